@@ -1,0 +1,64 @@
+package handoff
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func mustNew[T any](t testing.TB, capacity int) *Ring[T] {
+	t.Helper()
+	ring, err := New[T](capacity)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return ring
+}
+
+func TestNewNamesWhatIsOutOfRange(t *testing.T) {
+	for _, test := range []struct {
+		capacity, spins int
+		want            string
+	}{
+		{0, 0, "capacity 0"},
+		{-1, 0, "capacity -1"},
+		{MaxCapacity + 1, 0, "capacity 268435457"},
+		{1, -1, "spins -1"},
+	} {
+		if _, err := New[int](test.capacity, WithSpins(test.spins)); err == nil || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("got %v, want an error about %s", err, test.want)
+		}
+	}
+}
+
+func TestRingKeepsNothingAliveThatHasLeftIt(t *testing.T) {
+	ring, item := mustNew[*int](t, 3), new(int)
+	_, pushed := ring.PushBatch([]*int{item, item, item})
+	_, popped := ring.Pop()
+	wrapped := ring.Push(item)
+	_, drained := ring.PopBatch(make([]*int, 3))
+	if err := errors.Join(pushed, popped, wrapped, drained); err != nil {
+		t.Fatal(err)
+	}
+	ring.Close()
+	if err := ring.Push(item); !errors.Is(err, ErrClosed) {
+		t.Fatalf("a push after Close returned %v", err)
+	}
+	if slices.Contains(ring.slots, item) {
+		t.Errorf("the empty ring still holds %v", ring.slots)
+	}
+}
+
+func TestMovingItemsAllocatesNothing(t *testing.T) {
+	ring, batch := mustNew[int](t, 4), make([]int, 3)
+	allocations := testing.AllocsPerRun(100, func() {
+		_ = ring.Push(1)
+		_, _ = ring.PushBatch(batch)
+		_, _ = ring.Pop()
+		_, _ = ring.PopBatch(batch)
+	})
+	if allocations != 0 || ring.Len() != 0 {
+		t.Errorf("%v allocations a round, %d items left", allocations, ring.Len())
+	}
+}
