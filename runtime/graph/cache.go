@@ -1,0 +1,86 @@
+package graph
+
+import (
+	"bytes"
+	"encoding/binary"
+	"hash/fnv"
+	"slices"
+	"unsafe"
+)
+
+// A Cache keeps one Definition for each content, so that a body recorded again
+// is still an affine replay. The zero value is empty. It belongs to one goroutine.
+type Cache struct {
+	byHash map[uint64][]*Definition
+	count  int
+}
+
+// Intern returns the first Definition it was given with the same full content
+// as d; the hash only narrows the search. Kernels are the same when they are
+// one func value, so a closure made anew is new content.
+func (c *Cache) Intern(d *Definition) *Definition {
+	for _, known := range c.byHash[d.hash] {
+		if known.sameContent(d) {
+			return known
+		}
+	}
+	if c.byHash == nil {
+		c.byHash = map[uint64][]*Definition{}
+	}
+	c.byHash[d.hash] = append(c.byHash[d.hash], d)
+	c.count++
+	return d
+}
+
+// Len returns the number of Definitions kept.
+func (c *Cache) Len() int { return c.count }
+
+func (d *Definition) sameContent(other *Definition) bool {
+	sameKernel := func(a, b Node) bool { return closure(a.Kernel) == closure(b.Kernel) }
+	return slices.EqualFunc(d.nodes, other.nodes, sameKernel) && bytes.Equal(d.content(), other.content())
+}
+
+// closure returns what a func value points to: its code with its captured variables.
+func closure(kernel Kernel) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&kernel)) }
+
+func (d *Definition) contentHash() uint64 {
+	hash := fnv.New64a()
+	_, _ = hash.Write(d.content()) // a hash's Write cannot fail
+	return hash.Sum64()
+}
+
+// content encodes everything but the kernels. Each list follows its length, so no two contents encode alike.
+func (d *Definition) content() []byte {
+	encoded := appendNumbers(nil, d.requiredHeap, d.scalars, len(d.parameters), len(d.nodes), len(d.argPatches), len(d.scalarPatches))
+	for _, parameter := range d.parameters {
+		encoded = appendNumbers(encoded, parameter.Size, int(parameter.Access))
+	}
+	for index, node := range d.nodes {
+		wired := d.wirings[index]
+		encoded = appendNumbers(encoded, wired.predecessors, wired.endArg, wired.endScalar)
+		encoded = appendNumbers(encoded, d.Predecessors(index)...)
+		encoded = appendNumbers(encoded, int(node.Shape), node.Blocks, bit(node.SyncStart), node.Offset, len(node.Name))
+		encoded = append(encoded, node.Name...)
+	}
+	for _, arg := range d.argPatches {
+		encoded = appendNumbers(encoded, int(arg.source), int(arg.access), arg.extent.Offset, arg.extent.Size)
+	}
+	for _, scalar := range d.scalarPatches {
+		encoded = appendNumbers(encoded, scalar.value, uint64(bit(scalar.boundary)))
+	}
+	return encoded
+}
+
+func appendNumbers[T int | int32 | uint64](encoded []byte, numbers ...T) []byte {
+	for _, number := range numbers {
+		encoded = binary.AppendVarint(encoded, int64(number))
+	}
+	return encoded
+}
+
+func bit(set bool) int {
+	if set {
+		return 1
+	}
+	return 0
+}
