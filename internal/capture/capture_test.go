@@ -1,0 +1,129 @@
+package capture
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/lockstep/lockstep/internal/textfile"
+)
+
+const (
+	someDeps    = `{"tasks": [{"task_id": "7", "kernel_ids": [1, -1, 2], "block_num": 2}], "edges": [[1, 7], {"pred": 1, "succ": 7, "flags": ["wait"]}]}`
+	someRecords = `{"aicore_tasks": [[1, "7", 1, 10, 20, -3]], "aicpu_tasks": [[1, 1, 5, 25]],
+		"metadata": {"clock_freq_hz": 5e7, "num_cores": 2, "core_types": ["aic", "AIV"], "core_to_thread": [0, 0, -1]}}`
+)
+
+func text(content string) *textfile.File { return &textfile.File{Path: "f", Text: []byte(content)} }
+
+func TestRefusals(t *testing.T) {
+	for _, each := range []struct{ old, replacement, want string }{
+		{`"aicpu_tasks"`, `"scheduler_tasks"`, "not supported"},
+		{"20, -3]", "20, 3, 1]", "f:1:19: this row has 7 columns"},
+		{"5, 25]", "5, 25, 1]", "run_epoch column, is not supported"},
+		{", 20, -3]", "]", "too few"},
+		{`[[1, "7"`, `[[2, "7"`, "f:1:19: core 2 does not exist"},
+		{"0, -1]", "0, 0]", "core 2 does not exist"},
+		{`"num_cores": 2`, `"num_cores": 3`, "num_cores is 3"},
+		{`"AIV"`, `"gpu"`, `unknown core type "gpu"`},
+		{"core_types", "types", `no "core_types"`},
+		{`"AIV"`, strings.Repeat(`"aiv", `, MaxCores) + `"aiv"`, "more cores than the limit"},
+		{"metadata", "other", "unknown format"},
+		{"10, 20", "10.5, 20", "a start time, an exact whole number"},
+		{"task_id", "id", `no "task_id"`},
+		{"[1, -1, 2]", "[1, -1, 2, 3]", "kernel_ids has 4 entries"},
+		{`"block_num": 2`, `"block_num": -2`, "block_num, a whole number"},
+		{"[1, 7]", "[1, 7, 8]", "3 entries"},
+		{`"succ"`, `"to"`, `needs both "pred" and "succ"`},
+		{`["wait"]`, `"wait"`, "expected an array"},
+		{`["wait"]`, `[1]`, "expected a flag"},
+		{"edges", "links", "unknown format"},
+	} {
+		_, err := ParseDeps(text(strings.Replace(someDeps, each.old, each.replacement, 1)))
+		if err == nil {
+			_, err = ParseRecords(text(strings.Replace(someRecords, each.old, each.replacement, 1)))
+		}
+		if err == nil || !strings.Contains(err.Error(), each.want) {
+			t.Errorf("%s as %.30s: got error %v, want %q", each.old, each.replacement, err, each.want)
+		}
+	}
+}
+
+func TestFind(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const chip, older = "chip_swimlane_records.json", "l2_swimlane_records.json"
+	for path, content := range map[string]string{
+		"run/r0/d0/deps.json": someDeps, "run/r0/d0/" + chip: someRecords, "run/r0/d0/copy.json": someRecords,
+		"run/r1/d0/a.json": someRecords, "run/r1/d0/b.json": someDeps, "run/r1/d0/trace.json": `{"traceEvents": []}`,
+		"run/graph.json": someDeps, "lone/deps.json": someDeps, "other/" + older: someRecords, "none/x.json": "[]",
+		"both/deps.json": someDeps, "both/" + chip: someRecords, "both/" + older: someRecords,
+	} {
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	_ = os.Symlink("..", "run/r0/loop") // Not every system allows links.
+	first, second := "{run/r0/d0/deps.json run/r0/d0/"+chip+"}", "{run/r1/d0/b.json run/r1/d0/a.json}"
+	for arguments, want := range map[string]string{
+		"run":                                  "[" + first + " " + second + "]",
+		"run run/r0":                           "[" + first + " " + second + "]",
+		"run/r0/d0/deps.json":                  "[" + first + "]",
+		"run/r0/d0/deps.json run/r1/d0/b.json": "[" + first + " " + second + "]",
+		"other/" + older + " lone/deps.json":   "[{lone/deps.json other/" + older + "}]",
+		"lone":                                 "lone/deps.json: its partner is missing: no swimlane records",
+		"other/" + older:                       "its partner is missing: no deps.json in other",
+		"both":                                 "could both be",
+		"run none":                             "none: no capture in or below",
+		"none/x.json":                          "unknown format",
+	} {
+		found, err := Find(strings.Fields(arguments))
+		if got := filepath.ToSlash(fmt.Sprint(found, err)); !strings.Contains(got, want) {
+			t.Errorf("%s: got %s, want %s", arguments, got, want)
+		}
+	}
+}
+
+func FuzzDeps(f *testing.F) {
+	f.Add(someDeps)
+	f.Fuzz(func(t *testing.T, content string) {
+		deps, err := ParseDeps(text(content))
+		if err != nil {
+			return
+		}
+		for index, task := range deps.Tasks {
+			if int(deps.Index[task.ID]) != index {
+				t.Fatalf("task %d is not found by its id", task.ID)
+			}
+		}
+		for _, edge := range deps.Edges {
+			if int(max(edge.From, edge.To)) >= len(deps.Tasks) {
+				t.Fatalf("edge %v has an end that is no task", edge)
+			}
+		}
+	})
+}
+
+func FuzzRecords(f *testing.F) {
+	f.Add(someRecords)
+	f.Fuzz(func(t *testing.T, content string) {
+		records, err := ParseRecords(text(content))
+		if err != nil {
+			return
+		}
+		highest := len(records.Schedulers) - 1
+		for _, row := range records.Kernels {
+			highest = max(highest, row.Core)
+		}
+		for _, row := range records.Dispatches {
+			highest = max(highest, row.Core)
+		}
+		if highest >= len(records.CoreTypes) {
+			t.Fatalf("core %d has no type", highest)
+		}
+	})
+}

@@ -1,0 +1,201 @@
+package capture
+
+import (
+	"bytes"
+	"math"
+
+	"github.com/lockstep/lockstep/internal/dag"
+	"github.com/lockstep/lockstep/internal/jsonscan"
+	"github.com/lockstep/lockstep/internal/textfile"
+)
+
+// Deps is the content of a deps.json.
+type Deps struct {
+	File *textfile.File
+	// Tasks holds the listed tasks in file order, then the ids that only edges name.
+	Tasks []Task
+	// Listed is how many of Tasks the file lists.
+	Listed int
+	// EdgesOnly marks the oldest layout, which lists no tasks.
+	EdgesOnly bool
+	// Index finds a task in Tasks by its id.
+	Index map[uint64]int32
+	// Repeats holds the listed tasks whose id an earlier one has. They are not in Tasks.
+	Repeats []Task
+	// Edges holds the edges that order their ends, with repeats, as indices of Tasks.
+	Edges []dag.Edge
+}
+
+// Task is one task of a deps.json.
+type Task struct {
+	ID     uint64
+	Offset int
+	// HasShape tells whether the file gives kernel_ids.
+	HasShape bool
+	// Cores is how many cores of each type one block uses.
+	Cores [coreTypeCount]uint8
+	// Blocks is block_num, or 0 if the file does not say.
+	Blocks int32
+}
+
+// HasKernel reports whether the task is known to run on a core.
+func (t Task) HasKernel() bool { return t.Cores[AIC]+t.Cores[AIV] > 0 }
+
+type idEdge struct {
+	pred, succ uint64
+	offset     int
+}
+
+// ParseDeps reads a deps.json. Repeated ids and cycles are left for the caller to judge.
+func ParseDeps(file *textfile.File) (*Deps, error) {
+	deps := &Deps{File: file, Index: map[uint64]int32{}, EdgesOnly: true}
+	scanner := jsonscan.New(file)
+	var edges []idEdge
+	hasEdges := false
+	for key := range scanner.Object("tasks", "edges") {
+		if key == "tasks" {
+			deps.EdgesOnly = false
+			deps.readTasks(scanner)
+		} else {
+			hasEdges, edges = true, readEdges(scanner)
+		}
+	}
+	if err := scanner.Finish(); err != nil {
+		return nil, err
+	}
+	if !hasEdges {
+		return nil, file.Errorf(0, `unknown format: a deps.json has an "edges" array, even if it is empty`)
+	}
+	deps.Listed = len(deps.Tasks)
+	deps.Edges = make([]dag.Edge, len(edges))
+	for i, edge := range edges {
+		deps.Edges[i] = dag.Edge{From: deps.intern(edge.pred, edge.offset), To: deps.intern(edge.succ, edge.offset), Offset: edge.offset}
+		if len(deps.Tasks) > dag.MaxNodes {
+			return nil, file.Errorf(edge.offset, "more tasks than the limit of %d", dag.MaxNodes)
+		}
+	}
+	return deps, nil
+}
+
+func (d *Deps) intern(id uint64, offset int) int32 {
+	index, known := d.Index[id]
+	if !known {
+		index = d.add(Task{ID: id, Offset: offset})
+	}
+	return index
+}
+
+func (d *Deps) add(task Task) int32 {
+	index := int32(len(d.Tasks))
+	d.Index[task.ID], d.Tasks = index, append(d.Tasks, task)
+	return index
+}
+
+func (d *Deps) readTasks(scanner *jsonscan.Scanner) {
+	for count := range scanner.Array() {
+		task := readTask(scanner)
+		if count == dag.MaxNodes {
+			scanner.Failf(task.Offset, "more tasks than the limit of %d", dag.MaxNodes)
+		}
+		if _, repeated := d.Index[task.ID]; repeated {
+			d.Repeats = append(d.Repeats, task)
+		} else {
+			d.add(task)
+		}
+	}
+}
+
+func readTask(scanner *jsonscan.Scanner) Task {
+	task := Task{Offset: scanner.Offset()}
+	hasID := false
+	for key := range scanner.Object("task_id", "kernel_ids", "block_num") {
+		switch {
+		case key == "task_id":
+			hasID, task.ID = true, scanner.Uint64("a task id")
+		case scanner.Null():
+		case key == "kernel_ids":
+			task.HasShape, task.Cores = true, readKernels(scanner)
+		default:
+			task.Blocks = int32(scanner.Int("block_num", 0, math.MaxInt32))
+		}
+	}
+	if !hasID {
+		scanner.Failf(task.Offset, `this task has no "task_id"`)
+	}
+	return task
+}
+
+func readKernels(scanner *jsonscan.Scanner) (cores [coreTypeCount]uint8) {
+	slots := [...]CoreType{AIC, AIV, AIV}
+	start, count := scanner.Offset(), 0
+	for slot := range scanner.Array() {
+		count++
+		if scanner.Int("a kernel id", -1, math.MaxInt) >= 0 && slot < len(slots) {
+			cores[slots[slot]]++
+		}
+	}
+	if count != len(slots) {
+		scanner.Failf(start, "kernel_ids has %d entries, not the 3 of [AIC, AIV0, AIV1]", count)
+	}
+	return cores
+}
+
+func readEdges(scanner *jsonscan.Scanner) []idEdge {
+	var edges []idEdge
+	for count := range scanner.Array() {
+		if count == dag.MaxEdges {
+			scanner.Failf(scanner.Offset(), "more edges than the limit of %d", dag.MaxEdges)
+		}
+		if scanner.Peek() == '[' {
+			edges = append(edges, readPair(scanner))
+		} else if edge, orders := readEdge(scanner); orders {
+			edges = append(edges, edge)
+		}
+	}
+	return edges
+}
+
+func readPair(scanner *jsonscan.Scanner) idEdge {
+	start, count := scanner.Offset(), 0
+	var ends [2]uint64
+	for index := range scanner.Array() {
+		ends[index%2] = scanner.Uint64("a task id")
+		count++
+	}
+	if count != 2 {
+		scanner.Failf(start, "this edge has %d entries, not the 2 of [pred, succ]", count)
+	}
+	return idEdge{ends[0], ends[1], start}
+}
+
+func readEdge(scanner *jsonscan.Scanner) (edge idEdge, orders bool) {
+	edge.offset, orders = scanner.Offset(), true
+	ends := 0
+	for key := range scanner.Object("pred", "succ", "flags") {
+		switch {
+		case key == "pred":
+			edge.pred, ends = scanner.Uint64("a task id"), ends+1
+		case key == "succ":
+			edge.succ, ends = scanner.Uint64("a task id"), ends+1
+		case !scanner.Null():
+			orders = hasWaitFlag(scanner)
+		}
+	}
+	if ends != 2 {
+		scanner.Failf(edge.offset, `an edge needs both "pred" and "succ"`)
+	}
+	return edge, orders
+}
+
+func hasWaitFlag(scanner *jsonscan.Scanner) bool {
+	waits := false
+	for range scanner.Array() {
+		if scanner.Peek() != '"' {
+			scanner.Failf(scanner.Offset(), `expected a flag such as "wait" or "retain"`)
+		}
+		if bytes.EqualFold(scanner.Text("a flag"), []byte("wait")) {
+			waits = true
+		}
+	}
+	return waits
+}
