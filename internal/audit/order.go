@@ -1,0 +1,79 @@
+package audit
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/lockstep/lockstep/internal/capture"
+	"github.com/lockstep/lockstep/internal/dag"
+)
+
+// bound is the latest end that the successors of a task must wait for.
+type bound struct {
+	row      *capture.Kernel // nil if there is nothing to wait for
+	producer int32           // the task of row
+}
+
+// checkOrder checks that the graph has no cycle and that no task starts before
+// its producers have ended. A task with no rows hands on its producers' bound.
+func (a *auditor) checkOrder() {
+	graph := dag.New(len(a.deps.Tasks), a.deps.Edges)
+	a.result.Edges = graph.EdgeCount()
+	order, cycle := graph.Order()
+	if cycle != nil {
+		a.reportCycle(cycle)
+	}
+	bounds := make([]bound, len(order))
+	for _, task := range order {
+		var latest bound
+		var through int32
+		for _, edge := range graph.Into(task) {
+			if each := bounds[edge.From]; each.row != nil && (latest.row == nil || each.row.End > latest.row.End) {
+				latest, through = each, edge.From
+			}
+		}
+		run := &a.runs[task]
+		if run.first != nil {
+			bounds[task] = bound{run.last, task}
+			if latest.row != nil && a.exceeds(latest.row.End, run.first.Start) {
+				a.reportEarlyStart(latest, through, task)
+			}
+			continue
+		}
+		bounds[task] = latest
+		if id := a.deps.Tasks[task].ID; int(task) >= a.deps.Listed && len(graph.Into(task)) > 0 {
+			a.reportUnlisted(id, evidence{tasks: []uint64{id}}, "is the succ of an edge")
+		}
+	}
+}
+
+func (a *auditor) reportCycle(cycle dag.Cycle) {
+	var found evidence
+	for _, edge := range cycle[:min(len(cycle), listedPerCheck)] {
+		found.tasks = append(found.tasks, a.deps.Tasks[edge.From].ID)
+	}
+	path := cycle.Describe(func(task int32) string { return strconv.FormatUint(a.deps.Tasks[task].ID, 10) })
+	a.violated("cycle", found, "the edge at %s closes a cycle: %s", a.deps.File.Place(cycle.Offset()), path)
+}
+
+func (a *auditor) reportEarlyStart(latest bound, through, consumer int32) {
+	end, start := latest.row, a.runs[consumer].first
+	route := ""
+	if through != latest.producer {
+		route = fmt.Sprintf(" (through task %d, which has no rows)", a.deps.Tasks[through].ID)
+	}
+	found := evidence{
+		tasks:  []uint64{a.deps.Tasks[latest.producer].ID, a.deps.Tasks[consumer].ID},
+		cores:  []int{end.Core, start.Core},
+		cycles: []uint64{end.End, start.Start},
+	}
+	a.violated("order", found, "%s starts on core %d at cycle %d, %d cycles before its producer, %s, ends on core %d at cycle %d%s",
+		a.describe(consumer, start), start.Core, start.Start, end.End-start.Start, a.describe(latest.producer, end), end.Core, end.End, route)
+}
+
+func (a *auditor) describe(task int32, row *capture.Kernel) string {
+	if id := a.deps.Tasks[task].ID; id != row.Task {
+		return fmt.Sprintf("node %d of task %d", row.Task&nodeMask, id)
+	}
+	return fmt.Sprintf("task %d", row.Task)
+}
