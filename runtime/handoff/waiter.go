@@ -7,7 +7,7 @@ import (
 	"github.com/lockstep/lockstep/runtime/seam/atomic"
 )
 
-const defaultSpins = 32
+const defaultSpins = 4
 
 // A waiter lets one side of a ring sleep until the other has made ready true.
 //
@@ -52,9 +52,13 @@ func (w *waiter) waitFor(timeout time.Duration) bool {
 }
 
 // spin reports whether ready came true within the configured number of looks.
+//
+// It yields between them. A busy wait would keep the other side off this
+// processor, and would pull the counters' cache lines across for every item;
+// a yield lets several items gather.
 func (w *waiter) spin() bool {
 	for range w.spins {
-		seam.Spin()
+		seam.Yield()
 		if w.ready() {
 			return true
 		}
