@@ -1,0 +1,188 @@
+package explorer
+
+import (
+	"math/bits"
+	"slices"
+	"time"
+	"unsafe"
+
+	"github.com/lockstep/lockstep/internal/explorer/hook"
+)
+
+// An object is the run's record of one lock, condition variable, wait group,
+// parker or atomic. The program's own memory holds none of this state.
+type object struct {
+	address unsafe.Pointer // also keeps the address from being reused during the run
+	count   int64          // readers of a lock, a group's count, or a parker's permit
+	holder  *thread        // of a lock, for writing
+	queue   []*thread      // of a condition variable
+	reader  *thread        // the last to read an atomic since it was written
+
+	signaller    *thread // the last to do what could release a waiter
+	signalledAt  int
+	slotInLookup uint32
+}
+
+// objectTable numbers objects by first use. It is an open-addressed table
+// because a Go map would be a third of the cost of a step.
+type objectTable struct {
+	objects []object // index 0 stands for "no object"
+	lookup  []ObjectID
+	shift   uint
+}
+
+func (t *objectTable) reset() {
+	if t.lookup == nil {
+		t.resize(256)
+	}
+	for i := 1; i < len(t.objects); i++ {
+		t.lookup[t.objects[i].slotInLookup] = 0
+	}
+	clear(t.objects)
+	t.objects = append(t.objects[:0], object{})
+}
+
+func (t *objectTable) resize(size int) {
+	t.lookup = make([]ObjectID, size)
+	t.shift = uint(64 - bits.TrailingZeros(uint(size)))
+	for id := 1; id < len(t.objects); id++ {
+		slot := t.find(t.objects[id].address)
+		t.lookup[slot], t.objects[id].slotInLookup = ObjectID(id), slot
+	}
+}
+
+func (t *objectTable) find(address unsafe.Pointer) uint32 {
+	slot := uint32(uint64(uintptr(address)) * 0x9e3779b97f4a7c15 >> (t.shift & 63))
+	for t.lookup[slot] != 0 && t.objects[t.lookup[slot]].address != address {
+		slot = (slot + 1) & uint32(len(t.lookup)-1)
+	}
+	return slot
+}
+
+func (t *objectTable) number(address unsafe.Pointer) ObjectID {
+	slot := t.find(address)
+	if id := t.lookup[slot]; id != 0 {
+		return id
+	}
+	id := ObjectID(len(t.objects))
+	t.objects = append(t.objects, object{address: address, slotInLookup: slot})
+	t.lookup[slot] = id
+	if 2*len(t.objects) > len(t.lookup) {
+		t.resize(4 * len(t.lookup))
+	}
+	return id
+}
+
+// mayBlock has a bit for each kind whose readiness depends on its object.
+const mayBlock = 1<<hook.Lock | 1<<hook.AwaitReaders | 1<<hook.ReadLock |
+	1<<hook.CondWait | 1<<hook.GroupWait | 1<<hook.Park | 1<<hook.Sleep
+
+// ready reports whether t's announced operation can complete without timing out.
+func (r *run) ready(t *thread) bool {
+	object := &r.table.objects[t.object]
+	switch t.kind {
+	case hook.Lock, hook.ReadLock:
+		return object.holder == nil
+	case hook.AwaitReaders, hook.GroupWait:
+		return object.count == 0
+	case hook.CondWait:
+		return !t.enlisted
+	case hook.Park:
+		return object.count > 0
+	case hook.Sleep:
+		return false
+	default:
+		return t.wait.Ready == nil || r.evaluate(t.wait.Ready)
+	}
+}
+
+func (t *thread) expired(now time.Duration) bool {
+	return t.deadline != hook.Forever && t.deadline <= now
+}
+
+// perform applies t's announced operation to its object, and returns its result.
+func (r *run) perform(t *thread) int64 {
+	object := &r.table.objects[t.object]
+	switch t.kind {
+	case hook.Start, hook.Resume, hook.Yield, hook.AwaitReaders, hook.CondWait, hook.GroupWait:
+	case hook.Load, hook.CompareAndSwap: // a swap that succeeds is accounted for at its Resume
+		if object.reader == t {
+			t.rereads++
+		}
+		object.reader = t
+	case hook.Store, hook.Update, hook.Cancel:
+		r.signal(t, object)
+	case hook.Lock, hook.TryLock, hook.Unlock, hook.ReadLock, hook.TryReadLock, hook.ReadUnlock:
+		return truth(object.performOnLock(t, r.steps))
+	case hook.CondEnlist:
+		object.queue, t.enlisted = append(object.queue, t), true
+	case hook.Signal:
+		return r.wake(t, object, min(1, len(object.queue)))
+	case hook.Broadcast:
+		return r.wake(t, object, len(object.queue))
+	case hook.GroupAdd:
+		r.signal(t, object)
+		object.count += t.argument
+		return object.count
+	case hook.Park:
+		woken := object.count
+		object.count = 0
+		return woken
+	case hook.Unpark:
+		r.signal(t, object)
+		object.count = 1
+	default:
+		return truth(r.performWait(t, object))
+	}
+	return 1
+}
+
+func (r *run) performWait(t *thread, object *object) bool {
+	if t.deadline != hook.Forever && !r.ready(t) {
+		return false
+	}
+	r.signal(t, object)
+	if t.wait.Effect != nil {
+		r.guard(t.wait.Effect)
+	}
+	return true
+}
+
+func (o *object) performOnLock(t *thread, step int) bool {
+	switch {
+	case t.kind == hook.Lock, t.kind == hook.TryLock && o.holder == nil && o.count == 0:
+		o.holder = t
+	case t.kind == hook.ReadLock, t.kind == hook.TryReadLock && o.holder == nil:
+		o.count++
+	case t.kind == hook.Unlock && o.holder != nil:
+		o.holder = nil
+	case t.kind == hook.ReadUnlock && o.count > 0:
+		o.count--
+	default:
+		return false
+	}
+	o.signaller, o.signalledAt = t, step
+	return true
+}
+
+func (r *run) wake(t *thread, object *object, count int) int64 {
+	r.signal(t, object)
+	for _, waiter := range object.queue[:count] {
+		waiter.enlisted = false
+	}
+	object.queue = slices.Delete(object.queue, 0, count)
+	return int64(count)
+}
+
+// signal records a change that another thread could be waiting or spinning for.
+func (r *run) signal(t *thread, object *object) {
+	object.reader, object.signaller, object.signalledAt = nil, t, r.steps
+	r.lastChange = r.steps
+}
+
+func truth(value bool) int64 {
+	if value {
+		return 1
+	}
+	return 0
+}

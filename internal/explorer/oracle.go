@@ -1,0 +1,29 @@
+package explorer
+
+// verdictReached unwinds an oracle that has ended the run.
+type verdictReached struct{}
+
+// guard runs the program's code on the explorer's behalf: an observer, or the
+// condition or effect of a wait. Its seam operations are not steps.
+func (r *run) guard(f func()) {
+	r.enterOracle()
+	defer r.leaveOracle()
+	f()
+}
+
+func (r *run) evaluate(condition func() bool) (holds bool) {
+	r.enterOracle()
+	defer r.leaveOracle()
+	return condition()
+}
+
+//go:norace
+func (r *run) enterOracle() { r.inOracle, r.current.binding.Suspended = true, true }
+
+//go:norace
+func (r *run) leaveOracle() {
+	r.inOracle, r.current.binding.Suspended = false, false
+	if value := recover(); value != nil && value != (verdictReached{}) {
+		r.fail(newCrash(value).violation("an observer of " + threadLabel(&r.state, r.current.id)))
+	}
+}

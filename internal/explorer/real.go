@@ -1,0 +1,128 @@
+package explorer
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/lockstep/lockstep/internal/explorer/hook"
+)
+
+// realPatience is how long a run on real goroutines may go without progress.
+// It is long, because a loaded machine must not look like a hang.
+const realPatience = 60 * time.Second
+
+// A realRun judges a program on real goroutines.
+type realRun struct {
+	oracles      sync.Mutex
+	observations int
+
+	mutex   sync.Mutex // guards the rest
+	random  *rand.Rand
+	goals   []string
+	running map[int]string
+	started int
+	ended   chan Result
+}
+
+// RunReal runs program on real goroutines, with Go's own scheduler and clock.
+// A failure has no schedule to replay, and leaves the other goroutines behind.
+func RunReal(seed uint64, program func(*Env)) Result {
+	return runReal(seed, realPatience, program)
+}
+
+func runReal(seed uint64, patience time.Duration, program func(*Env)) Result {
+	r := &realRun{random: rand.New(rand.NewPCG(seed, 0)), running: map[int]string{}, ended: make(chan Result, 1)}
+	r.spawn("main", func() { program(&Env{real: r}) })
+	ticker := time.NewTicker(patience / watchdogTicks)
+	defer ticker.Stop()
+	lastSeen, idleTicks := 0, 0
+	for {
+		select {
+		case result := <-r.ended:
+			return result
+		case <-ticker.C:
+			idleTicks++
+			if r.oracles.TryLock() {
+				if r.observations != lastSeen {
+					lastSeen, idleTicks = r.observations, 0
+				}
+				r.oracles.Unlock()
+			}
+			if idleTicks >= watchdogTicks {
+				r.end(Result{Verdict: Violated, Violation: r.hang(patience)})
+			}
+		}
+	}
+}
+
+func (r *realRun) hang(patience time.Duration) Violation {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	var names []string
+	for _, name := range r.running {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	message := fmt.Sprintf("no progress for %v on real goroutines; still running: %q", patience, names)
+	if _, mainRuns := r.running[0]; !mainRuns {
+		return Violation{Invariant: "quiet", Cause: "thread left", Message: message}
+	}
+	return Violation{Invariant: "live", Cause: "hang", Message: message}
+}
+
+func (r *realRun) spawn(name string, body func()) {
+	r.mutex.Lock()
+	id := r.started
+	r.started++
+	r.running[id] = name
+	r.mutex.Unlock()
+	go func() {
+		(&hook.Binding{Spawn: r.spawn}).Bind()
+		defer func() {
+			if value := recover(); value != nil {
+				r.end(Result{Verdict: Violated, Violation: newCrash(value).violation(name)})
+			}
+			r.mutex.Lock()
+			delete(r.running, id)
+			last := len(r.running) == 0
+			r.mutex.Unlock()
+			if last {
+				r.end(Result{Verdict: Held})
+			}
+		}()
+		body()
+	}()
+}
+
+// end settles the result; the first call wins.
+func (r *realRun) end(result Result) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	result.Goals, result.Final = slices.Clone(r.goals), &State{}
+	select {
+	case r.ended <- result:
+	default:
+	}
+}
+
+func (r *realRun) observe(f func()) {
+	r.oracles.Lock()
+	defer r.oracles.Unlock()
+	r.observations++
+	f()
+}
+
+func (r *realRun) reach(goal string) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.goals = withGoal(r.goals, goal)
+}
+
+func (r *realRun) choose(n int) int {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.random.IntN(max(n, 1))
+}

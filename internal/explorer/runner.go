@@ -1,0 +1,109 @@
+package explorer
+
+import (
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/lockstep/lockstep/internal/explorer/hook"
+)
+
+// A Runner runs programs one after another, reusing its threads and buffers.
+// The zero value is ready. Use one per goroutine, and Close it.
+type Runner struct {
+	run      *run
+	watchdog *time.Ticker
+}
+
+// oneRaceAtATime serializes runs under the race detector, whose count of races
+// is the whole process's.
+var oneRaceAtATime sync.Mutex
+
+// watchdogTicks divides Config.StuckAfter. Counting ticks rather than time
+// keeps a suspended process from looking stuck.
+const watchdogTicks = 10
+
+// RunInput runs input under its own rules.
+func (r *Runner) RunInput(input Input, strategy Strategy) Result {
+	return r.Run(ConfigFor(input), strategy, input.Run)
+}
+
+// TraceInput is RunInput with Result.Trace set.
+func (r *Runner) TraceInput(input Input, strategy Strategy) Result {
+	config := ConfigFor(input)
+	config.Trace = true
+	return r.Run(config, strategy, input.Run)
+}
+
+// Run runs program as thread 0, with strategy making every decision. No thread
+// outlives it, except when one is stuck outside the seam.
+func (r *Runner) Run(config Config, strategy Strategy, program func(*Env)) Result {
+	if hook.RaceEnabled {
+		oneRaceAtATime.Lock()
+		defer oneRaceAtATime.Unlock()
+	}
+	config = config.withDefaults()
+	if r.run == nil {
+		atomic.AddInt32(&hook.Active, 1)
+		r.run = &run{finished: make(chan struct{}, 1), inbox: make(chan *thread, 1)}
+		r.watchdog = time.NewTicker(config.StuckAfter / watchdogTicks)
+	} else if config.StuckAfter != r.run.config.StuckAfter {
+		r.watchdog.Reset(config.StuckAfter / watchdogTicks)
+	}
+	r.run.begin(config, strategy, program)
+	if config.Channels {
+		go r.run.driveChannels()
+	} else {
+		go r.run.driveCoroutines()
+	}
+	return r.watch()
+}
+
+func (r *Runner) watch() Result {
+	lastRequests, idleTicks := -1, 0
+	for idleTicks < watchdogTicks {
+		select {
+		case <-r.run.finished:
+			return r.run.conclude()
+		case <-r.watchdog.C:
+			idleTicks++
+			if requests := r.run.peekRequests(); requests != lastRequests {
+				lastRequests, idleTicks = requests, 0
+			}
+		}
+	}
+	// The run is left to its stuck thread, and unwinds if that ever comes back.
+	// hook.Active stays raised, so that it would still find the explorer.
+	name, timeout := r.run.abandon()
+	r.watchdog.Stop()
+	r.run = nil
+	return Result{Verdict: Inconclusive, Final: &State{}, Reason: fmt.Sprintf(
+		"%s is stuck outside the seam: it took no step for %v%s", name, timeout, stuckPlace())}
+}
+
+// Close releases the Runner's threads. It may be used again afterwards.
+func (r *Runner) Close() {
+	if r.run == nil {
+		return
+	}
+	for _, idle := range r.run.idle {
+		idle.stop()
+	}
+	r.watchdog.Stop()
+	r.run = nil
+	atomic.AddInt32(&hook.Active, -1)
+}
+
+//go:norace
+func (r *run) peekRequests() int { return r.requests }
+
+//go:norace
+func (r *run) abandon() (name string, timeout time.Duration) {
+	r.abandoned = true
+	name = r.current.name
+	if name == "" {
+		name = fmt.Sprintf("thread %d", r.current.id)
+	}
+	return name, r.config.StuckAfter
+}

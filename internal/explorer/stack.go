@@ -1,0 +1,93 @@
+package explorer
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"runtime"
+	"strings"
+)
+
+// A Frame is a place in the program's source.
+type Frame struct {
+	Function string `json:"function"`
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+}
+
+// String gives the place as "ring.go:41".
+func (f Frame) String() string { return fmt.Sprintf("%s:%d", path.Base(f.File), f.Line) }
+
+// shownFrames is how many of the program's frames a trace keeps for one step.
+const shownFrames = 4
+
+// A callStack is cheap to capture and can be a map key.
+type callStack [16]uintptr
+
+//go:norace
+func (s *callStack) capture() {
+	*s = callStack{}
+	runtime.Callers(3, s[:])
+}
+
+// frames returns the innermost frames that are the program's own.
+func (s *callStack) frames() []Frame {
+	length := 0
+	for length < len(s) && s[length] != 0 {
+		length++
+	}
+	var frames []Frame
+	for iterator, more := runtime.CallersFrames(s[:length]), length > 0; more && len(frames) < shownFrames; {
+		var frame runtime.Frame
+		if frame, more = iterator.Next(); !isMachinery(frame.Function, frame.File) {
+			frames = append(frames, Frame{Function: path.Base(frame.Function), File: frame.File, Line: frame.Line})
+		}
+	}
+	return frames
+}
+
+var machinery = regexp.MustCompile(`^(runtime|iter|sync|time|internal/[a-z/]+)\.|/lockstep/(internal/(explorer|suite)|runtime/seam|properties/sim)[./]`)
+
+func isMachinery(function, file string) bool {
+	return machinery.MatchString(function) && !strings.HasSuffix(file, "_test.go")
+}
+
+// A crash is a panic that ended a thread.
+type crash struct {
+	message string
+	stack   callStack
+}
+
+func newCrash(value any) *crash {
+	c := &crash{message: fmt.Sprint(value)}
+	c.stack.capture()
+	return c
+}
+
+func (c *crash) violation(thread string) Violation {
+	violation := Violation{Invariant: "panic", Cause: "panic", Message: thread + " panicked: " + c.message}
+	if frames := c.stack.frames(); len(frames) > 0 {
+		violation.Cause = "in " + frames[0].Function
+		violation.Message = fmt.Sprintf("%s panicked at %s: %s", thread, frames[0], c.message)
+	}
+	return violation
+}
+
+// stuckPlace finds, in a dump of all goroutines, a thread that is not waiting
+// for the explorer, and says where it is.
+func stuckPlace() string {
+	dump := make([]byte, 4<<20)
+	for goroutine := range strings.SplitSeq(string(dump[:runtime.Stack(dump, true)]), "\n\n") {
+		if !strings.Contains(goroutine, "explorer.(*thread).main") || strings.Contains(goroutine, "explorer.(*thread).ask") {
+			continue
+		}
+		lines := strings.Split(goroutine, "\n")
+		for i := 1; i+1 < len(lines); i += 2 {
+			place, _, _ := strings.Cut(strings.TrimSpace(lines[i+1]), " +0x")
+			if file := place[:max(0, strings.LastIndexByte(place, ':'))]; !isMachinery(lines[i], file) {
+				return ", at " + path.Base(place)
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,45 @@
+// Package suite says what a suite is: one generator, and inputs that run
+// themselves. Tests, fuzz targets, the command and the shrinker all go through it.
+package suite
+
+import (
+	"iter"
+
+	"pgregory.net/rapid"
+
+	"github.com/lockstep/lockstep/internal/explorer"
+)
+
+// A Suite checks one part of the runtime against its model.
+type Suite struct {
+	Name string
+	// Goals names the situations that the suite exists to reach; see explorer.Env.Reach.
+	Goals []string
+	// Concurrent suites also run on real goroutines.
+	Concurrent bool
+	// Generate draws a valid input.
+	Generate func(*rapid.T, Params) explorer.Input
+	// New returns an empty input for a case file to be decoded into.
+	New func() explorer.Input
+	// Small, if not nil, lists the inputs that exhaustive search covers.
+	Small func() iter.Seq[explorer.Input]
+}
+
+// Params narrows what a generator draws. A suite ignores what does not apply to it.
+type Params struct {
+	// Clusters and Schedulers are generated if 0.
+	Clusters, Schedulers int
+	// Graph, if not nil, is the task graph of every case.
+	Graph *Graph
+	// Large asks for the bigger cases of a stress run.
+	Large bool
+}
+
+// A Graph is a task graph that a user brought.
+type Graph struct {
+	Name string
+	// Tasks is in topological order. It is empty for a built-in workload.
+	Tasks []string
+	// Edges holds distinct pairs of indices into Tasks, each with from < to.
+	Edges [][2]int32
+}

@@ -1,0 +1,13 @@
+// Package properties lists the suites that run the runtime beside its model.
+// `go test ./properties` runs them all.
+package properties
+
+import (
+	"github.com/lockstep/lockstep/internal/suite"
+)
+
+// Suites returns every suite, components first. It serves lockstep's own command
+// and fuzz targets; to check your own code, use the package sim.
+func Suites() []suite.Suite {
+	return []suite.Suite{}
+}
