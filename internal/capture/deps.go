@@ -48,16 +48,18 @@ type idEdge struct {
 
 // ParseDeps reads a deps.json. Repeated ids and cycles are left for the caller to judge.
 func ParseDeps(file *textfile.File) (*Deps, error) {
-	deps := &Deps{File: file, Index: map[uint64]int32{}, EdgesOnly: true}
+	// Growing these step by step would touch several times their final size.
+	tasks := min(bytes.Count(file.Text, []byte(`"task_id"`)), dag.MaxNodes)
+	edges := make([]idEdge, 0, min(bytes.Count(file.Text, []byte(`"succ"`)), dag.MaxEdges))
+	deps := &Deps{File: file, Tasks: make([]Task, 0, tasks), Index: make(map[uint64]int32, tasks), EdgesOnly: true}
 	scanner := jsonscan.New(file)
-	var edges []idEdge
 	hasEdges := false
 	for key := range scanner.Object("tasks", "edges") {
 		if key == "tasks" {
 			deps.EdgesOnly = false
 			deps.readTasks(scanner)
 		} else {
-			hasEdges, edges = true, readEdges(scanner)
+			hasEdges, edges = true, appendEdges(edges, scanner)
 		}
 	}
 	if err := scanner.Finish(); err != nil {
@@ -140,8 +142,7 @@ func readKernels(scanner *jsonscan.Scanner) (cores [coreTypeCount]uint8) {
 	return cores
 }
 
-func readEdges(scanner *jsonscan.Scanner) []idEdge {
-	var edges []idEdge
+func appendEdges(edges []idEdge, scanner *jsonscan.Scanner) []idEdge {
 	for count := range scanner.Array() {
 		if count == dag.MaxEdges {
 			scanner.Failf(scanner.Offset(), "more edges than the limit of %d", dag.MaxEdges)

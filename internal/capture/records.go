@@ -4,6 +4,7 @@
 package capture
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/jsonscan"
@@ -66,6 +67,9 @@ type recordsParser struct {
 // ParseRecords reads swimlane records.
 func ParseRecords(file *textfile.File) (*Records, error) {
 	parser := recordsParser{Scanner: jsonscan.New(file), highestCore: -1}
+	// Growing the tables step by step would touch several times their final size.
+	rows := min(bytes.Count(file.Text, []byte("["))/2, MaxRows)
+	parser.records = Records{Kernels: make([]Kernel, 0, rows), Dispatches: make([]Dispatch, 0, rows)}
 	hasMetadata, hasKernels := false, false
 	for key := range parser.Object("metadata", "aicore_tasks", "aicpu_tasks", "scheduler_tasks") {
 		switch key {

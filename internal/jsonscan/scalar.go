@@ -27,12 +27,13 @@ func (s *Scanner) Text(what string) []byte {
 		return s.quoted(what)
 	}
 	word := s.word()
-	if !isNumber(word) {
+	integer := isInteger(word)
+	if !integer && !isNumber(word) {
 		s.expected(what)
 		return nil
 	}
 	s.offset += len(word)
-	if !isDigits(word) {
+	if !integer {
 		if whole, ok := wholeFloat(string(word)); ok {
 			return strconv.AppendInt(nil, whole, 10)
 		}
@@ -144,14 +145,13 @@ func isLiteral(word []byte) bool {
 }
 
 func isNumber(word []byte) bool {
-	if len(word) > 1 && word[0] == '-' && isDigits(word[1:]) || isDigits(word) {
-		return true
-	}
-	return !isLiteral(word) && json.Valid(word)
+	return isInteger(word) || !isLiteral(word) && json.Valid(word)
 }
 
-// isDigits reports whether word is a JSON integer without a sign.
-func isDigits(word []byte) bool {
+func isInteger(word []byte) bool {
+	if len(word) > 0 && word[0] == '-' {
+		word = word[1:]
+	}
 	for _, next := range word {
 		if next < '0' || next > '9' {
 			return false
