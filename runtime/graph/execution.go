@@ -64,7 +64,9 @@ func (e *Execution) Unbind() {
 func (e *Execution) Affine() bool { return e.affine }
 
 // Storage returns the bytes of the execution storage.
-func (e *Execution) Storage() []byte { return unsafe.Slice((*byte)(e.base()), e.definition.layout.size) }
+func (e *Execution) Storage() []byte {
+	return unsafe.Slice((*byte)(e.base()), e.definition.layout.size)
+}
 
 // Materialize writes up to limit more nodes into the storage, and at least one
 // if any remain. Once done, it reports whether the launch was already ready.
