@@ -4,10 +4,13 @@ package properties
 
 import (
 	"github.com/lockstep/lockstep/internal/suite"
+	"github.com/lockstep/lockstep/properties/internal/signals"
 )
 
 // Suites returns every suite, components first. It serves lockstep's own command
 // and fuzz targets; to check your own code, use the package sim.
 func Suites() []suite.Suite {
-	return []suite.Suite{}
+	return []suite.Suite{
+		signals.Suite,
+	}
 }

@@ -1,0 +1,42 @@
+// Package signals is the suite for runtime/streams: generated graphs, launched
+// with little or no waiting on one or several launch streams, with few fences
+// and short queues. model/launch judges every kernel call and predicts the results.
+package signals
+
+import (
+	"iter"
+
+	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/suite"
+)
+
+// Suite checks streams and the signal pool.
+var Suite = suite.Suite{
+	Name:       "signals",
+	Goals:      goals,
+	Concurrent: true,
+	Generate:   generate,
+	New:        func() explorer.Input { return new(Input) },
+	Small:      small,
+}
+
+// small lists the least inputs that use each mechanism: a side stream's fence
+// and join, a recycled fence, and a launch that follows one on another stream.
+func small() iter.Seq[explorer.Input] {
+	return func(yield func(explorer.Input) bool) {
+		for _, plan := range []struct {
+			shape  shape
+			fences int
+			steps  []Step
+		}{
+			{straight, 1, []Step{{}}},
+			{straight, 1, []Step{{}, {}}},
+			{straight, 2, []Step{{}, {Stream: 1}}},
+			{full2, 1, []Step{{}}},
+		} {
+			if !yield(&Input{QueueCapacity: 16, Fences: plan.fences, Graphs: []Graph{{plan.shape.build(1)}}, Steps: plan.steps}) {
+				return
+			}
+		}
+	}
+}
