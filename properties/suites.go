@@ -4,6 +4,8 @@ package properties
 
 import (
 	"github.com/lockstep/lockstep/internal/suite"
+	"github.com/lockstep/lockstep/properties/internal/handoff"
+	"github.com/lockstep/lockstep/properties/internal/profiler"
 	"github.com/lockstep/lockstep/properties/internal/signals"
 )
 
@@ -11,6 +13,8 @@ import (
 // and fuzz targets; to check your own code, use the package sim.
 func Suites() []suite.Suite {
 	return []suite.Suite{
+		handoff.Suite,
+		profiler.Suite,
 		signals.Suite,
 	}
 }

@@ -1,0 +1,158 @@
+package handoff
+
+import (
+	"time"
+
+	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/model/ring"
+	"github.com/lockstep/lockstep/runtime/seam"
+	"github.com/lockstep/lockstep/runtime/seam/sync"
+)
+
+// Run implements [explorer.Input].
+func (in *Input) Run(env *explorer.Env) {
+	queue, err := newRuntimeQueue(in.Capacity, in.Spins)
+	if err != nil {
+		env.Failf("bounds", "ring refused", "a valid ring was refused: %v", err)
+	}
+	in.runOn(env, queue)
+}
+
+func (in *Input) runOn(env *explorer.Env, queue Queue) {
+	if len(in.Producer)+len(in.Consumer)+len(in.Bystander) == 0 {
+		RunSequence(env, queue, in.Capacity, in.Sequence)
+		return
+	}
+	model := runSequence(env, queue, in.Capacity, in.Sequence)
+	pushed, popped := model.pushed, model.pushed-len(model.Items)
+	s := &session{env: env, queue: queue, ledger: &ledger{
+		env: env, capacity: in.Capacity, closing: model.Closed, closed: model.Closed,
+		accepted: pushed, offered: pushed, received: popped, requested: popped,
+	}}
+	due := len(model.Items) + offered(in.Producer)
+	othersClose := model.Closed || closes(in.Producer) || closes(in.Bystander)
+
+	s.start("producer", func() { s.produce(in.Producer, pushed) })
+	s.start("consumer", func() { s.consume(in.Consumer, due, othersClose) })
+	if len(in.Bystander) > 0 {
+		s.start("bystander", func() {
+			for _, operation := range in.Bystander {
+				s.pauseOrClose(operation)
+			}
+		})
+	}
+	s.threads.Wait()
+	if length := queue.Len(); length != 0 {
+		env.Failf("quiet", "not empty", "every item was popped, but the ring's length is %d", length)
+	}
+}
+
+// A session is the threads of one run, around one queue.
+type session struct {
+	env     *explorer.Env
+	queue   Queue
+	ledger  *ledger
+	threads sync.WaitGroup
+}
+
+func (s *session) start(name string, body func()) {
+	s.threads.Add(1)
+	seam.Go(name, func() {
+		body()
+		s.threads.Done()
+	})
+}
+
+// produce runs the producer's script. last is the number of the latest item pushed before it.
+func (s *session) produce(script []Operation, last int) {
+	for _, operation := range script {
+		if !operation.Kind.Pushes() {
+			s.pauseOrClose(operation)
+			continue
+		}
+		count, status := s.push(operation, last)
+		last += count
+		for ; status != ring.Closed && count < operation.Size(); count++ {
+			var placed int
+			placed, status = s.push(Operation{Kind: Push}, last)
+			last += placed
+		}
+	}
+}
+
+// consume runs the consumer's script, and then pops whatever is still due.
+func (s *session) consume(script []Operation, due int, willClose bool) {
+	for _, operation := range script {
+		switch {
+		case !operation.Kind.Pops():
+			s.pauseOrClose(operation)
+			willClose = willClose || operation.Kind == Close
+		case due > 0 || willClose || !operation.Kind.blocks():
+			count, _ := s.pop(operation)
+			due -= count
+		}
+	}
+	for status := ring.OK; status != ring.Closed && (due > 0 || willClose); due-- {
+		_, status = s.pop(Operation{Kind: Pop})
+	}
+}
+
+func (s *session) push(operation Operation, last int) (int, ring.Status) {
+	items := numbered(last, operation.Size())
+	if s.env.Tracing() {
+		s.env.Notef("calls %v with %v", operation, items)
+	}
+	s.env.Observe(func() { s.ledger.beginPush(operation) })
+	start := s.now(operation)
+	count, status := s.queue.Push(operation, items)
+	if s.env.Tracing() {
+		s.env.Notef("has pushed %v: %s", items[:min(max(count, 0), len(items))], status)
+	}
+	s.env.Observe(func() { s.ledger.endPush(operation, count, status) })
+	s.checkPatience(operation, status, start)
+	return count, status
+}
+
+func (s *session) pop(operation Operation) (int, ring.Status) {
+	if s.env.Tracing() {
+		s.env.Notef("calls %v", operation)
+	}
+	s.env.Observe(func() { s.ledger.beginPop(operation) })
+	start := s.now(operation)
+	items, status := s.queue.Pop(operation)
+	if s.env.Tracing() {
+		s.env.Notef("has popped %v: %s", items, status)
+	}
+	s.env.Observe(func() { s.ledger.endPop(operation, items, status) })
+	s.checkPatience(operation, status, start)
+	return len(items), status
+}
+
+func (s *session) pauseOrClose(operation Operation) {
+	if operation.Kind == Pause {
+		seam.Sleep(operation.duration())
+		return
+	}
+	s.env.Notef("closes the ring")
+	s.env.Observe(func() { s.ledger.closing = true })
+	s.queue.Close()
+	s.env.Observe(func() { s.ledger.closed = true })
+}
+
+// now reads the clock only for the forms that checkPatience judges.
+func (s *session) now(operation Operation) time.Duration {
+	if !operation.Kind.timed() || !s.env.Controlled() {
+		return 0
+	}
+	return time.Duration(seam.Nanotime())
+}
+
+// checkPatience fails a timed call that gave up early, as on a stale wake-up.
+func (s *session) checkPatience(operation Operation, status ring.Status, start time.Duration) {
+	if status != ring.TimedOut || !s.env.Controlled() {
+		return
+	}
+	if waited := s.now(operation) - start; waited < operation.duration() {
+		s.env.Failf("model", "early timeout", "%v gave up after %v", operation, waited)
+	}
+}

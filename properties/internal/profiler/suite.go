@@ -1,0 +1,92 @@
+// Package profiler is the suite for the profiler's cycle of buffers: bursts,
+// long pauses, slow collectors and second runs, through queues as small as 1.
+package profiler
+
+import (
+	"iter"
+
+	"pgregory.net/rapid"
+
+	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/suite"
+)
+
+const (
+	goalHostRingFull  = "host ring full"
+	goalWriterWaits   = "writer waits"
+	goalIdleTimeout   = "idle timeout"
+	goalPartialBuffer = "partial buffer at stop"
+	goalBufferReused  = "buffer reused"
+	goalSecondRun     = "second run"
+)
+
+// Suite checks runtime/profiler.
+var Suite = suite.Suite{
+	Name:       "profiler",
+	Goals:      []string{goalHostRingFull, goalWriterWaits, goalIdleTimeout, goalPartialBuffer, goalBufferReused, goalSecondRun},
+	Concurrent: true,
+	Generate:   generate,
+	New:        func() explorer.Input { return new(Input) },
+	Small:      small,
+}
+
+func generate(t *rapid.T, params suite.Params) explorer.Input {
+	size := rapid.SampledFrom([]int{1, 2, 1, 3, 4, 8})
+	in := &Input{
+		Shards:           rapid.SampledFrom([]int{1, 1, 2, 3}).Draw(t, "shards"),
+		BufferRecords:    size.Draw(t, "buffer records"),
+		Buffers:          rapid.SampledFrom([]int{4, 2, 1, 3, 8, 16}).Draw(t, "buffers"),
+		DeviceQueue:      size.Draw(t, "device queue"),
+		HostRing:         size.Draw(t, "host ring"),
+		IdleMicroseconds: rapid.SampledFrom([]int{4, 1, 2, 1000}).Draw(t, "idle"),
+		Stream:           rapid.Bool().Draw(t, "stream"),
+	}
+	if in.Stream {
+		in.CollectMicroseconds = rapid.SampledFrom([]int{0, 1, 5}).Draw(t, "collect")
+	}
+	kinds := []Kind{Append, Append}
+	for _, kind := range []Kind{Pause, Flush, Restart} {
+		if rapid.Bool().Draw(t, kindWords.Word(kind)) {
+			kinds = append(kinds, kind)
+		}
+	}
+	length := 6
+	if params.Large {
+		length = 40
+	}
+	in.Script = make([]Operation, rapid.IntRange(1, length).Draw(t, "length"))
+	for index := range in.Script {
+		in.Script[index] = drawOperation(t, in, kinds)
+	}
+	return in
+}
+
+func drawOperation(t *rapid.T, in *Input, kinds []Kind) Operation {
+	operation := Operation{Kind: rapid.SampledFrom(kinds).Draw(t, "kind")}
+	if operation.Kind != Restart {
+		operation.Shard = rapid.IntRange(0, in.Shards-1).Draw(t, "shard")
+	}
+	if operation.Kind == Append {
+		// A burst fills some stage of the cycle exactly, or by one record more or less.
+		buffers := rapid.SampledFrom([]int{1, 0, 2, in.HostRing + 2, in.Buffers + 1}).Draw(t, "buffers")
+		operation.Records = max(1, buffers*in.BufferRecords+rapid.IntRange(-1, 1).Draw(t, "extra"))
+	}
+	if operation.Kind == Pause {
+		operation.Microseconds = rapid.SampledFrom([]int{5, 1, 2, 4, 9}).Draw(t, "microseconds")
+	}
+	return operation
+}
+
+// small yields one shard with every queue at capacity 1, and up to 2 buffers sent.
+func small() iter.Seq[explorer.Input] {
+	one, two := Operation{Kind: Append, Records: 1}, Operation{Kind: Append, Records: 2}
+	return func(yield func(explorer.Input) bool) {
+		for _, script := range [][]Operation{{one}, {{Kind: Pause, Microseconds: 2}, one}, {two}} {
+			for buffers := 1; buffers <= 2; buffers++ {
+				if !yield(&Input{Shards: 1, BufferRecords: 1, Buffers: buffers, DeviceQueue: 1, HostRing: 1, IdleMicroseconds: 1, Script: script}) {
+					return
+				}
+			}
+		}
+	}
+}
