@@ -1,0 +1,164 @@
+package casefile
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/lockstep/lockstep/internal/explorer"
+)
+
+// MaxBytes is the largest case file that opens. encoding/json limits nesting to 10,000 levels.
+const MaxBytes = 1 << 30
+
+// NewInput returns an empty input of the named suite, or says why there is none.
+type NewInput func(suite string) (explorer.Input, error)
+
+// Load reads and validates the case at path.
+func Load(path string, newInput NewInput) (*Case, error) {
+	data, err := ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := Decode(data, newInput)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return loaded, nil
+}
+
+// ReadFile reads a regular file of at most MaxBytes.
+func ReadFile(path string) ([]byte, error) {
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	case info.Size() > MaxBytes:
+		return nil, fmt.Errorf("%s has %d bytes, and the limit is %d", path, info.Size(), MaxBytes)
+	}
+	return os.ReadFile(path)
+}
+
+// Decode parses and validates a case. An unknown field is refused, because in a
+// file that people edit it is a typing error that would change the case silently.
+func Decode(data []byte, newInput NewInput) (*Case, error) {
+	data = toUTF8(data)
+	if err := checkVersion(data); err != nil {
+		return nil, err
+	}
+	var file document
+	if err := decodeStrictly(data, &file); err != nil {
+		return nil, err
+	}
+	if file.Mode != Exact && file.Mode != Sampled && file.Mode != Real {
+		return nil, fmt.Errorf("unknown mode %q", file.Mode)
+	}
+	input, err := newInput(file.Suite)
+	if err != nil {
+		return nil, err
+	}
+	if len(file.Input) == 0 || string(file.Input) == "null" {
+		return nil, errors.New(`the case has no "input"`)
+	}
+	if err = decodeStrictly(file.Input, input); err == nil {
+		err = input.Validate()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("input: %w", err)
+	}
+	decoded := &Case{Suite: file.Suite, Mode: file.Mode, Seed: file.Seed, Fault: file.Fault, ShrunkFrom: file.ShrunkFrom}
+	decoded.Input, decoded.Violation = input, file.Violation
+	decoded.Schedule, err = decodeSchedule(file.Schedule)
+	return decoded, err
+}
+
+// checkVersion is also where syntax errors surface, with their line.
+func checkVersion(data []byte) error {
+	var header struct {
+		Version *int `json:"version"`
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	var syntax *json.SyntaxError
+	switch err := decoder.Decode(&header); {
+	case errors.Is(err, io.EOF):
+		return errors.New("the file is empty")
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("line %d: the file is truncated", lineAt(data, int64(len(data))))
+	case errors.As(err, &syntax):
+		return fmt.Errorf("line %d: not valid JSON: %w", lineAt(data, syntax.Offset), err)
+	case err != nil || header.Version == nil:
+		return errors.New(`not a case file: it needs a whole number as its "version"`)
+	case *header.Version != Version:
+		return fmt.Errorf("the case has version %d, and this lockstep reads version %d", *header.Version, Version)
+	case len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0:
+		return fmt.Errorf("line %d: text follows the case", lineAt(data, decoder.InputOffset()))
+	}
+	return refuseRepeatedKeys(data)
+}
+
+func decodeStrictly[T any](data []byte, into T) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	var mismatch *json.UnmarshalTypeError
+	switch err := decoder.Decode(into); {
+	case errors.As(err, &mismatch):
+		return fmt.Errorf("field %q: found %s, expected %s", mismatch.Field, mismatch.Value, mismatch.Type)
+	case err != nil:
+		return errors.New(strings.TrimPrefix(err.Error(), "json: "))
+	}
+	return nil
+}
+
+// refuseRepeatedKeys scans valid JSON. encoding/json would let the last key win.
+func refuseRepeatedKeys(data []byte) error {
+	var open []map[string]bool
+	for i := 0; i < len(data); i++ {
+		switch data[i] {
+		case '{':
+			open = append(open, map[string]bool{})
+		case '}':
+			open = open[:len(open)-1]
+		case '"':
+			start := i
+			i = endOfString(data, i)
+			if !bytes.HasPrefix(bytes.TrimLeft(data[i+1:], " \t\r\n"), []byte(":")) {
+				continue
+			}
+			key, seen := strings.ToLower(string(data[start:i+1])), open[len(open)-1]
+			if seen[key] {
+				return fmt.Errorf("line %d: the key %s is repeated", lineAt(data, int64(start)), key)
+			}
+			seen[key] = true
+		}
+	}
+	return nil
+}
+
+func lineAt(data []byte, offset int64) int {
+	return 1 + bytes.Count(data[:min(offset, int64(len(data)))], []byte("\n"))
+}
+
+// toUTF8 undoes what Windows editors and shells do to a file.
+func toUTF8(data []byte) []byte {
+	var order binary.ByteOrder
+	switch {
+	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
+		order = binary.LittleEndian
+	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
+		order = binary.BigEndian
+	default:
+		return bytes.TrimPrefix(data, []byte("\ufeff"))
+	}
+	units := make([]uint16, len(data)/2-1)
+	for i := range units {
+		units[i] = order.Uint16(data[2+2*i:])
+	}
+	return []byte(string(utf16.Decode(units)))
+}
