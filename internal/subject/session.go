@@ -1,0 +1,109 @@
+package subject
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/lockstep/lockstep/internal/explorer"
+)
+
+// Session is one case's conversation with a fresh process. Whatever goes wrong
+// with the process ends the run, so its methods return only well-formed replies.
+type Session struct {
+	*Program
+	env   *explorer.Env
+	child *process
+}
+
+// Request builds a request line.
+func Request(verb string, numbers ...int) string {
+	words := []string{verb}
+	for _, number := range numbers {
+		words = append(words, strconv.Itoa(number))
+	}
+	return strings.Join(words, " ")
+}
+
+// Ask sends a request, and puts it and its reply in the explanation. The reply
+// has one of the forms, which are written as in the manual: "full", "ok OFFSET", "ok BIT...".
+func (s *Session) Ask(request string, forms ...string) Reply {
+	reply := s.Query(request, forms...)
+	if s.env.Tracing() {
+		s.env.Notef("%s -> %s", request, printable(Request(reply.Word, reply.Numbers...)))
+	}
+	return reply
+}
+
+// Query is Ask for requests that change nothing, and would crowd the explanation.
+func (s *Session) Query(request string, forms ...string) Reply {
+	line, err := s.child.exchange(request, s.timeout())
+	switch {
+	case errors.Is(err, errTimeout):
+		s.fail("live", "subject hangs", fmt.Sprintf("no reply to %q within %v", request, s.timeout()))
+	case errors.Is(err, io.EOF):
+		s.fail("crash", "subject ends", fmt.Sprintf("the subject ended (%v) instead of answering %q", s.child.command.ProcessState, request))
+	}
+	reply, wellFormed := parseReply(line, forms)
+	if !wellFormed {
+		s.giveUp(s.breach(s.child, "it must answer %q with one of %q, but %s", request, forms, describe(s.child, line, err)))
+	}
+	s.env.Progress()
+	return reply
+}
+
+// converse starts a process, lets talk question it, and judges how it exits.
+func (p *Program) converse(env *explorer.Env, talk func(*Session)) {
+	s := &Session{Program: p, env: env}
+	if err := p.Breach(); err != nil {
+		s.giveUp(err)
+	}
+	child, greeting, err := p.greet()
+	if err != nil {
+		s.giveUp(err)
+	}
+	s.child = child
+	defer child.stop() // a violation unwinds through here
+	if greeting != p.greeting {
+		s.giveUp(p.breach(child, "its greeting changed from %q to %q", printable(p.greeting), printable(greeting)))
+	}
+	env.Progress()
+	talk(s)
+	s.finish()
+}
+
+func (s *Session) finish() {
+	switch line, err := s.child.hangUp(startTimeout); {
+	case errors.Is(err, errTimeout):
+		s.fail("live", "subject does not exit", fmt.Sprintf("the subject was still running %v after the end of its input", startTimeout))
+	case !errors.Is(err, io.EOF):
+		s.giveUp(s.breach(s.child, "it must print one line a request, but after the last reply %s", describe(s.child, line, err)))
+	case !s.child.command.ProcessState.Success():
+		s.fail("crash", "subject ends", fmt.Sprintf("the subject failed (%v) at the end of its input", s.child.command.ProcessState))
+	case s.child.stop().sanitizer:
+		s.fail("crash", "sanitizer report", "the subject printed a sanitizer's report")
+	}
+}
+
+// fail ends the run with the subject's standard error. A sanitizer's report
+// names the bug better than whatever followed from it.
+func (s *Session) fail(invariant, cause, message string) {
+	stderr := s.child.stop()
+	if stderr.sanitizer {
+		invariant, cause = "crash", "sanitizer report"
+	}
+	s.env.Fail(explorer.Violation{Invariant: invariant, Cause: cause, Message: strings.TrimSpace(message + "\n" + stderr.String())})
+}
+
+// giveUp ends the run, and every later one, without a verdict.
+func (s *Session) giveUp(breach error) {
+	s.firstBreach.CompareAndSwap(nil, &breach)
+	s.env.GiveUp(breach.Error())
+}
+
+func (p *Program) timeout() time.Duration {
+	return time.Duration(p.Declared(replyTimeout)) * time.Millisecond
+}

@@ -1,0 +1,73 @@
+// Package heap is the suite that runs the ring heap beside its model: on one
+// thread with a comparison after every operation, and with releases on other
+// threads against a blocking allocator.
+package heap
+
+import (
+	"iter"
+
+	"pgregory.net/rapid"
+
+	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/suite"
+)
+
+// The situations that the suite exists to reach.
+const (
+	goalWrapped       = "heap wrapped"
+	goalExactFit      = "exact fit"
+	goalHeapFull      = "heap full"
+	goalWindowFull    = "window full"
+	goalZeroSize      = "zero-size block"
+	goalEmptyWrap     = "empty heap wraps over its cursor"
+	goalOutOfOrder    = "release out of order"
+	goalBadSize       = "bad size refused"
+	goalPinned        = "pinned request refused"
+	goalWaitsUnderPin = "request waits while a later block is pinned"
+	goalWaits         = "request waits for another thread"
+	goalInterrupted   = "request interrupted"
+	goalVouched       = "block vouched for"
+	goalOverwritten   = "twin overwritten"
+	goalSecondRun     = "block vouched for in a second run"
+)
+
+// Suite is the heap suite.
+var Suite = suite.Suite{
+	Name: "heap",
+	Goals: []string{
+		goalWrapped, goalExactFit, goalHeapFull, goalWindowFull, goalZeroSize, goalEmptyWrap, goalOutOfOrder, goalBadSize,
+		goalPinned, goalWaitsUnderPin, goalWaits, goalInterrupted, goalVouched, goalOverwritten, goalSecondRun,
+	},
+	Concurrent: true,
+	Generate:   func(t *rapid.T, params suite.Params) explorer.Input { return generate(t, params) },
+	New:        func() explorer.Input { return new(Input) },
+	Small:      small,
+}
+
+// small yields every list of three operations from a short alphabet, on heaps
+// of one and two blocks and slots, with concurrent releases. Shorter lists are
+// their prefixes.
+func small() iter.Seq[explorer.Input] {
+	alphabet := []Operation{
+		{Kind: Allocate, Size: 0, Wait: true},
+		{Kind: Allocate, Size: 64, Tag: 1, Wait: true},
+		{Kind: Allocate, Size: 128, Wait: true},
+		{Kind: Release},
+		{Kind: Pin},
+		{Kind: Interrupt},
+	}
+	return func(yield func(explorer.Input) bool) {
+		for _, size := range [][2]int{{1, 1}, {1, 2}, {2, 1}, {2, 2}} {
+			for _, first := range alphabet[:3] { // the rest do little to an empty heap
+				for _, second := range alphabet {
+					for _, third := range alphabet {
+						steps := []Operation{first, second, third}
+						if !yield(&Input{Blocks: size[0], Window: size[1], Concurrent: true, Steps: steps}) {
+							return
+						}
+					}
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,83 @@
+package tracker
+
+import (
+	"slices"
+
+	"pgregory.net/rapid"
+
+	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/subject"
+	"github.com/lockstep/lockstep/internal/suite"
+	model "github.com/lockstep/lockstep/model/tracker"
+)
+
+var (
+	capacity      = subject.Setting{Name: "capacity", Default: 42, Least: 1, Most: 1024}
+	maxSchedulers = subject.Setting{Name: "schedulers", Default: 64, Least: 1, Most: 1024}
+)
+
+// ForSubject returns the suite with another program's tracker in the runtime's
+// place. The model and the generator take the limits that the program declares.
+func ForSubject(command string) (subject.Suite, error) {
+	program, err := subject.Open(command, Suite.Name, capacity, maxSchedulers)
+	if err != nil {
+		return subject.Suite{}, err
+	}
+	limits := model.Limits{Clusters: program.Declared(capacity), Schedulers: program.Declared(maxSchedulers)}
+	draw := func(t *rapid.T, params suite.Params) *Input { return generate(t, params, limits) }
+	run := func(in *Input, env *explorer.Env, session *subject.Session) { in.run(env, limits, remote{session}) }
+	return subject.NewSuite(program, contractGoals, draw, run), nil
+}
+
+// remote presents a subject's tracker in the model's terms.
+type remote struct{ session *subject.Session }
+
+func (r remote) assign(a Assignment) error {
+	verb := "assign"
+	if a.BarrierFree {
+		verb = "share"
+	}
+	return refusal(r.session.Ask(subject.Request(verb, a.Clusters, a.Schedulers, a.index()), "ok", "refused"))
+}
+
+func (r remote) dispatch(bit int, token uint64) error {
+	// The model has no token for a dispatch that it refuses, and 0 alone could be a reason to refuse.
+	return refusal(r.session.Ask(subject.Request("dispatch", bit, max(int(token), 1)), "ok", "refused"))
+}
+
+func (r remote) observe(bit int, token uint64, fin bool) (completed []uint64, err error) {
+	verb := "ack"
+	if fin {
+		verb = "fin"
+	}
+	reply := r.session.Ask(subject.Request(verb, bit, int(token)), "ok TOKEN...", "refused")
+	for _, number := range reply.Numbers {
+		completed = append(completed, uint64(number))
+	}
+	return completed, refusal(reply)
+}
+
+func (r remote) coreIDs() []int { return r.session.Query("ids", "ok ID...").Numbers }
+
+func (r remote) running() []int { return r.bits("running") }
+
+func (r remote) candidates(shape Shape, class model.Class) []int {
+	if class == model.Pending {
+		return r.bits(subject.Request("pending", shape.bits()))
+	}
+	return r.bits(subject.Request("idle", shape.bits()))
+}
+
+// bits asks for a set, which a subject may list in any order.
+func (r remote) bits(request string) []int {
+	bits := r.session.Query(request, "ok BIT...").Numbers
+	slices.Sort(bits)
+	return bits
+}
+
+func refusal(reply subject.Reply) error {
+	if reply.Word == "refused" {
+		return errRefused
+	}
+	return nil
+}

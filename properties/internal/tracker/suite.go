@@ -1,0 +1,86 @@
+// Package tracker is the suite that runs the core tracker beside its model,
+// and compares every query after every operation.
+package tracker
+
+import (
+	"iter"
+
+	"pgregory.net/rapid"
+
+	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/suite"
+)
+
+// The situations that the suite exists to reach.
+const (
+	goalSerial       = "serial assignment"
+	goalBarrierFree  = "barrier-free assignment"
+	goalFullTracker  = "tracker at its capacity"
+	goalOverCapacity = "share above the capacity refused"
+	goalBadCount     = "bad count refused"
+	goalBelow        = "negative index refused"
+	goalAbove        = "index past the end refused"
+	goalOccupied     = "occupied core refused"
+	goalHighBit      = "mask bit above 63"
+	goalStraddle     = "MIX block across the word boundary"
+	goalMixPending   = "MIX block pending on a partly idle cluster"
+	goalHeldBack     = "running FIN with a pending task"
+	goalPromotion    = "pending task promoted"
+	goalTwoAtOnce    = "two completions in one poll"
+	goalStaleToken   = "stale token ignored"
+)
+
+// contractGoals can be reached on a tracker of any capacity.
+var contractGoals = []string{
+	goalSerial, goalBarrierFree, goalFullTracker, goalOverCapacity, goalBadCount, goalBelow, goalAbove, goalOccupied,
+	goalMixPending, goalHeldBack, goalPromotion, goalTwoAtOnce, goalStaleToken,
+}
+
+// Suite is the tracker suite.
+var Suite = suite.Suite{
+	Name:  "tracker",
+	Goals: append([]string{goalHighBit, goalStraddle}, contractGoals...),
+	Generate: func(t *rapid.T, params suite.Params) explorer.Input {
+		return generate(t, params, runtimeLimits)
+	},
+	New:   func() explorer.Input { return new(Input) },
+	Small: small,
+}
+
+// small yields both paths for every cluster count up to one past the capacity
+// on one and two schedulers, then every list of four steps on one core.
+func small() iter.Seq[explorer.Input] {
+	return func(yield func(explorer.Input) bool) {
+		_ = smallAssignments(yield) && smallHistories(nil, yield)
+	}
+}
+
+func smallAssignments(yield func(explorer.Input) bool) bool {
+	fill := []Operation{{Kind: Place, Shape: "aic+aiv0+aiv1", Repeats: runtimeLimits.Clusters}}
+	for schedulers := 1; schedulers <= 2; schedulers++ {
+		for clusters := range schedulers*runtimeLimits.Clusters + 2 {
+			for _, barrierFree := range []bool{false, true} {
+				if !yield(&Input{Assignment{clusters, schedulers, schedulers - 1, barrierFree}, fill}) {
+					return false
+				}
+			}
+		}
+	}
+	return true
+}
+
+func smallHistories(steps []Operation, yield func(explorer.Input) bool) bool {
+	if len(steps) == 4 {
+		return yield(&Input{Assignment{Clusters: 1, Schedulers: 1}, steps})
+	}
+	for _, next := range []Operation{
+		{Kind: Dispatch},
+		{Kind: Status, Token: 1}, {Kind: Status, Token: 1, Fin: true},
+		{Kind: Status, Token: 2}, {Kind: Status, Token: 2, Fin: true},
+	} {
+		if !smallHistories(append(steps[:len(steps):len(steps)], next), yield) {
+			return false
+		}
+	}
+	return true
+}
