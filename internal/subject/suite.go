@@ -1,6 +1,7 @@
 package subject
 
 import (
+	"bytes"
 	"encoding/json"
 	"iter"
 
@@ -51,7 +52,12 @@ func (in *input[T, P]) String() string { return P(&in.Plain).String() }
 
 func (in *input[T, P]) MarshalJSON() ([]byte, error) { return json.Marshal(&in.Plain) }
 
-func (in *input[T, P]) UnmarshalJSON(data []byte) error { return json.Unmarshal(data, &in.Plain) }
+// UnmarshalJSON refuses unknown fields itself, since a decoder's settings stop here.
+func (in *input[T, P]) UnmarshalJSON(data []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(&in.Plain)
+}
 
 func (in *input[T, P]) Run(env *explorer.Env) {
 	in.program.converse(env, func(session *Session) { in.judge(&in.Plain, env, session) })
