@@ -18,7 +18,7 @@ const None = -1
 
 const (
 	defaultSlice = 4
-	defaultSpins = 200
+	defaultSpins = 1000
 	defaultStall = 10 * time.Second
 	maxWorkers   = 1024
 )
@@ -54,7 +54,7 @@ type Config struct {
 	// Slice is how many of a launch's nodes a scheduler materializes between polls: 4 by default.
 	Slice int
 
-	// Spins is how often an idle thread polls before it parks: 200 by default, or [None].
+	// Spins is how often an idle thread polls before it parks: 1,000 by default, or [None].
 	Spins int
 	// Stall is how long tasks may stay unfinished while no block completes, before
 	// the run fails with a [*StallError]: 10 s by default, or [None]. It must exceed the longest kernel.

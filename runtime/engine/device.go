@@ -119,8 +119,8 @@ func (w *Work) forget() {
 	w.kernel, w.call.Context = nil, nil
 }
 
-func (w *Work) describe(kind EventKind, event Event) Event {
-	event.Kind, event.Task, event.Node = kind, w.call.Task, int(w.node)
+func (w *Work) describe(event Event) Event {
+	event.Task, event.Node = w.call.Task, int(w.node)
 	event.Core, event.Block, event.Part = w.call.Core, w.call.Block, w.call.Part
 	return event
 }

@@ -68,6 +68,9 @@ func (d *Definition) Len() int { return len(d.nodes) }
 // Node returns a node.
 func (d *Definition) Node(node int) Node { return d.nodes[node] }
 
+// Nodes returns every node. The slice must not be changed.
+func (d *Definition) Nodes() []Node { return d.nodes }
+
 // Predecessors returns the nodes that a node waits for, distinct and ascending. The slice must not be changed.
 func (d *Definition) Predecessors(node int) []int32 { return d.predecessors.of(node) }
 

@@ -21,6 +21,7 @@ type Execution struct {
 	block      []byte
 	buffers    [][]byte // what the boundary's views are views of
 	affine     bool
+	confined   bool
 }
 
 // Bind writes a launch's header and boundary into a block of the heap, which was
@@ -38,7 +39,7 @@ func (e *Execution) Bind(launch Launch, heap *ringheap.Heap, block ringheap.Bloc
 		return fmt.Errorf("%w: a block of %d bytes for a launch of %d", ErrRange, block.Size, size)
 	}
 	e.definition, e.block, e.buffers = d, heap.Bytes(block.Offset, block.Size), e.buffers[:0]
-	e.affine = block.Vouched
+	e.affine, e.confined = block.Vouched, false
 
 	*e.header() = header{magic: storageMagic, hash: d.hash, nodes: int32(len(d.nodes))}
 	if e.affine {
@@ -59,6 +60,9 @@ func (e *Execution) Unbind() {
 	clear(e.buffers)
 	e.definition, e.block = nil, nil
 }
+
+// Confine promises, after a Bind, that one goroutine will complete all the nodes. Joins then need no atomic operation.
+func (e *Execution) Confine() { e.confined = true }
 
 // Affine reports whether the last Bind found its nodes in place.
 func (e *Execution) Affine() bool { return e.affine }
@@ -130,9 +134,9 @@ func (e *Execution) Complete(node int, ready []int32) (_ []int32, last bool) {
 		// Every node leads to a sink, so counting the sinks is enough.
 		return ready, d.sinks == 1 || e.header().sinksFinished.Add(1) == d.sinks
 	}
-	states := e.states()
+	states, confined := e.states(), e.confined
 	for _, successor := range successors {
-		if states[successor].join() {
+		if state := &states[successor]; state.predecessors == 1 || confined && state.joinAlone() || !confined && state.join() {
 			ready = append(ready, successor)
 		}
 	}
@@ -141,14 +145,19 @@ func (e *Execution) Complete(node int, ready []int32) (_ []int32, last bool) {
 
 // join counts one finished predecessor, and is true for the last.
 func (s *nodeState) join() bool {
-	needed := s.predecessors
-	if needed == 1 {
-		return true
-	}
+	needed := s.predecessors // once counted, the storage may be another launch's
 	if s.finishedPredecessors.Add(1) != needed {
 		return false
 	}
 	s.finishedPredecessors = atomic.Int32{}
+	return true
+}
+
+func (s *nodeState) joinAlone() bool {
+	if s.finishedAlone++; s.finishedAlone != s.predecessors {
+		return false
+	}
+	s.finishedAlone = 0
 	return true
 }
 

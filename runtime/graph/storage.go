@@ -31,7 +31,9 @@ type header struct {
 type nodeState struct {
 	wiring
 	finishedPredecessors atomic.Int32
+	finishedAlone        int32 // the same count, in a confined execution
 	blocks               BlockCounter
+	_                    int32 // keeps the next section aligned
 }
 
 // wiring is a node's count of predecessors, and its ranges of the two patch lists.

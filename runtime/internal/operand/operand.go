@@ -3,7 +3,6 @@
 package operand
 
 import (
-	"math/bits"
 	"unsafe"
 
 	"github.com/lockstep/lockstep/runtime/cores"
@@ -82,4 +81,4 @@ func Addresses(bytes []byte) hazard.Span {
 }
 
 // Parts returns how many cores one block of the shape takes.
-func Parts(shape cores.Shape) int { return bits.OnesCount8(uint8(shape)) }
+func Parts(shape cores.Shape) int { return int(shape&1 + shape>>1&1 + shape>>2) }
