@@ -9,7 +9,7 @@ import (
 )
 
 // MaxBlocks is the most blocks that a task may have.
-const MaxBlocks = 1 << 20
+const MaxBlocks = 1 << 24
 
 // sequence is what a run and a graph share: steps in order, and the edges between them.
 type sequence struct {

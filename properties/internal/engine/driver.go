@@ -1,0 +1,213 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/model/heap"
+	"github.com/lockstep/lockstep/model/tasks"
+	"github.com/lockstep/lockstep/properties/internal/engine/judge"
+	"github.com/lockstep/lockstep/runtime/cores"
+	"github.com/lockstep/lockstep/runtime/engine"
+	"github.com/lockstep/lockstep/runtime/graph"
+	"github.com/lockstep/lockstep/runtime/profiler"
+)
+
+// realStall is the stall limit on real goroutines. No verdict depends on it: there, any run may stall.
+const realStall = time.Millisecond
+
+// A driver takes one input through one engine.
+type driver struct {
+	translator
+	input *Input
+	env   *explorer.Env
+
+	engine     *engine.Engine
+	stall      time.Duration
+	heap       judge.Region
+	modelHeap  *heap.Heap
+	recordings []*recording
+	names      *resolver // of the latest run or graph
+	aborted    bool      // some run so far has failed
+
+	current *trial
+}
+
+// Run makes the input's runs on one engine, and judges each against the model.
+func (in *Input) Run(env *explorer.Env) {
+	d := newDriver(in, env)
+	d.start()
+	for i := range in.Runs {
+		d.run(i)
+	}
+}
+
+func newDriver(in *Input, env *explorer.Env) *driver {
+	d := &driver{input: in, env: env, names: &resolver{foreign: &tasks.Step{}}}
+	d.translator = translator{
+		handles: map[*tasks.Step]graph.Handle{}, buffers: map[*tasks.Buffer]graph.Buffer{}, memory: map[*tasks.Buffer][]byte{},
+	}
+	for variant := range d.kernels {
+		d.kernels[variant] = func(call *graph.Call) error { return d.current.kernel(call, variant) }
+	}
+	// Until a graph is recorded, a boundary scalar comes from a recording that is over.
+	_, _ = graph.Record(graph.Signature{}, func(recorder *graph.Recorder) error {
+		d.scalar = recorder.Scalar
+		return nil
+	})
+	for i := range in.Graphs {
+		d.recordings = append(d.recordings, recordInModel(&in.Graphs[i], d.nextNames()))
+	}
+	return d
+}
+
+// nextNames starts a run or a graph, to which all that came before is foreign.
+func (d *driver) nextNames() *resolver {
+	before := d.names
+	d.names = &resolver{closed: before.closed, foreign: before.foreign}
+	if len(before.steps) > 0 {
+		d.names.foreign = before.steps[0]
+	}
+	if len(before.outputs) > 0 {
+		d.names.closed = before.outputs[0]
+	}
+	return d.names
+}
+
+func (d *driver) require(violation *explorer.Violation) {
+	if violation != nil {
+		d.env.Fail(*violation)
+	}
+}
+
+// start makes the engine, and records the graphs on it.
+func (d *driver) start() {
+	in, size := d.input, d.heapBytes()
+	d.heap, d.modelHeap = judge.NewRegion(size), heap.New(size, 1<<in.WindowBits)
+	if in.HeapFill != 0 {
+		fill(d.heap.Bytes, byte(in.HeapFill))
+	}
+	d.stall = time.Duration(in.StallMicros) * time.Microsecond
+	if !d.env.Controlled() && d.stall > 0 {
+		d.stall = 0
+		if slices.ContainsFunc(in.Runs, func(run Run) bool { return slices.ContainsFunc(run.Faults, Fault.stalls) }) {
+			d.stall = realStall
+		}
+	}
+	if in.Misconfiguration != WellConfigured {
+		if _, err := engine.New(misconfigure(d.config(), in.Misconfiguration)); !errors.Is(err, engine.ErrConfig) {
+			d.env.Failf("bounds", "not refused", "the configuration %s gives %v", misconfigurations.Word(in.Misconfiguration), err)
+		}
+	}
+	var err error
+	d.engine, err = engine.New(d.config())
+	d.require(judge.CheckRefusal(nil, err))
+	d.recordAll(d.engine.Record)
+}
+
+func (f Fault) stalls() bool { return f.Kind == Hangs || f.Kind == Overstays }
+
+func (d *driver) heapBytes() int {
+	largest := 0
+	if d.input.HeapLaunches > 0 {
+		d.recordAll(graph.Record)
+		for _, recorded := range d.recordings {
+			if recorded != nil {
+				largest = max(largest, recorded.definition.RequiredHeap()+recorded.definition.StorageBytes())
+			}
+		}
+	}
+	return d.input.heapBytes(largest)
+}
+
+// heapBytes returns the heap's size, given that of the largest launch.
+func (in *Input) heapBytes(launch int) int {
+	return max(in.HeapLines*lineBytes+in.HeapLaunches*launch, lineBytes)
+}
+
+func (d *driver) config() engine.Config {
+	in := d.input
+	config := engine.Config{
+		Clusters: in.Clusters, Schedulers: in.Schedulers, SerialAssign: in.SerialAssign, Workers: in.Workers,
+		InFlight: in.InFlight, Slice: in.Slice, Spins: cmp.Or(in.Spins, engine.None), Stall: cmp.Or(d.stall, engine.None),
+		Heap: d.heap.Bytes, HeapBytes: len(d.heap.Bytes), Window: 1 << in.WindowBits,
+		Observer: func(event engine.Event) { d.current.observe(event) },
+	}
+	if in.InFlight > 0 {
+		// The default depends on Workers, which an engine with a Device of ours does not know.
+		config.Workers, config.Device = 0, watchedDevice{engine.NewCPU(in.Workers), d}
+	}
+	if sizes := in.Profiler; sizes != nil {
+		config.Profiler = &profiler.Config{BufferRecords: sizes.BufferRecords, Buffers: sizes.Buffers, HostRing: sizes.HostRing, Warn: func(int) {}}
+	}
+	return config
+}
+
+func misconfigure(config engine.Config, how Misconfiguration) engine.Config {
+	switch how {
+	case NegativeClusters:
+		config.Clusters = -config.Clusters
+	case CrowdedScheduler:
+		config.Clusters = config.Schedulers*cores.MaxClusters + 1
+	case NegativeSchedulers:
+		config.Schedulers = -config.Schedulers
+	case OddWindow:
+		config.Window *= 3
+	case NegativeHeap:
+		config.HeapBytes = -config.HeapBytes
+	case WellConfigured:
+	}
+	return config
+}
+
+// watchedDevice tells the judge of the EXITs that really arrive.
+type watchedDevice struct {
+	engine.Device
+	driver *driver
+}
+
+func (w watchedDevice) Exit(core int) {
+	w.driver.current.tell(&judge.Event{Event: engine.Event{Kind: judge.DeviceExited, Core: core}})
+	w.Device.Exit(core)
+}
+
+// prepare plays a run on the model, on fresh memory.
+func (d *driver) prepare(index int) (*script, *judge.Plan) {
+	in, names := d.input, d.nextNames()
+	model := tasks.NewRun(d.modelHeap, in.Clusters)
+	plan := &judge.Plan{
+		Clusters: in.Clusters, Schedulers: in.Schedulers, Window: 1 << in.WindowBits, Stall: d.stall, Heap: d.heap,
+		Profiled: in.Profiler != nil, WatchedDevice: in.InFlight > 0, VirtualTime: d.env.Controlled(), AfterAbort: d.aborted,
+	}
+	for i, size := range in.Buffers {
+		region := judge.NewRegion(size)
+		tasks.Kernel{}.Fill(region.Bytes, i, uint64(index))
+		buffer := model.Wrap(region.Bytes)
+		plan.Memory, names.buffers = append(plan.Memory, judge.Memory{Region: region, Model: buffer}), append(names.buffers, buffer)
+		d.buffers[buffer], d.memory[buffer] = graph.Wrap(region.Bytes), region.Bytes
+	}
+	script := writeScript(&in.Runs[index], model, names, d.recordings)
+	plan.Steps, plan.LeastHighWater, plan.Name = model.Steps(), d.modelHeap.HighWater(), script.name
+	return script, plan
+}
+
+func (d *driver) run(index int) {
+	if len(d.input.Runs) > 1 {
+		d.env.Notef("starts run %d", index)
+	}
+	script, plan := d.prepare(index)
+	d.current = &trial{driver: d, script: script, plan: plan, judge: judge.New(plan, d.env.Reach)}
+	if err := d.current.run(); err != nil {
+		d.aborted = true
+		d.modelHeap.Forget()
+	}
+}
+
+func fill(bytes []byte, value byte) {
+	for i := range bytes {
+		bytes[i] = value
+	}
+}

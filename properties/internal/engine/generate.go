@@ -1,0 +1,214 @@
+package engine
+
+import (
+	"cmp"
+
+	"pgregory.net/rapid"
+
+	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/suite"
+	"github.com/lockstep/lockstep/runtime/cores"
+)
+
+// dice makes even choices. rapid's own lean towards small numbers, which helps
+// its shrinker but would starve the last entries of every table here.
+type dice struct {
+	draw  func() uint64
+	state uint64
+}
+
+var anyWord = rapid.Uint64()
+
+// rapidDice draws once for each choice, so a fuzzer that changes one word changes one choice.
+func rapidDice(t *rapid.T) *dice {
+	draw := func() uint64 { return anyWord.Draw(t, "") }
+	return &dice{draw: draw, state: scramble(draw()) + scramble(draw()+1)*3 + scramble(draw()+2)*5}
+}
+
+// fixed returns dice that draw no more, for workloads with a choice or more for each of many tasks.
+func (d *dice) fixed() *dice {
+	return &dice{draw: func() uint64 { return 0 }, state: scramble(d.state + d.draw())}
+}
+
+func scramble(word uint64) uint64 {
+	word = (word ^ word>>30) * 0xbf58476d1ce4e5b9
+	word = (word ^ word>>27) * 0x94d049bb133111eb
+	return word ^ word>>31
+}
+
+// below returns a number from 0 to limit-1.
+func (d *dice) below(limit int) int {
+	d.state += 0x9e3779b97f4a7c15
+	return int(scramble(d.state+d.draw()) % uint64(limit))
+}
+
+func (d *dice) between(least, most int) int { return least + d.below(most-least+1) }
+
+// chance is true that often in a hundred. At 0 and 100 it draws nothing.
+func (d *dice) chance(percent int) bool {
+	return percent >= 100 || percent > 0 && d.below(100) < percent
+}
+
+func pick[T any](d *dice, choices ...T) T { return choices[d.below(len(choices))] }
+
+// sometimes switches a feature on in that many cases in a hundred, at one of the rates.
+func (d *dice) sometimes(percent int, rates ...int) int {
+	if d.chance(percent) {
+		return pick(d, rates...)
+	}
+	return 0
+}
+
+// generator draws one input.
+type generator struct {
+	*dice
+	swarm
+	params suite.Params
+	input  *Input
+}
+
+// swarm is how often, in a hundred, each feature appears in one case. Most are
+// off in most cases, which lets the rest be dense enough to collide.
+type swarm struct {
+	shapes                                 []Shape
+	views, outputs, edges, partialWrites   int
+	blocks, gangs, pauses, yields          int
+	launches, joins, waits, errors, faults int
+}
+
+func generate(t *rapid.T, params suite.Params) explorer.Input {
+	return generateWith(rapidDice(t), params)
+}
+
+func generateWith(dice *dice, params suite.Params) *Input {
+	g := &generator{dice: dice, params: params, input: &Input{}}
+	g.drawSwarm()
+	g.drawDevice()
+	if params.Graph != nil {
+		g.drawGiven(params.Graph)
+		return g.input
+	}
+	g.drawMemory()
+	if g.launches > 0 {
+		g.drawGraphs()
+	}
+	for range pick(g.dice, 1, 1, 1, 2, 2, 3) {
+		g.input.Runs = append(g.input.Runs, g.drawRun())
+	}
+	if g.errors > 0 {
+		g.input.Misconfiguration = Misconfiguration(g.below(len(misconfigurations)))
+	}
+	return g.input
+}
+
+func (g *generator) drawSwarm() {
+	every := []Shape{Dummy, AIC, AIC, AIV, AIV, MIX, MIX, AICAndAIV0, AICAndAIV1, BothAIV, OtherAIV}
+	g.swarm = swarm{
+		shapes: pick(g.dice, every, every, every, []Shape{AIC}, []Shape{AIV}, []Shape{MIX}, []Shape{AIC, AIV},
+			[]Shape{MIX, AICAndAIV0, AICAndAIV1, BothAIV}, []Shape{Dummy, Dummy, AIC}),
+		views:         g.sometimes(65, 40, 90),
+		outputs:       g.sometimes(45, 30, 70),
+		edges:         g.sometimes(50, 20, 70),
+		partialWrites: g.sometimes(35, 30, 80),
+		blocks:        g.sometimes(50, 25, 80),
+		gangs:         g.sometimes(30, 25, 60, 100),
+		pauses:        g.sometimes(45, 15, 50),
+		yields:        g.sometimes(25, 30, 90),
+		launches:      g.sometimes(35, 25, 60, 90),
+		joins:         g.sometimes(20, 15, 40),
+		waits:         g.sometimes(35, 10, 30),
+		errors:        g.sometimes(20, 10, 35),
+		faults:        g.sometimes(25, 60, 100),
+	}
+}
+
+func (g *generator) drawDevice() {
+	in := g.input
+	in.Clusters, in.Schedulers = g.params.Clusters, g.params.Schedulers
+	if in.Clusters == 0 {
+		in.Clusters = pick(g.dice, 1, 1, 2, 2, 2, 3, 3, 4, 5)
+		if g.params.Graph != nil || g.chance(10) {
+			in.Clusters = pick(g.dice, 21, 22, 22, 23, 24, 36, 42, 43, g.between(1, 86))
+		}
+		in.Clusters = min(in.Clusters, cmp.Or(in.Schedulers, cores.MaxSchedulers)*cores.MaxClusters)
+	}
+	if in.Schedulers == 0 {
+		in.Schedulers = pick(g.dice, 1, 1, 2, 2, 2, 3, 4)
+		if in.Clusters > 20 && g.chance(50) {
+			in.Schedulers = 1 // only then do masks pass 64 bits
+		}
+		if g.chance(90) {
+			in.Schedulers = min(in.Schedulers, in.Clusters)
+		}
+		in.Schedulers = max(in.Schedulers, (in.Clusters+cores.MaxClusters-1)/cores.MaxClusters)
+	}
+	in.SerialAssign = g.chance(50)
+	in.Workers = pick(g.dice, 0, 0, 1, 2, 3)
+	in.InFlight = pick(g.dice, 0, 1, 2, 3, 1000, 1000, 1000)
+	in.Spins = pick(g.dice, 0, 0, 0, 1, 3)
+	in.Slice = pick(g.dice, 0, 1, 1, 2, 3, maxNodes)
+	in.HeapFill = pick(g.dice, 0, 1, 255, g.below(256))
+	in.Poison = g.chance(50)
+	if g.chance(25 + g.faults/2) {
+		in.StallMicros = 1000
+	}
+	if g.chance(15 + g.faults/4) {
+		in.Profiler = &Profiler{BufferRecords: pick(g.dice, 1, 2, 3, 16), Buffers: g.between(1, 3), HostRing: g.between(1, 2)}
+	}
+}
+
+func (g *generator) drawMemory() {
+	in := g.input
+	in.WindowBits = pick(g.dice, 0, 1, 1, 2, 2, 3, 3, 4, 6)
+	if g.joins > 0 && g.chance(80) {
+		in.WindowBits = pick(g.dice, 5, 6, 6, 7)
+	}
+	in.HeapLines = pick(g.dice, 1, 2, 3, 4, 4, 6, 8, 16)
+	if g.launches > 0 {
+		in.HeapLines, in.HeapLaunches = pick(g.dice, 0, 0, 1, 2, 5), pick(g.dice, 1, 1, 2, 2, 3)
+	}
+	if g.params.Large && g.chance(30) {
+		in.HeapLines, in.WindowBits = pick(g.dice, 64, 4096), g.between(4, 10)
+	}
+	for range pick(g.dice, 1, 2, 3, 3) {
+		in.Buffers = append(in.Buffers, pick(g.dice, 4, 8, 8, 16, 100))
+	}
+}
+
+func (g *generator) drawGraphs() {
+	for range pick(g.dice, 1, 1, 2, 2, 3) {
+		var graph Graph
+		for range g.below(len(g.input.Buffers) + 1) {
+			size, access := pick(g.dice, 0, 1, 2, 4, 4), pick(g.dice, Read, Write, ReadWrite, ReadWrite)
+			graph.Parameters = append(graph.Parameters, Parameter{size, access})
+		}
+		for count := pick(g.dice, 1, 2, 3, 4, 5, 6, 9); len(graph.Nodes) < count; {
+			if g.chance(g.joins) {
+				graph.Nodes = append(graph.Nodes, g.drawJoin()...)
+			} else {
+				graph.Nodes = append(graph.Nodes, g.drawTask(true))
+			}
+		}
+		g.input.Graphs = append(g.input.Graphs, graph)
+	}
+	if g.chance(25) {
+		g.input.Graphs = append(g.input.Graphs, g.drawTwin(g.input.Graphs[0]))
+	}
+}
+
+// drawTwin returns a graph of the same size that differs in one node, or not at all.
+func (g *generator) drawTwin(graph Graph) Graph {
+	twin := Graph{Parameters: graph.Parameters, Nodes: append([]Task(nil), graph.Nodes...)}
+	node := &twin.Nodes[g.below(len(twin.Nodes))]
+	switch g.below(5) {
+	case 0:
+		node.Scalar += 2
+	case 1:
+		node.ExtraBlocks++
+	case 2:
+		node.Shape = pick(g.dice, g.shapes...)
+	case 3:
+		node.After = []int{g.below(3)}
+	}
+	return twin
+}

@@ -1,0 +1,80 @@
+package judge
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/runtime/engine"
+)
+
+// live checks that a run which succeeds has finished every task, and that a stall
+// is reported when a kernel holds the run up, and only then. Otherwise the stall
+// report would hide a lost wake-up. The explorer itself finds runs that never end.
+type live struct {
+	*facts
+	lastEvent, lastFinish int64
+	began                 bool
+
+	longestWait    time.Duration // for a task to finish, while a kernel ran
+	longestSilence time.Duration // without any event, while a kernel ran
+	blocked        []*unit       // kernels that waited until the run failed
+}
+
+func (l *live) check(event *Event) *explorer.Violation {
+	if !l.began {
+		l.began, l.lastEvent, l.lastFinish = true, event.Time, event.Time
+	}
+	if l.kernels > 0 {
+		l.longestWait = max(l.longestWait, time.Duration(event.Time-l.lastFinish))
+		l.longestSilence = max(l.longestSilence, time.Duration(event.Time-l.lastEvent))
+	}
+	l.lastEvent = event.Time
+	switch event.Kind {
+	case engine.Finished:
+		l.lastFinish = event.Time
+	case Unblocked:
+		l.blocked = append(l.blocked, event.unit.task())
+	case Ended:
+		if report, stalled := errors.AsType[*engine.StallError](l.result); stalled {
+			return l.checkStall(report)
+		}
+		if l.result == nil {
+			return l.checkSuccess()
+		}
+	default:
+	}
+	return nil
+}
+
+func (l *live) checkSuccess() *explorer.Violation {
+	for i := range l.tasks {
+		if task := &l.tasks[i]; !task.finished {
+			return violated("live", "task never finished", "the run succeeds, but %s never finished", l.name(task))
+		}
+	}
+	if l.VirtualTime && l.Stall > 0 && l.longestSilence >= 2*l.Stall {
+		return violated("live", "stall not reported", "nothing happened for %v, and the limit is %v, but the run succeeds", l.longestSilence, l.Stall)
+	}
+	return nil
+}
+
+func (l *live) checkStall(report *engine.StallError) *explorer.Violation {
+	if l.Stall == 0 || l.VirtualTime && l.longestWait < l.Stall {
+		return violated("live", "stalled", "the run stalls, though no kernel holds it up: %v", report)
+	}
+	listed := make([]bool, len(l.tasks))
+	for _, task := range slices.Concat(report.Running, report.Ready, report.Waiting) {
+		if task.ID >= uint64(len(listed)) || listed[task.ID] {
+			return violated("live", "wrong stall report", "task %d is unknown or listed twice in: %v", task.ID, report)
+		}
+		listed[task.ID] = true
+	}
+	for _, task := range l.blocked {
+		if !slices.ContainsFunc(report.Running, func(running engine.TaskInfo) bool { return running.ID == uint64(task.ID) }) {
+			return violated("live", "wrong stall report", "%s holds the run up, but is not listed as running in: %v", l.name(task), report)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,214 @@
+package judge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/suite"
+	"github.com/lockstep/lockstep/runtime/engine"
+	"github.com/lockstep/lockstep/runtime/graph"
+)
+
+// model checks what the model predicts exactly (addresses, affine hits, arguments
+// and bytes) and what it bounds (the high-water mark, and which error wins).
+type model struct {
+	*facts
+	want       engine.Stats
+	latest     *unit // placed
+	lastFinish int64
+
+	faults []Event
+	told   error // the run's error, as a submission or a wait reported it
+
+	oldest, liveBytes int // as far as releases have been announced
+}
+
+func differs[T any](what string, model, runtime T) *explorer.Violation {
+	violation := violated("model", what, "the runtime and the model disagree on %s", what)
+	violation.Diff = suite.Diff(model, runtime)
+	return violation
+}
+
+func (m *model) check(event *Event) *explorer.Violation {
+	switch u := event.unit; event.Kind {
+	case engine.Placed:
+		return m.checkPlacement(event)
+	case Answered, Waited:
+		return m.checkAnswer(event)
+	case KernelStarted:
+		return m.checkCall(u, event.Call)
+	case KernelEnded:
+		if event.Busy && event.Digest != u.call().Digest {
+			return violated("model", "wrong bytes read", "%s reads other bytes than it would if the tasks ran one by one; it uses %s", m.name(u), m.arguments(u))
+		}
+	case engine.Finished:
+		m.lastFinish = event.Time
+		return m.checkFinish(u)
+	case engine.DrainBegun:
+		m.want.Drains++
+	case Faulted:
+		m.faults = append(m.faults, *event)
+	case Ended:
+		if violation := m.checkResult(); violation != nil || m.result != nil {
+			return violation
+		}
+		if violation := m.checkMemory(); violation != nil {
+			return violation
+		}
+		return m.checkStats(event.Outcome.Stats)
+	default:
+	}
+	return nil
+}
+
+func (m *model) checkPlacement(event *Event) *explorer.Violation {
+	task := event.unit
+	switch {
+	case task.ID != m.want.Tasks:
+		return differs("a task's id", m.want.Tasks, task.ID)
+	case event.Offset != task.Offset:
+		return m.about(task, differs("a block's address", task.Offset, event.Offset))
+	case event.Affine != task.Affine && (task.Affine || !m.AfterAbort):
+		return m.about(task, differs("whether a launch is affine", task.Affine, event.Affine))
+	}
+	m.latest = task
+	m.want.Tasks++
+	if task.Graph != nil {
+		m.want.Launches++
+	}
+	if event.Affine {
+		m.want.AffineHits++
+	}
+	for ; m.tasks[m.oldest].released; m.oldest++ {
+		m.liveBytes -= m.tasks[m.oldest].Size
+	}
+	m.liveBytes += task.Size
+	m.want.HighWater = max(m.want.HighWater, m.liveBytes)
+	return nil
+}
+
+func (m *model) about(u *unit, violation *explorer.Violation) *explorer.Violation {
+	violation.Message += ", for " + m.name(u)
+	return violation
+}
+
+func (m *model) checkAnswer(event *Event) *explorer.Violation {
+	switch {
+	case event.Err != nil && !IsRefusal(event.Err):
+		m.told = event.Err
+	case event.Err == nil && event.Kind == Answered:
+		if m.latest == nil || !m.latest.submitted || event.Task != uint64(m.latest.ID) {
+			return differs("a handle's id", uint64(m.want.Tasks-1), event.Task)
+		}
+	}
+	return nil
+}
+
+func (m *model) checkCall(u *unit, got *Call) *explorer.Violation {
+	want := u.call()
+	switch {
+	case got.Blocks != u.Blocks || got.Parts != u.Shape.Parts():
+		return m.about(u, differs("a call's blocks and parts", [2]int{u.Blocks, u.Shape.Parts()}, [2]int{got.Blocks, got.Parts}))
+	case !slices.Equal(got.Scalars, want.Scalars):
+		return m.about(u, differs("a call's scalars", want.Scalars, got.Scalars))
+	case len(got.Arguments) != len(want.Arguments):
+		return m.about(u, differs("a call's number of arguments", len(want.Arguments), len(got.Arguments)))
+	}
+	for i, argument := range want.Arguments {
+		if bytes := m.BytesOf(argument.View); !sameBytes(got.Arguments[i], bytes) {
+			return violated("model", "wrong argument", "argument %d of %s is %s, not %s", i, m.name(u), m.locate(got.Arguments[i]), m.locate(bytes))
+		}
+	}
+	return nil
+}
+
+// checkFinish keeps a task whose kernel failed from releasing those that would read its results.
+func (m *model) checkFinish(u *unit) *explorer.Violation {
+	for i := range m.faults {
+		if fault := &m.faults[i]; fault.Busy && fault.Task == uint64(u.task().ID) && (u.outer == nil || fault.Node == u.ID) {
+			return violated("model", "failed task finished", "%s counts as finished, although its kernel failed", m.name(u))
+		}
+	}
+	return nil
+}
+
+// checkResult accepts any error that was first in some order of the faults.
+func (m *model) checkResult() *explorer.Violation {
+	if m.told != nil && !errors.Is(m.result, m.told) {
+		return differs("which error came first", m.told.Error(), fmt.Sprint(m.result))
+	}
+	if m.result == nil {
+		for _, fault := range m.faults {
+			// A cancellation may lose the race with the last task, but not by any length of time.
+			if !errors.Is(fault.Err, context.Canceled) || m.VirtualTime && m.lastFinish > fault.Time {
+				return violated("model", "error lost", "the run succeeds after: %v", fault.Err)
+			}
+		}
+		return nil
+	}
+	if errors.Is(m.result, engine.ErrStalled) {
+		return nil // live judges those
+	}
+	winner := slices.IndexFunc(m.faults, func(fault Event) bool { return explains(&fault, m.result) })
+	switch {
+	case winner < 0:
+		return violated("model", "unexplained error", "the run fails with an error that nothing caused: %v", m.result)
+	case m.VirtualTime && m.faults[winner].Time > m.faults[0].Time:
+		return differs("which error came first", m.faults[0].Err.Error(), m.result.Error())
+	}
+	return nil
+}
+
+// explains reports whether a result is that fault's. The fault of a kernel, marked
+// Busy, must come back naming its task, node and block.
+func explains(fault *Event, result error) bool {
+	if !fault.Busy {
+		return errors.Is(result, fault.Err)
+	}
+	failure, isTask := errors.AsType[*engine.TaskError](result)
+	if !isTask || failure.Task != fault.Task || failure.Node != fault.Node || failure.Block != fault.Block {
+		return false
+	}
+	if panicked, isPanic := errors.AsType[*graph.PanicError](result); isPanic {
+		value, isError := panicked.Value.(error)
+		return isError && errors.Is(value, fault.Err)
+	}
+	return errors.Is(result, fault.Err)
+}
+
+func (m *model) checkMemory() *explorer.Violation {
+	for i, memory := range m.Memory {
+		for at, want := range memory.Model.Bytes {
+			if memory.Bytes[at] != want {
+				end := min(at+16, len(memory.Bytes))
+				violation := differs("the final bytes", memory.Model.Bytes[at:end], memory.Bytes[at:end])
+				violation.Message += fmt.Sprintf(" of buffer %d, from byte %d", i, at)
+				return violation
+			}
+		}
+	}
+	return nil
+}
+
+func (m *model) checkStats(got engine.Stats) *explorer.Violation {
+	least, most, inWindow := max(m.want.HighWater, m.LeastHighWater), 0, 0
+	for id, step := range m.Steps {
+		inWindow += step.Size
+		if id >= m.Window {
+			inWindow -= m.Steps[id-m.Window].Size
+		}
+		most = max(most, min(inWindow, len(m.Heap.Bytes)))
+	}
+	if got.HighWater < least || got.HighWater > most {
+		return violated("model", "the high-water mark", "the high-water mark is %d, but this schedule allows only %d to %d", got.HighWater, least, most)
+	}
+	want := m.want
+	want.HighWater = got.HighWater
+	if got != want {
+		return differs("the run's statistics", want, got)
+	}
+	return nil
+}

@@ -1,0 +1,86 @@
+package judge
+
+import (
+	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/runtime/engine"
+	"github.com/lockstep/lockstep/runtime/profiler"
+)
+
+// noLostBuffer checks that the profile has exactly one record for each kernel
+// call that was retired, also when the run fails.
+type noLostBuffer struct {
+	*facts
+	calls [][]profiled // by core, then by token from 1
+}
+
+type profiled struct {
+	unit                    *unit
+	ran, retired, collected bool
+}
+
+func newNoLostBuffer(f *facts) *noLostBuffer {
+	if !f.Profiled {
+		return &noLostBuffer{facts: f}
+	}
+	return &noLostBuffer{facts: f, calls: make([][]profiled, len(f.cores))}
+}
+
+func (n *noLostBuffer) check(event *Event) *explorer.Violation {
+	if !n.Profiled {
+		return nil
+	}
+	switch event.Kind {
+	case engine.Dispatched:
+		n.calls[event.Core] = append(n.calls[event.Core], profiled{unit: event.unit})
+	case engine.Retired:
+		calls, held := n.calls[event.Core], n.cores[event.Core]
+		oldest := &calls[len(calls)-len(held)]
+		oldest.retired, oldest.ran = true, held[0].ended
+	case Ended:
+		return n.reconcile(event.Outcome.Profile)
+	default:
+	}
+	return nil
+}
+
+func (n *noLostBuffer) reconcile(profile *profiler.Capture) *explorer.Violation {
+	var records []profiler.Record
+	if profile != nil {
+		records = profile.Records
+	}
+	for _, record := range records {
+		if violation := n.collect(record); violation != nil {
+			return violation
+		}
+	}
+	for core, calls := range n.calls {
+		for i, call := range calls {
+			if call.retired && call.ran && !call.collected {
+				return violated("no-lost-buffer", "record lost", "the profile has %d records, and none for %s, dispatch %d of core %d",
+					len(records), n.name(call.unit), i+1, core)
+			}
+		}
+	}
+	return nil
+}
+
+func (n *noLostBuffer) collect(record profiler.Record) *explorer.Violation {
+	if record.Core < 0 || int(record.Core) >= len(n.calls) || record.Token-1 >= uint64(len(n.calls[record.Core])) {
+		return violated("no-lost-buffer", "record invented", "nothing was dispatched for the record %+v", record)
+	}
+	call := &n.calls[record.Core][record.Token-1]
+	id := uint64(call.unit.ID)
+	if call.unit.outer != nil {
+		id = 1<<32 | uint64(call.unit.outer.ID)<<10 | id
+	}
+	switch {
+	case call.collected:
+		return violated("no-lost-buffer", "record repeated", "the record %+v is collected twice", record)
+	case record.Task != id:
+		return violated("no-lost-buffer", "record invented", "the record %+v should name %s, as %d", record, n.name(call.unit), id)
+	case record.Dispatch < 0 || record.Dispatch > record.Start || record.Start > record.End || record.End > record.Finish:
+		return violated("no-lost-buffer", "record out of time", "the times of the record %+v are not in order", record)
+	}
+	call.collected = true
+	return nil
+}

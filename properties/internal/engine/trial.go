@@ -1,0 +1,247 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/lockstep/lockstep/model/tasks"
+	"github.com/lockstep/lockstep/properties/internal/engine/judge"
+	"github.com/lockstep/lockstep/runtime/engine"
+	"github.com/lockstep/lockstep/runtime/graph"
+	"github.com/lockstep/lockstep/runtime/seam"
+)
+
+const (
+	poisonByte = 0xdb
+	bodyPause  = 3 * time.Microsecond
+)
+
+var errGaveUp = errors.New("the body gave up")
+
+// A trial is one run: it follows a script on the engine, and tells the judge what happens.
+type trial struct {
+	*driver
+	script *script
+	plan   *judge.Plan
+	judge  *judge.Judge
+	cancel context.CancelFunc
+
+	// These belong to the body's thread.
+	next int  // in the script
+	over bool // the run has failed
+}
+
+func (t *trial) run() error {
+	ctx, cancel := seam.WithCancel(context.Background())
+	defer cancel()
+	t.cancel = cancel
+	if len(t.script.requests) > 0 && t.script.requests[0].Do == Cancel {
+		t.cancelRun()
+	}
+	err := t.engine.Run(ctx, t.follow)
+	t.tell(&judge.Event{Event: engine.Event{Kind: judge.Returned}, Err: err})
+	t.engine.Wait()
+	t.env.Settle()
+	outcome := &judge.Outcome{Stats: t.engine.Stats(), Profile: t.engine.Profile()}
+	// Only this thread is left, and the judge now reads the run's memory itself.
+	t.require(t.judge.See(&judge.Event{Event: engine.Event{Kind: judge.Ended}, Time: seam.Nanotime(), Outcome: outcome}))
+	return err
+}
+
+// follow carries out the script to the end of the current scope. When the run has
+// failed it stops but returns nil, since the engine must keep the error itself.
+func (t *trial) follow(run *engine.Run) error {
+	for !t.over && t.next < len(t.script.requests) {
+		request := &t.script.requests[t.next]
+		t.next++
+		switch {
+		case request.Task != nil || request.Launch != nil:
+			t.submit(run, request)
+		case request.Do == Close:
+			return nil
+		default:
+			if err := t.do(run, request); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (t *trial) do(run *engine.Run, request *request) error {
+	switch request.Do {
+	case Open:
+		return run.Scope(func() error {
+			err := t.follow(run)
+			t.tell(&judge.Event{Event: engine.Event{Kind: judge.ScopeClosing}, Held: request.held})
+			return err
+		})
+	case Wait:
+		err := run.Wait()
+		t.tell(&judge.Event{Event: engine.Event{Kind: judge.Waited}, Err: err})
+		t.over = err != nil
+	case Pause:
+		seam.Sleep(bodyPause)
+	case Cancel:
+		t.cancelRun()
+	case GiveUp:
+		t.tell(&judge.Event{Event: engine.Event{Kind: judge.Faulted}, Err: errGaveUp})
+		return errGaveUp
+	case Nothing, Close:
+	}
+	return nil
+}
+
+func (t *trial) cancelRun() {
+	t.tell(&judge.Event{Event: engine.Event{Kind: judge.Faulted}, Err: context.Canceled})
+	t.cancel()
+}
+
+func (t *trial) submit(run *engine.Run, request *request) {
+	t.tell(&judge.Event{Event: engine.Event{Kind: judge.Requested}, Err: request.refusal})
+	var handle graph.Handle
+	var err error
+	if request.Task != nil {
+		task := t.task(request.Task, &request.task)
+		handle, err = run.Submit(task)
+		overwrite(&task)
+	} else {
+		launch := t.launch(&request.launch, t.definition(request))
+		handle, err = run.Launch(launch)
+		clear(launch.Buffers)
+		clear(launch.Scalars)
+	}
+	t.tell(&judge.Event{Event: engine.Event{Kind: judge.Answered, Task: handle.ID()}, Err: err})
+	if err == nil {
+		t.accept(request.step, handle)
+	}
+	t.over = err != nil && !judge.IsRefusal(err)
+}
+
+func (t *trial) definition(request *request) *graph.Definition {
+	if request.Launch.RecordAgain && t.record(request.recorded, t.engine.Record) != request.recorded.definition {
+		t.env.Failf("model", "definition not kept", "recording graph %d again gives another Definition", request.Launch.Graph)
+	}
+	return request.recorded.definition
+}
+
+// observe passes on an event of the engine, with a copy of the bytes that the judge will want.
+func (t *trial) observe(event engine.Event) {
+	told := &judge.Event{Event: event}
+	switch {
+	case event.Kind == engine.Released:
+		told.Contents = slices.Clone(event.Outputs)
+	case event.Kind == engine.Finished && event.Node < 0 && event.Task < uint64(len(t.plan.Steps)):
+		told.Contents = slices.Clone(t.plan.StorageOf(t.plan.Steps[event.Task]))
+	}
+	t.tell(told)
+	if event.Kind == engine.Released && t.input.Poison {
+		fill(event.Outputs, poisonByte)
+	}
+}
+
+// tell returns only if the judge has no objection.
+func (t *trial) tell(event *judge.Event) {
+	event.Time = seam.Nanotime()
+	t.env.Observe(func() {
+		if t.env.Tracing() {
+			t.explain(event)
+		}
+		t.require(t.judge.See(event))
+	})
+}
+
+func (t *trial) explain(event *judge.Event) {
+	if note := t.judge.Describe(event); note != "" {
+		t.env.Notef("%s", note)
+	}
+	if view, changed := t.judge.View(event); changed {
+		t.env.Show(view)
+	}
+}
+
+// kernel is every task's kernel. It reads first and writes last, so that all it
+// does in between widens the window in which a wrong order changes bytes.
+func (t *trial) kernel(call *graph.Call, given int) error {
+	place := engine.Event{Kind: judge.KernelStarted, Task: call.Task, Node: call.Node, Core: call.Core, Block: call.Block, Part: call.Part}
+	t.tell(&judge.Event{Event: place, Call: &judge.Call{
+		Blocks: call.Blocks, Parts: call.Parts, Arguments: slices.Clone(call.Args), Scalars: slices.Clone(call.Scalars),
+	}})
+	source, step, predicted := t.script.kernel(kernelID{int(call.Task), call.Node})
+	if given != variant(source) {
+		t.env.Failf("model", "wrong kernel", "task %d, node %d runs the kernel of another task", call.Task, call.Node)
+	}
+	ended := &judge.Event{Event: place, Busy: source.Busy%(call.Blocks*call.Parts) == call.Block*call.Parts+call.Part}
+	ended.Kind = judge.KernelEnded
+	if ended.Busy {
+		ended.Digest = predicted.DigestOf(call.Args, call.Scalars)
+	}
+	for range source.Yields {
+		seam.Yield()
+	}
+	if !ended.Busy {
+		t.tell(ended)
+		return nil
+	}
+	t.pause(source.PauseMicros)
+	panics, err := t.misbehave(call, place)
+	write(call.Args, step, ended.Digest)
+	t.tell(ended)
+	if panics {
+		panic(err)
+	}
+	return err
+}
+
+func write(arguments [][]byte, step *tasks.Step, digest uint64) {
+	for i, argument := range step.Arguments {
+		if argument.Access.Writes() {
+			step.Kernel.Fill(arguments[i], i, digest)
+		}
+	}
+}
+
+func (t *trial) pause(micros int) {
+	switch {
+	case micros == 0:
+	case t.env.Controlled():
+		seam.Sleep(time.Duration(micros) * time.Microsecond)
+	default:
+		seam.Sleep(time.Microsecond)
+	}
+}
+
+// misbehave carries out the kernel's fault, if it has one.
+func (t *trial) misbehave(call *graph.Call, place engine.Event) (panics bool, err error) {
+	kind, faulty := t.script.faults[kernelID{int(call.Task), call.Node}]
+	if !faulty {
+		return false, nil
+	}
+	switch kind {
+	case Fails, Panics:
+		place.Kind, err = judge.Faulted, errors.New("the kernel's planned "+faultKinds.Word(kind))
+		t.tell(&judge.Event{Event: place, Err: err, Busy: true})
+	case Cancels:
+		t.cancelRun()
+		awaitCancellation(call.Context)
+		t.pause(1)
+	case Hangs:
+		if began := seam.Nanotime(); t.stall > 0 {
+			awaitCancellation(call.Context)
+			if place.Kind = judge.Unblocked; t.env.Controlled() && seam.Nanotime() > began {
+				t.tell(&judge.Event{Event: place})
+			}
+		}
+	case Overstays:
+		seam.Sleep(3 * t.stall)
+	}
+	return kind == Panics, err
+}
+
+func awaitCancellation(ctx context.Context) {
+	cancelled := seam.NewParker("the run's context")
+	seam.AfterCancel(ctx, cancelled.Unpark)
+	cancelled.Park()
+}
