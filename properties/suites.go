@@ -4,6 +4,7 @@ package properties
 
 import (
 	"github.com/lockstep/lockstep/internal/suite"
+	"github.com/lockstep/lockstep/properties/internal/engine"
 	"github.com/lockstep/lockstep/properties/internal/handoff"
 	"github.com/lockstep/lockstep/properties/internal/heap"
 	"github.com/lockstep/lockstep/properties/internal/profiler"
@@ -20,5 +21,6 @@ func Suites() []suite.Suite {
 		handoff.Suite,
 		profiler.Suite,
 		signals.Suite,
+		engine.Suite,
 	}
 }
