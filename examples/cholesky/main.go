@@ -75,14 +75,15 @@ type factorizer struct {
 }
 
 func newFactorizer(t tiling) (*factorizer, error) {
-	e, err := engine.New(engine.Config{})
-	if err != nil {
-		return nil, err
-	}
-	definition, err := e.Record(graph.Signature{
+	definition, err := graph.Record(graph.Signature{
 		Buffers:  []graph.Parameter{{Size: t.elements() * elementBytes, Access: graph.ReadWrite}},
 		MaxNodes: t.tiles * (t.tiles + 1) * (t.tiles + 2) / 6,
 	}, t.record)
+	if err != nil {
+		return nil, err
+	}
+	// The tiles are the caller's memory, so the heap holds only the launch itself.
+	e, err := engine.New(engine.Config{HeapBytes: definition.RequiredHeap() + definition.StorageBytes()})
 	if err != nil {
 		return nil, err
 	}

@@ -117,13 +117,11 @@ func (r *run) kernel(in *instance, call *graph.Call) error {
 		seam.Sleep(10 * time.Microsecond)
 	}
 	if doomed, fails := r.doomedBlock(block.Launch); fails && doomed == block {
-		return r.fail(block)
+		return r.fail(in, block)
 	}
 	own[0], graph.As[uint64](call.Args[1])[0] = word, word
 
-	if r.env.Tracing() {
-		r.env.Notef("finishes %v", block)
-	}
+	r.note("finishes", in, block)
 	r.env.Observe(func() {
 		r.running--
 		r.judge.Finish(block)
@@ -132,9 +130,7 @@ func (r *run) kernel(in *instance, call *graph.Call) error {
 }
 
 func (r *run) begin(in *instance, call *graph.Call, block launch.Block) {
-	if r.env.Tracing() {
-		r.env.Notef("starts %v", block)
-	}
+	r.note("starts", in, block)
 	if block.Launch < 0 || block.Launch >= len(r.launches) || r.launches[block.Launch].Graph != in.number {
 		r.env.Failf("generation", "foreign scalars", "node %d of graph %d got scalar %d, which is of none of its launches",
 			block.Node, in.number, block.Launch)
@@ -148,6 +144,12 @@ func (r *run) begin(in *instance, call *graph.Call, block launch.Block) {
 			r.env.Reach(goalOverlap)
 		}
 	})
+}
+
+func (r *run) note(verb string, in *instance, block launch.Block) {
+	if r.env.Tracing() {
+		r.env.Notef("%s %s of launch %d, block %d", verb, r.input.nodeName(in.number, block.Node), block.Launch, block.Index)
+	}
 }
 
 // doomedBlock returns the call that a launch is to fail at, if any.
@@ -164,9 +166,9 @@ func (r *run) doomedBlock(number int) (block launch.Block, fails bool) {
 	return launch.Block{Launch: number, Node: node, Index: planned.Failure.Call % model[node].Blocks}, true
 }
 
-func (r *run) fail(block launch.Block) error {
+func (r *run) fail(in *instance, block launch.Block) error {
 	how := r.launches[block.Launch].Failure.How
-	r.env.Notef("fails %v, by %s", block, manners.Word(how))
+	r.note("fails by "+manners.Word(how)+" in", in, block)
 	r.env.Reach(failureGoals[how])
 	r.env.Observe(func() {
 		r.running--
