@@ -1,0 +1,75 @@
+
+// The task graph as lists of neighbours, and its layout in rows from top to bottom.
+
+const tasks = data.tasks.map((name) => ({ name, sources: [], targets: [], depth: 0 }));
+for (const [from, to] of data.edges) {
+  tasks[from].targets.push(tasks[to]);
+  tasks[to].sources.push(tasks[from]);
+}
+
+// Sets each task's longest distance from a root.
+function measureDepths() {
+  const waiting = new Map(tasks.map((task) => [task, task.sources.length]));
+  const ready = tasks.filter((task) => task.sources.length === 0);
+  for (const task of ready) {
+    for (const target of task.targets) {
+      target.depth = Math.max(target.depth, task.depth + 1);
+      waiting.set(target, waiting.get(target) - 1);
+      if (waiting.get(target) === 0) ready.push(target);
+    }
+  }
+}
+
+// nearest returns all the tasks if they fit the limit. Otherwise it returns
+// those fewest edges away from centre, and then those listed next to it.
+function nearest(centre, limit) {
+  if (tasks.length <= limit) return new Set(tasks);
+  const found = new Set([centre]);
+  const add = (task) => found.size < limit && found.add(task);
+  for (const task of found) {
+    task.sources.every(add);
+    task.targets.every(add);
+  }
+  tasks.slice(Math.min(tasks.indexOf(centre), tasks.length - limit)).every(add);
+  return found;
+}
+
+// layOut gives each task a box. A row is sorted by where its tasks' sources
+// are, which keeps most edges from crossing, and each box is put as close to
+// below them as its neighbours allow.
+function layOut(shown, widthOf) {
+  const [GAP, PITCH, MARGIN] = [14, 62, 14];
+  const boxes = new Map();
+  const rows = [...Map.groupBy(shown, (task) => task.depth)].sort(([a], [b]) => a - b).map(([, row]) => row);
+  const mean = (numbers) => numbers.reduce((sum, number) => sum + number, 0) / Math.max(1, numbers.length);
+  rows.forEach((row, level) => {
+    const placed = row.map((task) => ({
+      task, level, width: widthOf(task), y: MARGIN + level * PITCH,
+      wish: mean(task.sources.filter((source) => boxes.has(source)).map((source) => boxes.get(source).x)),
+    })).sort((a, b) => a.wish - b.wish);
+    let edge = -Infinity;
+    for (const box of placed) {
+      box.x = Math.max(box.wish, edge + GAP + box.width / 2);
+      edge = box.x + box.width / 2;
+    }
+    const drift = mean(placed.map((box) => box.x - box.wish));
+    for (const box of placed) boxes.set(box.task, Object.assign(box, { x: box.x - drift }));
+  });
+  const all = [...boxes.values()];
+  const left = Math.min(...all.map((box) => box.x - box.width / 2)) - 3 * MARGIN;
+  for (const box of all) box.x -= left;
+  return { boxes, width: Math.max(...all.map((box) => box.x + box.width / 2)) + 3 * MARGIN, height: rows.length * PITCH - MARGIN / 2 };
+}
+
+// A text names a task if it has the task's name as whole words, leaving aside
+// a closing remark in brackets: "starts node 1" names "node 1 (stream 0)".
+function names(text, task) {
+  task.title ??= task.name.replace(/ \([^()]*\)$/, "");
+  const inWord = (letter) => /[\p{L}\p{N}_]/u.test(letter ?? "");
+  for (let at = task.title ? text.indexOf(task.title) : -1; at >= 0; at = text.indexOf(task.title, at + 1)) {
+    if (!inWord(text[at - 1]) && !inWord(text[at + task.title.length])) return true;
+  }
+  return false;
+}
+
+function tasksNamedIn(text) { return tasks.filter((task) => names(text, task)); }
