@@ -63,15 +63,16 @@ func (p *profile) addEdge(from, to uint64, explicit bool) {
 }
 
 // record hands a retired dispatch's timings to the profiler, if its kernel was called.
-// A node for which the capture format has no id is filed under its launch.
 func (s *scheduler) record(work *Work) {
 	if !work.ran {
 		return
 	}
 	work.ran = false
-	id, fits := profiler.NodeID(work.call.Task, int(work.node))
-	if !fits {
-		id = work.call.Task
+	id := work.task.ID
+	if work.node != itself {
+		// The format labels only so many nodes of a launch; further ones reuse the labels.
+		const labels = 1024
+		id, _ = profiler.NodeID(id, int(work.node)%labels)
 	}
 	s.run.check(s.records.Append(profiler.Record{
 		Task: id, Token: uint64(work.token), Core: int32(work.call.Core),

@@ -102,7 +102,7 @@ func (t *Task) Node() (Node, error) {
 // not wait for another, nor submit tasks.
 type Kernel func(*Call) error
 
-// A Call is what a kernel is given. It is reused, so a kernel must not keep it or its slices.
+// A Call is what a kernel is given. It is reused, so a kernel must neither keep it nor change its fields.
 type Call struct {
 	Context       context.Context // cancelled when the run fails
 	Task          uint64          // the task's place in its run; for a node, that of its launch
