@@ -5,6 +5,7 @@ package properties
 import (
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/properties/internal/engine"
+	"github.com/lockstep/lockstep/properties/internal/graph"
 	"github.com/lockstep/lockstep/properties/internal/handoff"
 	"github.com/lockstep/lockstep/properties/internal/heap"
 	"github.com/lockstep/lockstep/properties/internal/profiler"
@@ -20,6 +21,7 @@ func Suites() []suite.Suite {
 		tracker.Suite,
 		handoff.Suite,
 		profiler.Suite,
+		graph.Suite,
 		signals.Suite,
 		engine.Suite,
 	}

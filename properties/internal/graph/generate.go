@@ -1,0 +1,225 @@
+package graph
+
+import (
+	"slices"
+
+	"pgregory.net/rapid"
+
+	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/suite"
+)
+
+// A generator draws one case. Its switches turn whole features off for that case.
+type generator struct {
+	*rapid.T
+	outputs, flaws, explicit, shapes, lingering, racing bool
+}
+
+func pick[T any](g *generator, label string, values ...T) T {
+	return rapid.SampledFrom(values).Draw(g.T, label)
+}
+
+func (g *generator) upTo(label string, most int) int { return rapid.IntRange(0, most).Draw(g.T, label) }
+
+func (g *generator) flip(label string) bool { return rapid.Bool().Draw(g.T, label) }
+
+// seldom is true about one time in 2^flips. Unlike rapid's integers, its booleans have no bias.
+func (g *generator) seldom(label string, flips int) bool {
+	for range flips {
+		if !g.flip(label) {
+			return false
+		}
+	}
+	return true
+}
+
+func generate(t *rapid.T, params suite.Params) explorer.Input {
+	g := &generator{T: t}
+	g.outputs, g.flaws, g.explicit = !g.seldom("no outputs", 2), g.seldom("flaws", 2), g.flip("explicit edges")
+	g.shapes, g.lingering, g.racing = g.flip("shapes"), g.flip("lingering"), g.flip("racing")
+	nodes, requests := 6, 10
+	if params.Large {
+		nodes, requests = 60, 60
+	}
+	in := &Input{
+		Window: pick(g, "window", 4, 1, 2, 8), Slice: pick(g, "slice", 1, 2, 4, 3, 64),
+		Garbage: pick[uint8](g, "garbage", 0, 0xff, 1), Graphs: []Graph{g.graph(nodes)},
+	}
+	for range g.upTo("more graphs", 2) {
+		if g.flip("twin") {
+			in.Graphs = append(in.Graphs, g.twin(in.Graphs[0]))
+		} else {
+			in.Graphs = append(in.Graphs, g.graph(nodes))
+		}
+	}
+	if g.seldom("crowd", 7) {
+		in.Crowd = pick(g, "crowd", 30, 400)
+	}
+	footprint := roughBlocks(in.Graphs[0])
+	in.HeapBlocks = max(1, footprint*pick(g, "launches that fit", 1, 2, 3, 1, 5)+pick(g, "slack", 0, 1, 3, -1))
+	if g.seldom("large heap", 4) {
+		in.HeapBlocks = 4096
+	}
+	in.HeapBlocks = min(in.HeapBlocks, maxHeapBlocks)
+	kinds := []Kind{Launch, Launch}
+	for _, kind := range []Kind{Plain, Plain, Pad, Reset} {
+		if g.flip(kindWords.Word(kind)) {
+			kinds = append(kinds, kind)
+		}
+	}
+	for range 3 + g.upTo("requests", requests) {
+		in.Script = append(in.Script, g.operation(in, pick(g, "kind", kinds...), footprint))
+	}
+	return in
+}
+
+// roughBlocks guesses the size of a launch. Its storage is the runtime's to lay
+// out, and a generator that asked the runtime would share the runtime's faults.
+func roughBlocks(body Graph) int {
+	blocks, storage := 0, blockBytes+8*(len(body.Parameters)+body.Scalars)
+	for _, node := range body.Nodes {
+		storage += 32 + 24*len(node.Arguments) + 16*len(node.Scalars)
+		for _, argument := range node.Arguments {
+			blocks += (argument.Bytes + blockBytes - 1) / blockBytes
+		}
+	}
+	return blocks + (storage+blockBytes-1)/blockBytes
+}
+
+func (g *generator) graph(nodes int) Graph {
+	body := Graph{Scalars: g.upTo("boundary scalars", 2)}
+	for range pick(g, "parameters", 1, 2, 0, 3) {
+		body.Parameters = append(body.Parameters, Parameter{pick(g, "bytes", 16, 8, 1, 70, 0), pick(g, "access", ReadWrite, Read, Write)})
+	}
+	for range 1 + g.upTo("nodes", nodes) {
+		body.Nodes = append(body.Nodes, g.node())
+	}
+	if g.seldom("wide join", 5) {
+		width := pick(g, "width", 17, 33, 65)
+		body.Nodes = append(body.Nodes, make([]Node, width+1)...)
+		for back := range width {
+			join := &body.Nodes[len(body.Nodes)-1]
+			join.After = append(join.After, back)
+		}
+	}
+	if g.flaws && g.seldom("node limit", 2) {
+		body.MaxNodes = len(body.Nodes) - g.upTo("nodes over", 1)
+	}
+	return body
+}
+
+func (g *generator) node() Node {
+	node := Node{Kernel: pick(g, "kernel", Whole, Whole, Whole, Head, Tail, Dummy)}
+	for range pick(g, "arguments", 1, 2, 3, 0) {
+		node.Arguments = append(node.Arguments, g.argument())
+	}
+	for range g.upTo("scalars", 2) {
+		node.Scalars = append(node.Scalars, Scalar{g.scalar(), g.flip("boundary")})
+	}
+	if g.explicit {
+		for range g.upTo("explicit edges", 2) {
+			node.After = append(node.After, g.upTo("back", 4))
+		}
+	}
+	if g.shapes {
+		node.Cores, node.Blocks, node.SyncStart = g.upTo("cores", 7), g.upTo("blocks", 3), g.flip("sync start")
+	}
+	if g.flaws && g.seldom("flawed", 2) {
+		node.Flaw = NodeFlaw(1 + g.upTo("flaw", len(nodeFlawWords)-2))
+	}
+	return node
+}
+
+func (g *generator) argument() Argument {
+	source := Boundary
+	if g.outputs {
+		source = pick(g, "source", Fresh, Earlier, Boundary, Earlier)
+	}
+	if source == Fresh {
+		return Argument{Bytes: pick(g, "bytes", 16, 64, 65, 8, 1, 130, 0)}
+	}
+	return Argument{
+		Source: source, Index: g.upTo("index", 3), Access: pick(g, "access", Read, Write, ReadWrite),
+		Offset: pick(g, "offset", 0, 8, 0, 7, 9, 64), Trim: pick(g, "trim", 0, 8, 0, 7, 9),
+	}
+}
+
+func (g *generator) scalar() uint64 { return pick[uint64](g, "scalar", 1, 0, 2, 1<<32+1, 1<<63+1) }
+
+// twin copies a graph and changes at most one thing, which the cache must notice.
+func (g *generator) twin(original Graph) Graph {
+	twin := original
+	twin.Nodes, twin.Parameters = slices.Clone(original.Nodes), slices.Clone(original.Parameters)
+	node := &twin.Nodes[len(twin.Nodes)-1-g.upTo("node", len(twin.Nodes)-1)]
+	node.Arguments, node.Scalars = slices.Clone(node.Arguments), slices.Clone(node.Scalars)
+	changes := []func(){
+		func() { node.Kernel = (node.Kernel + 1) % Dummy },
+		func() { node.Name = "twin" },
+		func() { node.Cores ^= 1 },
+		func() { node.Blocks += 2 },
+		func() { node.SyncStart = !node.SyncStart },
+		func() { node.After = append(slices.Clone(node.After), g.upTo("back", 2)) },
+		func() { twin.Scalars++ },
+		func() {},
+	}
+	if len(node.Arguments) > 0 {
+		argument := &node.Arguments[0]
+		changes = append(changes,
+			func() { argument.Offset, argument.Trim = argument.Offset+1, max(argument.Trim-1, 0) },
+			func() { argument.Trim, argument.Bytes = argument.Trim+1, argument.Bytes+1 },
+			func() { argument.Access = (argument.Access + 1) % (ReadWrite + 1) },
+			func() { argument.Index++ })
+	}
+	if len(node.Scalars) > 0 {
+		changes = append(changes,
+			func() { node.Scalars[0].Value ^= 1 << pick(g, "bit", 0, 32, 63) },
+			func() { node.Scalars[0].Boundary = !node.Scalars[0].Boundary })
+	}
+	if len(twin.Parameters) > 0 {
+		changes = append(changes,
+			func() { twin.Parameters[0].Bytes++ },
+			func() { twin.Parameters[0].Access = ReadWrite })
+	}
+	changes[g.upTo("change", len(changes)-1)]()
+	return twin
+}
+
+func (g *generator) operation(in *Input, kind Kind, footprint int) Operation {
+	operation := Operation{Kind: kind}
+	switch kind {
+	case Launch:
+		return g.launch(in)
+	case Plain:
+		heap := in.HeapBlocks
+		operation.Blocks = pick(g, "blocks", min(footprint, heap), heap, 1, heap/2+1, heap/3, 2, 0, heap+1)
+	case Pad:
+		operation.Blocks = pick(g, "room", 0, min(footprint, in.HeapBlocks), 1)
+	case Reset:
+		return operation
+	}
+	if g.flip("partly written") {
+		operation.Spare = max(1, min(footprint, maxHeapBlocks)-g.upTo("written", 8))
+	}
+	return operation
+}
+
+func (g *generator) launch(in *Input) Operation {
+	launch := Operation{
+		Graph: pick(g, "graph", 0, 0, 1, 2) % len(in.Graphs), Again: g.seldom("again", 3), Head: pick(g, "head", 0, maxNodes, 1, 2),
+		Linger: g.lingering && g.flip("linger"), Race: g.racing && g.flip("race"),
+	}
+	body := in.Graphs[launch.Graph]
+	for range body.Parameters {
+		launch.Views = append(launch.Views, View{Offset: pick(g, "offset", 0, 8, 1, 16, 15, maxViewOffset)})
+		if g.seldom("other buffer", 3) {
+			launch.Views[len(launch.Views)-1].Shift = 1 + g.upTo("shift", 2)
+		}
+	}
+	for range body.Scalars {
+		launch.Scalars = append(launch.Scalars, g.scalar())
+	}
+	if g.flaws && g.seldom("flawed", 2) {
+		launch.Flaw = LaunchFlaw(1 + g.upTo("flaw", len(launchFlawWords)-2))
+	}
+	return launch
+}

@@ -1,0 +1,103 @@
+package graph
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/explorer"
+)
+
+// Smaller yields the moves that keep blocks on top of each other. Lowering one
+// size alone shifts every later address, and the overlap is lost.
+func (in *Input) Smaller() iter.Seq[explorer.Input] {
+	return func(yield func(explorer.Input) bool) {
+		for _, moves := range []iter.Seq[*Input]{in.stacked, in.rescaled, in.merged} {
+			for smaller := range moves {
+				if !yield(smaller) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// stacked keeps only the last launch's graph and the plain blocks, on a
+// heap so small that each request wraps and lies on top of the one before.
+func (in *Input) stacked(yield func(*Input) bool) {
+	if len(in.Script) == 0 || len(in.Graphs) == 0 {
+		return
+	}
+	last := in.Script[len(in.Script)-1]
+	kept := slices.DeleteFunc(slices.Clone(in.Script), func(o Operation) bool {
+		if o.Kind == Launch {
+			return o.Graph%len(in.Graphs) != last.Graph%len(in.Graphs)
+		}
+		return o.Kind == Reset
+	})
+	for _, blocks := range []int{2, 3, 5, 9, 17, 33, 65} {
+		if blocks > in.HeapBlocks || blocks == in.HeapBlocks && len(kept) == len(in.Script) {
+			return
+		}
+		for spare := 1; spare < blocks; spare++ {
+			smaller := in.with(blocks, kept)
+			for index, operation := range kept {
+				if operation.Kind != Launch {
+					smaller.Script[index] = Operation{Kind: Plain, Blocks: blocks, Spare: spare}
+				}
+			}
+			if !yield(smaller) {
+				return
+			}
+		}
+	}
+}
+
+// rescaled divides the heap together with the plain blocks that take a large share of it.
+func (in *Input) rescaled(yield func(*Input) bool) {
+	for _, divisor := range []int{16, 4, 2} {
+		if in.HeapBlocks < 2*divisor {
+			continue
+		}
+		smaller := in.with(in.HeapBlocks/divisor, in.Script)
+		for index, operation := range in.Script {
+			if operation.Kind == Plain && operation.Blocks >= 2*divisor {
+				smaller.Script[index].Blocks /= divisor
+			}
+			if operation.Spare >= 2*divisor {
+				smaller.Script[index].Spare /= divisor
+			}
+		}
+		if !yield(smaller) {
+			return
+		}
+	}
+}
+
+// merged replaces plain blocks that follow each other by one of their total
+// size, or by a pad. It tries the longest stretches first.
+func (in *Input) merged(yield func(*Input) bool) {
+	for first := 0; first < len(in.Script); first++ {
+		end := first
+		for end < len(in.Script) && in.Script[end].Kind == Plain {
+			end++
+		}
+		for length := end - first; length >= 2; length /= 2 {
+			one := Operation{Kind: Plain, Spare: in.Script[first].Spare}
+			for _, operation := range in.Script[first : first+length] {
+				one.Blocks += operation.Blocks
+			}
+			for _, replacement := range []Operation{one, {Kind: Pad, Spare: one.Spare}} {
+				if !yield(in.with(in.HeapBlocks, slices.Concat(in.Script[:first], []Operation{replacement}, in.Script[first+length:]))) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// with returns a copy with another heap and its own copy of script.
+func (in *Input) with(heapBlocks int, script []Operation) *Input {
+	smaller := *in
+	smaller.HeapBlocks, smaller.Script = heapBlocks, slices.Clone(script)
+	return &smaller
+}
