@@ -45,7 +45,7 @@ func (r *run) begin(config Config, strategy Strategy, program func(*Env)) {
 	}
 	r.config, r.strategy = config, strategy
 	_, r.sites = strategy.(interface{ UsesSites() })
-	r.state = State{Threads: r.state.Threads[:0], Enabled: r.state.Enabled[:0]}
+	r.state = State{Threads: r.state.Threads[:0], Enabled: r.state.Enabled[:0], run: r}
 	r.result = Result{Verdict: Held, Schedule: r.result.Schedule[:0], Goals: r.result.Goals[:0]}
 	r.table.reset()
 	r.threads, r.live = r.threads[:0], r.live[:0]

@@ -65,6 +65,21 @@ type State struct {
 	// Spinning says that Last.Thread has just yielded, or keeps reading what has
 	// not changed. Switching away from it is then no preemption.
 	Spinning bool
+
+	run *run
+}
+
+// Object returns whether a lock is held for writing, and the count of its
+// readers, of a wait group, or of a parker's permits.
+func (s *State) Object(id ObjectID) (held bool, count int64) {
+	object := &s.run.table.objects[id]
+	return object.holder != nil, object.count
+}
+
+// Operands returns more about the operation that thread has announced: what a
+// hook.GroupAdd adds, and when a wait times out, or hook.Forever.
+func (s *State) Operands(thread ThreadID) (delta int64, deadline time.Duration) {
+	return s.run.threads[thread].argument, s.run.threads[thread].deadline
 }
 
 // Preempts reports whether picking thread would be a preemption.
