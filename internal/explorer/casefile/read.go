@@ -49,7 +49,7 @@ func ReadFile(path string) ([]byte, error) {
 // Decode parses and validates a case. An unknown field is refused, because in a
 // file that people edit it is a typing error that would change the case silently.
 func Decode(data []byte, newInput NewInput) (*Case, error) {
-	data = toUTF8(data)
+	data = ToUTF8(data)
 	if err := checkVersion(data); err != nil {
 		return nil, err
 	}
@@ -145,8 +145,8 @@ func lineAt(data []byte, offset int64) int {
 	return 1 + bytes.Count(data[:min(offset, int64(len(data)))], []byte("\n"))
 }
 
-// toUTF8 undoes what Windows editors and shells do to a file.
-func toUTF8(data []byte) []byte {
+// ToUTF8 undoes what Windows editors and shells do to a file.
+func ToUTF8(data []byte) []byte {
 	var order binary.ByteOrder
 	switch {
 	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):

@@ -1,0 +1,77 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - copyloopvar
+    - depguard
+    - errorlint
+    - forbidigo
+    - gocritic
+    - gocyclo
+    - intrange
+    - misspell
+    - nolintlint
+    - predeclared
+    - revive
+    - unconvert
+    - usetesting
+    - wastedassign
+  settings:
+    errcheck:
+      # A failed write to the terminal has nowhere to be reported.
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    gocyclo:
+      min-complexity: 20
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    # Channels, go statements and map iteration are syntax, which
+    # runtime/seam/rules_test.go forbids.
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^(time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTimer|NewTicker)|runtime\.Gosched|context\.(AfterFunc|With(Cancel|Timeout|Deadline).*|Context\.(Done|Err)))$
+          msg: the runtime reaches time and cancellation through the seam
+    depguard:
+      rules:
+        runtime:
+          list-mode: strict
+          files: ["**/runtime/**", "!**/runtime/seam/**", "!$test"]
+          allow: [$gostd, github.com/lockstep/lockstep/runtime]
+          deny:
+            - {pkg: sync, desc: use runtime/seam/sync and runtime/seam/atomic}
+        carried-into-users-builds:
+          list-mode: strict
+          files: ["**/runtime/seam/**", "**/internal/explorer/**", "**/properties/sim/**", "!$test"]
+          allow:
+            - $gostd
+            - github.com/lockstep/lockstep/internal/explorer
+            - github.com/lockstep/lockstep/runtime/seam
+        model:
+          list-mode: strict
+          files: ["**/model/**", "!$test"]
+          allow: [$gostd, github.com/lockstep/lockstep/model]
+        suites:
+          list-mode: lax
+          files: ["**/properties/**", "!$test"]
+          allow:
+            - github.com/lockstep/lockstep/internal/explorer
+            - github.com/lockstep/lockstep/internal/suite
+            - github.com/lockstep/lockstep/internal/qwen3
+            - github.com/lockstep/lockstep/internal/subject
+          deny:
+            - {pkg: github.com/lockstep/lockstep/internal, desc: suites do not depend on what drives them}
+  exclusions:
+    rules:
+      - linters: [forbidigo]
+        path-except: ^runtime/
+      - linters: [forbidigo]
+        path: ^runtime/seam/|_test\.go$
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+formatters:
+  enable: [gofmt]

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep/internal/check"
+	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/explorer/explain"
+	"github.com/lockstep/lockstep/properties"
+)
+
+func newCheckCommand() *cobra.Command {
+	var flags checkFlags
+	var names []string
+	for _, each := range properties.Suites() {
+		names = append(names, each.Name)
+	}
+	command := &cobra.Command{
+		Use:   "check [SUITE...]",
+		Short: "Run the runtime beside its model",
+		Long: `Run the runtime beside its model, under generated cases and sampled schedules.
+A failure is shrunk, explained and saved as a case that replays exactly.
+
+Suites: ` + strings.Join(names, ", ") + `. The default is all of them.`,
+		Example: `  lockstep check
+  lockstep check handoff profiler --budget 1m
+  lockstep check --graph qwen3-decode --clusters 36 --schedulers 1 --cases 3`,
+		ValidArgs: names,
+		RunE: func(command *cobra.Command, names []string) error {
+			if err := flags.resolve(command, names); err != nil {
+				return err
+			}
+			return flags.sample(command.Context(), command.OutOrStdout())
+		},
+	}
+	flags.register(command)
+	addFaultFlag(command)
+	return command
+}
+
+func (f *checkFlags) sample(ctx context.Context, out io.Writer) error {
+	f.options.Progress = func(cases, schedules int) {
+		showProgress(explain.Count(cases, "case") + ", " + explain.Count(schedules, "schedule"))
+	}
+	began := time.Now()
+	covered, err := check.Run(ctx, f.options)
+	if showProgress(""); err != nil {
+		return err
+	}
+	report := check.Report{Verdict: explorer.Held, Seed: f.options.Seed, Seconds: seconds(time.Since(began)), Graph: graphSize(f.options.Params.Graph)}
+	var unsaved error
+	for _, coverage := range covered {
+		suite := coverage.Report()
+		if coverage.Failed != nil {
+			suite.Failure, err = keepFailure(ctx, coverage.Failed, f.out)
+			unsaved = errors.Join(unsaved, err)
+		}
+		report.Verdict, report.Suites = check.Worst(report.Verdict, suite.Verdict), append(report.Suites, suite)
+	}
+	if f.json {
+		unsaved = errors.Join(unsaved, printJSON(out, report))
+	} else {
+		printCheck(out, report, covered)
+	}
+	if unsaved != nil {
+		return unsaved
+	}
+	return exitFor(report.Verdict)
+}
+
+func printCheck(out io.Writer, report check.Report, covered []check.Coverage) {
+	if graph := report.Graph; graph != nil {
+		fmt.Fprintf(out, "graph: %s, %s\n", explain.Count(graph.Tasks, "task"), explain.Count(graph.Edges, "edge"))
+	}
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	cases, schedules := 0, 0
+	for index, suite := range report.Suites {
+		cases, schedules = cases+suite.Cases, schedules+suite.Schedules
+		goals := len(covered[index].Suite.Goals)
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s sampled\t%s\t%d of %s\n", suite.Name, paint(suite.Verdict, string(suite.Verdict)),
+			explain.Count(suite.Cases, "case"), explain.Count(suite.Schedules, "schedule"),
+			explain.Count(suite.RealRuns, "real-goroutine run"), goals-len(suite.GoalsMissed), explain.Count(goals, "goal"))
+	}
+	_ = table.Flush() // the exit status carries the verdict even if nobody reads this
+	for index, suite := range report.Suites {
+		switch {
+		case suite.Failure != nil:
+			fmt.Fprintln(out)
+			printFailure(out, covered[index].Failed, suite.Failure.File, false)
+		case report.Verdict == explorer.Violated:
+			// A search that a failure cut short has nothing more to say.
+		case suite.Reason != "":
+			fmt.Fprintf(out, "%s is inconclusive: %s\n", suite.Name, explain.Printable(suite.Reason))
+		case len(suite.GoalsMissed) > 0:
+			fmt.Fprintf(out, "%s missed: %s\n", suite.Name, strings.Join(suite.GoalsMissed, "; "))
+		}
+	}
+	fmt.Fprintf(out, "\n%s: %s and %s in %.1f s, with seed %d\n", headline(report.Verdict),
+		explain.Count(cases, "case"), explain.Count(schedules, "schedule"), report.Seconds, report.Seed)
+}

@@ -1,0 +1,87 @@
+// Command lockstep runs an optimized task-graph runtime beside its reference
+// model under generated graphs, cluster counts and interleavings, and shrinks
+// each failure to a case that replays exactly.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep/internal/explorer"
+)
+
+// An exitStatus is an error that has been reported already, and only sets the status.
+type exitStatus int
+
+const (
+	exitViolated     exitStatus = 1
+	exitCouldNotRun  exitStatus = 2
+	exitInconclusive exitStatus = 3
+)
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// exitFor returns what a command's RunE returns for a verdict.
+func exitFor(verdict explorer.Verdict) error {
+	switch verdict {
+	case explorer.Held:
+		return nil
+	case explorer.Violated:
+		return exitViolated
+	default:
+		return exitInconclusive
+	}
+}
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	// The first Ctrl-C asks commands to save what they have; the second kills.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+	var status exitStatus
+	if err := newRoot().ExecuteContext(ctx); err != nil && !errors.As(err, &status) {
+		fmt.Fprintln(os.Stderr, "lockstep:", err)
+		status = exitCouldNotRun
+	}
+	return int(status)
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "lockstep",
+		Short: "Check concurrent code against a model, under controlled schedules",
+		Long: `lockstep runs a task-graph runtime beside its reference model under generated
+graphs, cluster counts and interleavings, and shrinks each failure to a case
+that replays exactly.
+
+Exit status: 0 held, 1 violated, 2 could not run, 3 inconclusive.`,
+		Example: `  lockstep check               # every suite, for ten seconds
+  lockstep mutate lost-wakeup  # watch it catch a known bug
+  lockstep test ./...          # explore your own Go tests`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(newCheckCommand())
+	root.AddCommand(newReplayCommand())
+	root.AddCommand(newShrinkCommand())
+	root.AddCommand(newMutateCommand())
+	return root
+}
+
+func version() string {
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return "unknown"
+	}
+	return fmt.Sprintf("%s, built with %s", info.Main.Version, info.GoVersion)
+}

@@ -1,0 +1,60 @@
+package fuzz_test
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/lockstep/lockstep/internal/check"
+	"github.com/lockstep/lockstep/internal/check/checktest"
+	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/properties"
+)
+
+func FuzzHeap(f *testing.F)     { fuzzSuite(f, "heap") }
+func FuzzTracker(f *testing.F)  { fuzzSuite(f, "tracker") }
+func FuzzHandoff(f *testing.F)  { fuzzSuite(f, "handoff") }
+func FuzzProfiler(f *testing.F) { fuzzSuite(f, "profiler") }
+func FuzzGraph(f *testing.F)    { fuzzSuite(f, "graph") }
+func FuzzSignals(f *testing.F)  { fuzzSuite(f, "signals") }
+func FuzzEngine(f *testing.F)   { fuzzSuite(f, "engine") }
+
+func fuzzSuite(f *testing.F, name string) {
+	target, err := check.Find(properties.Suites(), name)
+	if err != nil {
+		f.Fatal(err)
+	}
+	addSeeds(f)
+	var runner explorer.Runner
+	f.Cleanup(runner.Close)
+	// The fuzzer minimizes by running near copies of a failure; one report serves them all.
+	reports := map[string]string{}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		switch result, err := check.RunBytes(t.Context(), &runner, target, data); {
+		case err != nil:
+			t.Fatal(err)
+		case result.Inconclusive != "":
+			t.Fatalf("inconclusive: %s", result.Inconclusive)
+		case result.Failed != nil:
+			bug := result.Failed.Violation.String()
+			if reports[bug] == "" {
+				reports[bug] = checktest.Report(t, result.Failed)
+			}
+			t.Fatal(reports[bug])
+		}
+	})
+}
+
+// addSeeds spans the lengths from the simplest case to a long one, because the
+// fuzzer is slow to grow its inputs.
+func addSeeds(f *testing.F) {
+	f.Add([]byte{})
+	random := rand.NewChaCha8([32]byte{})
+	for length := 64; length <= 8192; length *= 2 {
+		for range 3 {
+			seed := make([]byte, length)
+			_, _ = random.Read(seed) // it does not fail
+			seed[0] = byte(min(length/8, 255))
+			f.Add(seed)
+		}
+	}
+}
