@@ -38,6 +38,9 @@ type Config struct {
 	// Daemons ends the run when the first thread does. Otherwise a thread that
 	// is left for good violates "quiet".
 	Daemons bool
+	// Hurry moves the clock on while threads stay busy, for programs whose workers
+	// never block until a timer stops them. See Result.Hurried.
+	Hurry bool
 	// Trace records Result.Trace, and where each thread waits. It is slow.
 	Trace bool
 	// Channels switches threads by channels instead of coroutines. The race
@@ -123,6 +126,9 @@ type Result struct {
 	Steps int
 	// FairPhase says that the explorer took over from the strategy at some point.
 	FairPhase bool
+	// Hurried says that a timer fired while threads were still getting work done,
+	// perhaps sooner than it would on a real clock.
+	Hurried bool
 	// Goals lists what the program passed to Env.Reach, each once.
 	Goals []string
 	// Final is the state at the end, with the last step and what each thread had announced.

@@ -20,6 +20,9 @@ const (
 	// forGood is how long the first thread must be blocked, while only timers keep
 	// others busy, to count as blocked for good. It is go test's own timeout.
 	forGood = 10 * time.Minute
+	// Under Config.Hurry, busySteps in which no timer fires take firstHurry, which then doubles.
+	busySteps  = 100_000
+	firstHurry = time.Millisecond
 )
 
 // liveness is the state behind virtual time, the fair phase and the verdicts on hangs.
@@ -30,6 +33,9 @@ type liveness struct {
 	fair         bool
 	fairState    uint64
 	quantum      time.Duration
+	lastQuantum  int // the step at which spinning last moved the clock
+	busySince    int // the step at which a timer last fired, or the clock was hurried
+	hurry        time.Duration
 }
 
 func (r *run) progress() {
@@ -91,7 +97,7 @@ func (r *run) awaitTimer() {
 			return
 		}
 	}
-	r.state.Now, r.quantum = deadline, 0
+	r.state.Now, r.quantum, r.hurry, r.busySince = deadline, 0, 0, r.steps
 	r.listEnabled()
 }
 
@@ -123,18 +129,32 @@ func (r *run) allSpinning() bool {
 
 func (r *run) spendQuantum() {
 	r.quantum = min(max(2*r.quantum, firstQuantum), 24*time.Hour)
-	now := r.state.Now + min(r.quantum, endOfTime-r.state.Now)
-	if deadline := r.nextDeadline(); deadline != hook.Forever && deadline <= now {
-		now, r.quantum = deadline, 0
-	}
-	r.state.Now = now
 	for _, id := range r.state.Enabled {
 		r.threads[id].spinCredit = 0
 	}
+	r.advance(r.quantum, r.lastChange > r.lastQuantum && r.quantum > firstQuantum)
+	r.lastQuantum = r.steps
+}
+
+// advance moves the clock by d while threads can run, but not past the next timer.
+func (r *run) advance(d time.Duration, working bool) {
+	now := r.state.Now + min(d, endOfTime-r.state.Now)
+	if deadline := r.nextDeadline(); deadline != hook.Forever && deadline <= now {
+		now, r.quantum, r.busySince = deadline, 0, r.steps
+		r.result.Hurried = r.result.Hurried || working
+	}
+	r.state.Now = now
 	r.listEnabled()
 }
 
 func (r *run) applyBudgets() {
+	if r.config.Hurry && r.steps-r.busySince >= busySteps && r.nextDeadline() != hook.Forever {
+		r.hurry, r.busySince = min(max(2*r.hurry, firstHurry), forGood), r.steps
+		r.advance(r.hurry, true)
+	}
+	if r.config.Daemons {
+		r.judgeFirstThread()
+	}
 	stalled, limit := r.steps-r.lastProgress, r.config.UnfairSteps+r.config.FairSteps
 	switch {
 	case r.steps >= r.config.MaxSteps:
@@ -153,19 +173,25 @@ func (r *run) applyBudgets() {
 // judgeFairPhase decides whether a program that has used up a fair phase is
 // hung, or merely long.
 func (r *run) judgeFairPhase() {
-	since, first := r.steps-r.config.FairSteps, r.threads[0]
+	since := r.steps - r.config.FairSteps
 	onlySpinning := r.lastChange <= since && r.nextDeadline() == hook.Forever
 	for _, t := range r.live {
 		onlySpinning = onlySpinning && (t.lastStep <= since || t.lastYield > since)
 	}
+	if r.config.Finite || onlySpinning {
+		r.failHung("livelock", fmt.Sprintf("%d fair steps made no progress", r.config.FairSteps))
+	}
+	r.judgeFirstThread()
+}
+
+// judgeFirstThread keeps an endless ticker from hiding that the first thread is blocked for good.
+func (r *run) judgeFirstThread() {
+	since, first := r.steps-r.config.FairSteps, r.threads[0]
 	firstHasTimer := first.deadline != hook.Forever
 	if first.wait.Deadline != nil {
 		r.guard(func() { firstHasTimer = firstHasTimer || first.wait.Deadline() != hook.Forever })
 	}
-	switch {
-	case r.config.Finite || onlySpinning:
-		r.failHung("livelock", fmt.Sprintf("%d fair steps made no progress", r.config.FairSteps))
-	case !first.done && first.lastStep <= since && !firstHasTimer && r.state.Now-first.lastRan >= forGood:
+	if !first.done && first.lastStep <= since && !firstHasTimer && r.state.Now-first.lastRan >= forGood {
 		r.failHung("blocked for good", fmt.Sprintf("%s has been blocked for %v of virtual time, while others only ran on timers",
 			threadLabel(&r.state, 0), r.state.Now-first.lastRan))
 	}

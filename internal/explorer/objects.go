@@ -106,10 +106,7 @@ func (r *run) perform(t *thread) int64 {
 	switch t.kind {
 	case hook.Start, hook.Resume, hook.Yield, hook.AwaitReaders, hook.CondWait, hook.GroupWait:
 	case hook.Load, hook.CompareAndSwap: // a swap that succeeds is accounted for at its Resume
-		if object.reader == t {
-			t.rereads++
-		}
-		object.reader = t
+		object.read(t)
 	case hook.Store, hook.Update, hook.Cancel:
 		r.signal(t, object)
 	case hook.Lock, hook.TryLock, hook.Unlock, hook.ReadLock, hook.TryReadLock, hook.ReadUnlock:
@@ -141,11 +138,23 @@ func (r *run) performWait(t *thread, object *object) bool {
 	if t.deadline != hook.Forever && !r.ready(t) {
 		return false
 	}
+	if t.wait.Try != nil && !r.evaluate(t.wait.Try) {
+		r.state.Last.ReadOnly = true
+		object.read(t)
+		return true
+	}
 	r.signal(t, object)
 	if t.wait.Effect != nil {
 		r.guard(t.wait.Effect)
 	}
 	return true
+}
+
+func (o *object) read(t *thread) {
+	if o.reader == t {
+		t.rereads++
+	}
+	o.reader = t
 }
 
 func (o *object) performOnLock(t *thread, step int) bool {

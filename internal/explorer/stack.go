@@ -46,7 +46,15 @@ func (s *callStack) frames() []Frame {
 	return frames
 }
 
-var machinery = regexp.MustCompile(`^(runtime|iter|sync|time|internal/[a-z/]+)\.|/lockstep/(internal/(explorer|suite)|runtime/seam|properties/sim)[./]`)
+// Callers returns the calling goroutine's innermost frames that are the program's own.
+func Callers() []Frame {
+	var stack callStack
+	stack.capture()
+	return stack.frames()
+}
+
+// The module lockstep.invalid is the explorer as it is carried into users' builds.
+var machinery = regexp.MustCompile(`^(runtime|iter|sync|time|internal/[a-z/]+)\.|/lockstep/(internal/(explorer|suite)|runtime/seam|properties/sim)[./]|^lockstep\.invalid/`)
 
 func isMachinery(function, file string) bool {
 	return machinery.MatchString(function) && !strings.HasSuffix(file, "_test.go")

@@ -197,6 +197,8 @@ var stepPhrases = map[hook.Kind]string{
 // describeStep puts the step that t has just taken into words.
 func describeStep(t *thread) string {
 	switch {
+	case t.wait.Describe != nil:
+		return t.wait.Describe()
 	case t.kind == hook.Start:
 		return "starts"
 	case t.kind == hook.Resume:

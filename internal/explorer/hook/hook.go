@@ -53,6 +53,11 @@ type Wait struct {
 	Deadline func() time.Duration
 	// Effect, if not nil, runs when the operation is picked and has not timed out.
 	Effect func()
+	// Try is an Effect that reports whether it changed anything. If not, the step
+	// counts as a load, so a loop that polls in vain is seen to spin.
+	Try func() (changed bool)
+	// Describe, if not nil, puts the step into words once it has been taken.
+	Describe func() string
 }
 
 // Current returns the thread that the calling goroutine is, or nil.
