@@ -2,6 +2,7 @@ package audit
 
 import (
 	"fmt"
+	"maps"
 
 	"github.com/lockstep/lockstep/internal/capture"
 )
@@ -61,27 +62,29 @@ func (a *auditor) reportUnlisted(id uint64, found evidence, sign string) {
 }
 
 // outerTasks finds the tasks that may be graphs by the id of their node 0.
-// A node's id has no room for the upper half of its outer task's id, so tasks
-// can share an entry; then only one that has no upper half can claim it.
+// A node's id has no room for the upper half of its outer task's id, so a
+// task with one is taken only where no other task fits.
 func (a *auditor) outerTasks() map[uint64]int32 {
-	outers := map[uint64]int32{}
-	claim := func(id uint64, task int32) {
+	narrow, wide := map[uint64]int32{}, map[uint64]int32{}
+	claim := func(outers map[uint64]int32, id uint64, task int32) {
 		key := nodeFlag | id<<nodeBits
-		holder, taken := outers[key]
-		switch {
-		case !taken || a.deps.Tasks[task].ID < nodeFlag>>nodeBits:
-			outers[key] = task
-		case holder != task && holder != ambiguous && a.deps.Tasks[holder].ID >= nodeFlag>>nodeBits:
-			outers[key] = ambiguous
+		if holder, taken := outers[key]; taken && holder != task {
+			task = ambiguous
 		}
+		outers[key] = task
 	}
 	for index, task := range a.deps.Tasks[:a.deps.Listed] {
-		if !task.HasKernel() {
-			claim(task.ID, int32(index))
-			claim(task.ID%nodeFlag, int32(index))
+		switch {
+		case task.HasKernel():
+		case task.ID < nodeFlag:
+			claim(narrow, task.ID, int32(index))
+		default:
+			claim(wide, task.ID, int32(index))
+			claim(wide, task.ID%nodeFlag, int32(index))
 		}
 	}
-	return outers
+	maps.Copy(wide, narrow)
+	return wide
 }
 
 func (r *run) include(row *capture.Kernel) {
