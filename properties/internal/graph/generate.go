@@ -78,7 +78,7 @@ func generate(t *rapid.T, params suite.Params) explorer.Input {
 func roughBlocks(body Graph) int {
 	blocks, storage := 0, blockBytes+8*(len(body.Parameters)+body.Scalars)
 	for _, node := range body.Nodes {
-		storage += 32 + 24*len(node.Arguments) + 16*len(node.Scalars)
+		storage += 40 + 24*len(node.Arguments) + 16*len(node.Scalars)
 		for _, argument := range node.Arguments {
 			blocks += (argument.Bytes + blockBytes - 1) / blockBytes
 		}
@@ -206,7 +206,7 @@ func (g *generator) operation(in *Input, kind Kind, footprint int) Operation {
 func (g *generator) launch(in *Input) Operation {
 	launch := Operation{
 		Graph: pick(g, "graph", 0, 0, 1, 2) % len(in.Graphs), Again: g.seldom("again", 3), Head: pick(g, "head", 0, maxNodes, 1, 2),
-		Linger: g.lingering && g.flip("linger"), Race: g.racing && g.flip("race"),
+		Linger: g.lingering && g.flip("linger"), Race: g.racing && g.flip("race"), Confine: g.flip("confine"),
 	}
 	body := in.Graphs[launch.Graph]
 	for range body.Parameters {

@@ -101,6 +101,8 @@ type Operation struct {
 	Linger bool `json:"linger,omitempty"`
 	// Race makes the launch ready on another thread, and runs its nodes on several.
 	Race bool `json:"race,omitempty"`
+	// Confine tells the runtime that one thread runs all nodes, unless they race.
+	Confine bool `json:"confine,omitempty"`
 }
 
 // A View places parameter i in the caller's buffer i+Shift.

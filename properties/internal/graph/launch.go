@@ -41,6 +41,9 @@ func (l *launch) begin() {
 	judgeRefusal(l.env, "a binding", nil, l.execution.Bind(lent, l.heap, l.block))
 	clear(lent.Buffers)
 	clear(lent.Scalars)
+	if l.operation.Confine && !l.operation.Race {
+		l.execution.Confine()
+	}
 
 	storage := l.execution.Storage()
 	if start := l.arena.offsetOf(storage); start != t.storage || start+len(storage) != t.offset+t.size {
@@ -111,13 +114,8 @@ func (l *launch) finish() {
 		l.materialize(l.slicesLeft)
 	}
 	l.env.Observe(l.progress.end)
-	if !bytes.Equal(l.retired, l.execution.Storage()) {
-		l.env.Failf("generation", "write after retire", "the storage of %v changed after its last node was complete", l.tenant)
-	}
+	l.judgeRetired()
 	l.judgeOutputs()
-	if l.tenant.request%2 == 0 { // unbinding is optional
-		l.execution.Unbind()
-	}
 }
 
 func (l *launch) spawn(name string, body func()) {
@@ -149,6 +147,12 @@ func (l *launch) work(ready []int32) {
 			l.env.Observe(l.progress.retire)
 			l.retired = slices.Clone(l.execution.Storage())
 		}
+	}
+}
+
+func (l *launch) judgeRetired() {
+	if !bytes.Equal(l.retired, l.execution.Storage()) {
+		l.env.Failf("generation", "write after retire", "the storage of %v changed after its last node was complete", l.tenant)
 	}
 }
 

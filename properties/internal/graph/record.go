@@ -76,8 +76,8 @@ func (l *library) intern(r *recorded, content *recording.Content) {
 		l.known = append(l.known, r.definition)
 	} else {
 		l.env.Reach(goalCacheHit)
-		suite.Equal(l.env, "the hash of equal contents", l.known[r.number].Hash(), r.definition.Hash())
 	}
+	hash := r.definition.Hash()
 	r.definition = l.cache.Intern(r.definition)
 	if r.definition != l.known[r.number] {
 		if other := slices.Index(l.known, r.definition); other >= 0 {
@@ -85,6 +85,7 @@ func (l *library) intern(r *recorded, content *recording.Content) {
 		}
 		l.env.Failf("model", "definition not kept", "the cache did not find Definition %d when it was recorded again", r.number)
 	}
+	suite.Equal(l.env, "the hash of equal contents", r.definition.Hash(), hash)
 	suite.Equal(l.env, "the number of Definitions", l.catalogue.Len(), l.cache.Len())
 }
 

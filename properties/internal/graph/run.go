@@ -106,6 +106,9 @@ func (s *session) finishOldest() {
 	oldest := s.lingering[0]
 	s.lingering = s.lingering[1:]
 	s.arena.guard(oldest.tenant, oldest.finish)
+	if oldest.operation.Linger { // unbinding is optional, so only some launches do it
+		oldest.execution.Unbind()
+	}
 	s.arena.show()
 	judgeRefusal(s.env, "a release", nil, s.heap.Release(oldest.block.ID))
 }

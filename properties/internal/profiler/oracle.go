@@ -17,6 +17,7 @@ type shardOracle struct {
 	run, index int
 	script     []Operation
 	model      pipeline.Shard[profiler.Record]
+	hold       func(time.Duration) // passes the time while the collector has a buffer
 
 	// The collector's thread owns these until Stop has joined it. They take no
 	// lock of the harness, so that under -race a missing join shows.
@@ -26,7 +27,7 @@ type shardOracle struct {
 }
 
 func newShardOracle(env *explorer.Env, in *Input, run, index int, script []Operation) *shardOracle {
-	o := &shardOracle{env: env, in: in, run: run, index: index, idleSince: now()}
+	o := &shardOracle{env: env, in: in, run: run, index: index, hold: seam.Sleep, idleSince: now()}
 	o.model.BufferRecords = in.BufferRecords
 	serial := 0
 	for _, operation := range script {
@@ -73,7 +74,7 @@ func (o *shardOracle) collect(records []profiler.Record) {
 	received := slices.Clone(records)
 	o.collected = append(o.collected, received)
 	o.env.Progress() // a long final drain is progress too
-	seam.Sleep(microseconds(o.in.CollectMicroseconds))
+	o.hold(microseconds(o.in.CollectMicroseconds))
 	if !slices.Equal(records, received) {
 		o.env.Failf("no-lost-buffer", "two owners", "shard %d's buffer changed from records %v to %v while the collector held it",
 			o.index, serials(received), serials(records))

@@ -1,0 +1,41 @@
+package handoff
+
+import (
+	"iter"
+	"slices"
+	"testing"
+
+	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/explorer/strategy"
+)
+
+// BenchmarkStep gives the cost of one scheduling step, oracles and set-up
+// included, beside the round trip to a coroutine that a step is built on.
+func BenchmarkStep(b *testing.B) {
+	b.Run("impl=sim", func(b *testing.B) {
+		in := &Input{Capacity: 2, Producer: slices.Repeat([]Operation{{Kind: Push}}, 64)}
+		var runner explorer.Runner
+		defer runner.Close()
+		random, steps := strategy.NewRandom(1), 0
+		for steps < b.N {
+			result := runner.RunInput(in, random)
+			if result.Verdict != explorer.Held {
+				b.Fatalf("%s: %s", result.Verdict, result.Violation.Message)
+			}
+			steps += result.Steps
+		}
+		// The last run overshoots b.N.
+		b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(steps), "ns/op")
+	})
+	b.Run("impl=pull", func(b *testing.B) {
+		next, stop := iter.Pull(func(yield func(struct{}) bool) {
+			for more := true; more; {
+				more = yield(struct{}{})
+			}
+		})
+		defer stop()
+		for range b.N {
+			next()
+		}
+	})
+}
