@@ -9,6 +9,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/internal/explorer/strategy"
+	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/properties"
 )
 
@@ -44,11 +45,11 @@ func TestSubjectsAreJudgedOnTheContract(t *testing.T) {
 	} {
 		command := fmt.Sprintf(`set -- %s; read hello; echo ready 1 timeout_ms=60000 %s
 			while read request; do echo "${1:-ok}"; [ $# = 0 ] || shift; done`, test.replies, test.settings)
-		suite, err := properties.ForSubject(test.suite, command)
+		opened, err := properties.ForSubject(test.suite, command, suite.Params{})
 		if err != nil {
 			t.Fatal(err)
 		}
-		input := suite.New()
+		input := opened.New()
 		if err := json.Unmarshal([]byte(test.input), input); err != nil {
 			t.Fatal(err)
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/lockstep/lockstep/internal/explorer/casefile"
 	"github.com/lockstep/lockstep/internal/explorer/explain"
 	"github.com/lockstep/lockstep/internal/mutate"
+	"github.com/lockstep/lockstep/internal/subject"
 )
 
 // addFaultFlag gives command a --fault flag. With it, the whole command line is
@@ -100,13 +101,13 @@ func keepFailure(ctx context.Context, failed *casefile.Case, folder string) (*ch
 	defer runner.Close()
 	showProgress("shrinking " + failed.Violation.String())
 	defer showProgress("")
-	failed.Fault = mutate.Current().ID
+	failed.Fault, failed.Subject = mutate.Current().ID, subject.CommandOf(failed.Input) != ""
 	began := time.Now()
 	path, err := check.Keep(ctx, &runner, failed, folder)
 	size := failed.Size()
 	return &check.FailureReport{
 		Violation: failed.Violation, Operations: size.Operations, Preemptions: size.Preemptions,
-		File: path, Replay: replayCommand(path, failed.Fault), ShrinkSeconds: seconds(time.Since(began)),
+		File: path, Replay: replayCommand(path, failed.Fault) + subjectArgument(failed), ShrinkSeconds: seconds(time.Since(began)),
 	}, err
 }
 
@@ -121,7 +122,7 @@ func printFailure(out io.Writer, failed *casefile.Case, path string, allSteps bo
 	first, rest, _ := strings.Cut(text, "\n")
 	fmt.Fprintf(out, "%s\n%s", paint(explorer.Violated, first), rest)
 	if path != "" {
-		fmt.Fprintf(out, "replay: %s\n", replayCommand(path, applied.ID))
+		fmt.Fprintf(out, "replay: %s\n", replayCommand(path, applied.ID)+subjectArgument(failed))
 	}
 }
 

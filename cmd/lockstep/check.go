@@ -32,7 +32,8 @@ A failure is shrunk, explained and saved as a case that replays exactly.
 Suites: ` + strings.Join(names, ", ") + `. The default is all of them.`,
 		Example: `  lockstep check
   lockstep check handoff profiler --budget 1m
-  lockstep check --graph qwen3-decode --clusters 36 --schedulers 1 --cases 3`,
+  lockstep check --graph qwen3-decode --clusters 36 --schedulers 1 --cases 3
+  lockstep check tracker --subject ./tracker`,
 		ValidArgs: names,
 		RunE: func(command *cobra.Command, names []string) error {
 			if err := flags.resolve(command, names); err != nil {
@@ -43,6 +44,7 @@ Suites: ` + strings.Join(names, ", ") + `. The default is all of them.`,
 	}
 	flags.register(command)
 	addFaultFlag(command)
+	flags.subject.register(command)
 	return command
 }
 

@@ -26,6 +26,7 @@ const realEvery = 16
 
 type checkFlags struct {
 	options check.Options
+	subject subjectFlag
 	graph   string
 	out     string
 	noReal  bool
@@ -56,7 +57,11 @@ func (f *checkFlags) resolve(command *cobra.Command, names []string) (err error)
 	case given("cases") && f.options.Cases < 1:
 		return fmt.Errorf("--cases must be at least 1, not %d", f.options.Cases)
 	}
-	if err := checkDevice(f.options.Params, given("clusters"), given("schedulers")); err != nil {
+	device := f.options.Params
+	if f.subject.given { // it declares its own upper limits
+		device.Clusters, device.Schedulers = min(device.Clusters, 1), min(device.Schedulers, 1)
+	}
+	if err := checkDevice(device, given("clusters"), given("schedulers")); err != nil {
 		return err
 	}
 	if !given("seed") {
@@ -73,6 +78,10 @@ func (f *checkFlags) resolve(command *cobra.Command, names []string) (err error)
 	}
 	if f.noReal {
 		f.options.RealEvery = 0
+	}
+	if f.subject.given {
+		f.options.Suites, err = f.subject.suites(names, f.options.Params)
+		return err
 	}
 	f.options.Suites, err = selectSuites(names)
 	return err

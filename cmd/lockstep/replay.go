@@ -7,13 +7,12 @@ import (
 
 	"github.com/lockstep/lockstep/internal/check"
 	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/casefile"
 	"github.com/lockstep/lockstep/internal/explorer/explain"
-	"github.com/lockstep/lockstep/properties"
 )
 
 func newReplayCommand() *cobra.Command {
 	var search, allSteps bool
+	var subject subjectFlag
 	command := &cobra.Command{
 		Use:   "replay CASE",
 		Short: "Run a saved case again, step for step",
@@ -25,7 +24,7 @@ and 3, naming the step, if the code has changed so that it no longer fits.`,
   lockstep replay --search lockstep-out/handoff-live-3f2a91c0.json  # after a fix`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, arguments []string) error {
-			saved, err := casefile.Load(arguments[0], check.Inputs(properties.Suites()))
+			saved, err := subject.loadCase(arguments[0])
 			if err != nil {
 				return err
 			}
@@ -53,5 +52,6 @@ and 3, naming the step, if the code has changed so that it no longer fits.`,
 	command.Flags().BoolVar(&search, "search", false, "follow the schedule as far as it fits, then try fresh schedules on the same input")
 	command.Flags().BoolVar(&allSteps, "all-steps", false, "list every step, not only those that matter")
 	addFaultFlag(command)
+	subject.register(command)
 	return command
 }

@@ -16,6 +16,7 @@ import (
 
 func newShrinkCommand() *cobra.Command {
 	var out, suiteName string
+	var subject subjectFlag
 	command := &cobra.Command{
 		Use:   "shrink CASE",
 		Short: "Make a failing case smaller",
@@ -28,7 +29,7 @@ the case fails.`,
   lockstep shrink fuzz/testdata/fuzz/FuzzHandoff/5c3f09aa12d4e7b1`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, arguments []string) error {
-			saved, replayed, err := reproduce(command.Context(), arguments[0], suiteName)
+			saved, replayed, err := reproduce(command.Context(), arguments[0], suiteName, &subject)
 			if err != nil {
 				return err
 			}
@@ -47,27 +48,28 @@ the case fails.`,
 	command.Flags().StringVar(&out, "out", defaultOut, "save the smaller case in `DIR`")
 	command.Flags().StringVar(&suiteName, "suite", "", "the `SUITE` of a fuzz file that has left its Fuzz... folder")
 	addFaultFlag(command)
+	subject.register(command)
 	return command
 }
 
 // reproduce makes a case file or a fuzz file fail again, if it can.
-func reproduce(ctx context.Context, path, suiteName string) (*casefile.Case, check.Replayed, error) {
+func reproduce(ctx context.Context, path, suiteName string, subject *subjectFlag) (*casefile.Case, check.Replayed, error) {
 	content, err := casefile.ReadFile(path)
 	if err != nil {
 		return nil, check.Replayed{}, err
 	}
 	var runner explorer.Runner
 	defer runner.Close()
-	if check.IsFuzzFile(content) {
+	if check.IsFuzzFile(content) && !subject.given {
 		replayed, err := reproduceFuzzFile(ctx, &runner, path, content, suiteName)
 		if err != nil {
 			err = fmt.Errorf("%s: %w", path, err)
 		}
 		return &casefile.Case{}, replayed, err
 	}
-	saved, err := casefile.Decode(content, check.Inputs(properties.Suites()))
+	saved, err := subject.decodeCase(path, content)
 	if err != nil {
-		return nil, check.Replayed{}, fmt.Errorf("%s: %w", path, err)
+		return nil, check.Replayed{}, err
 	}
 	replayed := check.Replay(ctx, &runner, saved)
 	if replayed.Failed == nil {

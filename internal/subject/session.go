@@ -58,9 +58,6 @@ func (s *Session) Query(request string, forms ...string) Reply {
 // converse starts a process, lets talk question it, and judges how it exits.
 func (p *Program) converse(env *explorer.Env, talk func(*Session)) {
 	s := &Session{Program: p, env: env}
-	if err := p.Breach(); err != nil {
-		s.giveUp(err)
-	}
 	child, greeting, err := p.greet()
 	if err != nil {
 		s.giveUp(err)
@@ -98,10 +95,10 @@ func (s *Session) fail(invariant, cause, message string) {
 	s.env.Fail(explorer.Violation{Invariant: invariant, Cause: cause, Message: strings.TrimSpace(message + "\n" + stderr.String())})
 }
 
-// giveUp ends the run, and every later one, without a verdict.
+// giveUp ends the run without a verdict, and keeps the details for [Program.Breach].
 func (s *Session) giveUp(breach error) {
 	s.firstBreach.CompareAndSwap(nil, &breach)
-	s.env.GiveUp(breach.Error())
+	s.env.GiveUp("the subject broke the protocol")
 }
 
 func (p *Program) timeout() time.Duration {

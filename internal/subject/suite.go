@@ -44,6 +44,16 @@ type input[T any, P inputOf[T]] struct {
 	judge   func(P, *explorer.Env, *Session)
 }
 
+// CommandOf returns the command that an input runs against, or "" if it runs against the runtime.
+func CommandOf(in explorer.Input) string {
+	if bound, ok := in.(interface{ command() string }); ok {
+		return bound.command()
+	}
+	return ""
+}
+
+func (in *input[T, P]) command() string { return in.program.command }
+
 func (in *input[T, P]) Validate() error { return P(&in.Plain).Validate() }
 
 func (in *input[T, P]) Operations() int { return P(&in.Plain).Operations() }

@@ -39,6 +39,9 @@ type Case struct {
 	Seed uint64
 	// Fault names the patch that the runtime had, if any.
 	Fault string
+	// Subject says that another program stood in for the runtime. Its command is
+	// left out on purpose: a file from someone else must not choose what runs.
+	Subject bool
 	// ShrunkFrom is the size of the case as found, or nil if it has not been shrunk.
 	ShrunkFrom *Size
 }
@@ -71,6 +74,7 @@ type document struct {
 	Summary    string             `json:"summary,omitempty"` // for people; never read
 	Violation  explorer.Violation `json:"violation,omitzero"`
 	Fault      string             `json:"fault,omitempty"`
+	Subject    bool               `json:"subject,omitempty"`
 	Mode       Mode               `json:"mode,omitempty"`
 	Seed       uint64             `json:"seed,omitempty,string"` // a string, since many JSON tools round large numbers
 	ShrunkFrom *Size              `json:"shrunk_from,omitempty"`
@@ -86,7 +90,7 @@ func (c *Case) Encode() ([]byte, error) {
 	}
 	compact, err := marshal(document{
 		Version: Version, Suite: c.Suite, Summary: c.Input.String(), Violation: c.Violation, Fault: c.Fault,
-		Mode: c.Mode, Seed: c.Seed, ShrunkFrom: c.ShrunkFrom, Input: input, Schedule: encodeSchedule(c.Schedule),
+		Subject: c.Subject, Mode: c.Mode, Seed: c.Seed, ShrunkFrom: c.ShrunkFrom, Input: input, Schedule: encodeSchedule(c.Schedule),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("encoding the case: %w", err)

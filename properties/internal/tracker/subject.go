@@ -1,6 +1,8 @@
 package tracker
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"pgregory.net/rapid"
@@ -18,12 +20,16 @@ var (
 
 // ForSubject returns the suite with another program's tracker in the runtime's
 // place. The model and the generator take the limits that the program declares.
-func ForSubject(command string) (subject.Suite, error) {
+func ForSubject(command string, fixed suite.Params) (subject.Suite, error) {
 	program, err := subject.Open(command, Suite.Name, capacity, maxSchedulers)
 	if err != nil {
 		return subject.Suite{}, err
 	}
 	limits := model.Limits{Clusters: program.Declared(capacity), Schedulers: program.Declared(maxSchedulers)}
+	// Otherwise every case would be refused, rightly, and the check would pass on nothing.
+	if _, err := model.Assign(limits, cmp.Or(fixed.Clusters, 1), cmp.Or(fixed.Schedulers, limits.Schedulers), 0); err != nil {
+		return subject.Suite{}, fmt.Errorf("%w: the subject declares capacity=%d and schedulers=%d", err, limits.Clusters, limits.Schedulers)
+	}
 	draw := func(t *rapid.T, params suite.Params) *Input { return generate(t, params, limits) }
 	run := func(in *Input, env *explorer.Env, session *subject.Session) { in.run(env, limits, remote{session}) }
 	return subject.NewSuite(program, contractGoals, draw, run), nil
