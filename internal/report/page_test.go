@@ -121,5 +121,5 @@ func (b *browser) marksNothingInAnEmptyPass(t *testing.T) {
 	b.open(t, &Run{Verdict: explorer.Held})
 	b.press(t, "]")
 	b.expect(t, ".verdict", "held")
-	b.expect(t, ".failing, .row, #pictures:not([hidden])")
+	b.expect(t, ".failing, .row, #state:not([hidden])")
 }

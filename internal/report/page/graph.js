@@ -13,6 +13,7 @@ const graph = {
     if (tasks.length === 0) return;
     byId("graph-panel").hidden = false;
     measureDepths();
+    giveTitles();
     this.blamed = new Set(tasksNamedIn(byId("message")?.textContent.slice(0, 2000) ?? ""));
     const [centre = tasks[0]] = this.blamed;
     this.draw(centre);
@@ -45,7 +46,7 @@ const graph = {
     const part = (drawn, all, noun) => (drawn < all ? `${drawn.toLocaleString("en")} of ` : "") + count(all, noun);
     byId("graph-size").textContent = `${part(boxes.size, tasks.length, "task")}, ${part(this.edges.length, data.edges.length, "edge")}`;
     const canvas = byId("canvas");
-    this.zoom(clamp(Math.min((canvas.offsetWidth - 4) / width, (canvas.offsetHeight - 4) / height), 0.7, 1.15));
+    this.zoom(clamp(Math.min((canvas.offsetWidth - 4) / width, (canvas.offsetHeight - 4) / height), 0.8, 1.15));
   },
 
   // An edge that skips rows bows out, so as not to pass for a chain through them.

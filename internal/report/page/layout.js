@@ -61,10 +61,16 @@ function layOut(shown, widthOf) {
   return { boxes, width: Math.max(...all.map((box) => box.x + box.width / 2)) + 3 * MARGIN, height: rows.length * PITCH - MARGIN / 2 };
 }
 
-// A text names a task if it has the task's name as whole words, leaving aside
-// a closing remark in brackets: "starts node 1" names "node 1 (stream 0)".
+// A task's title is its name up to a remark in brackets. Tasks that would share
+// a title get none, since marking the wrong one would mislead.
+function giveTitles() {
+  for (const [title, holders] of Map.groupBy(tasks, (task) => task.name.split(" (")[0])) {
+    if (holders.length === 1) holders[0].title = title;
+  }
+}
+
+// A text names a task if it has its title as whole words: "starts node 1" names "node 1 (stream 0)".
 function names(text, task) {
-  task.title ??= task.name.replace(/ \([^()]*\)$/, "");
   const inWord = (letter) => /[\p{L}\p{N}_]/u.test(letter ?? "");
   for (let at = task.title ? text.indexOf(task.title) : -1; at >= 0; at = text.indexOf(task.title, at + 1)) {
     if (!inWord(text[at - 1]) && !inWord(text[at + task.title.length])) return true;

@@ -26,7 +26,7 @@ byId("previous").addEventListener("click", moves.ArrowLeft);
 byId("next").addEventListener("click", moves.ArrowRight);
 byId("to-failure").addEventListener("click", moves.f);
 byId("to-failure").hidden = data.failing < 0;
-byId("pictures").hidden = tasks.length + data.heaps.length + data.cores.length === 0;
+byId("state").hidden = data.heaps.length + data.cores.length === 0;
 
 followViews("heap", data.heaps, (view) => heap.draw(view));
 followViews("cores", data.cores, (view) => cores.draw(view));

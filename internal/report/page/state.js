@@ -19,8 +19,7 @@ const heap = {
     const blocks = this.stack(view.blocks ?? []);
     const overlapping = blocks.filter((block) => block.overlaps);
     const ranked = overlapping.concat(blocks.filter((block) => !block.overlaps));
-    const live = blocks.reduce((sum, block) => sum + block.bytes, 0);
-    const caption = `${count(blocks.length, "block")}, ${live.toLocaleString("en")} of ${count(view.bytes, "byte")}` +
+    const caption = `${count(blocks.length, "block")} in ${count(view.bytes, "byte")}` +
       (overlapping.length ? `, ${overlapping.length} overlapping` : "") +
       (blocks.length > this.MAX_DRAWN ? `, ${this.MAX_DRAWN} drawn` : "") +
       (blocks.length > this.MAX_LISTED ? `, ${this.MAX_LISTED} listed` : "");
@@ -87,11 +86,12 @@ const cores = {
       const differs = (bit) => twins.some((twin) => twin.bits.has(bit) !== mask.bits.has(bit));
       return [html("h3", {}, mask.name), this.grid(clusters, mask.bits, differs)];
     });
-    return { caption: `${count(view.clusters, "cluster")}; red bits differ`, parts };
+    const differences = parts.some((part) => part.querySelector(".differs"));
+    return { caption: count(view.clusters, "cluster") + (differences ? "; red bits differ" : ""), parts };
   },
 
   grid(clusters, bits, differs) {
-    const pitch = clamp(Math.floor((byId("cores").clientWidth - this.LABELS - 36) / clusters), 8, 22);
+    const pitch = clamp(Math.floor((byId("cores").clientWidth - this.LABELS - 36) / clusters), 7, 22);
     const grid = svg("svg", { width: this.LABELS + clusters * pitch + 8, height: 3 * this.ROW + 13, role: "img", "aria-label": `Bits ${[...bits]}` },
       ...this.LANES.map((name, lane) => svg("text", { class: "faint", y: (lane + 0.5) * this.ROW }, name)));
     for (let cluster = 0; cluster < clusters; cluster++) {

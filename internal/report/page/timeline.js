@@ -88,7 +88,8 @@ const timeline = {
   axis(visible) {
     const spacing = Math.ceil(90 / this.column);
     const clear = (entry) => data.failing < 0 || Math.abs(this.left(data.failing) - 70 - this.left(entry.index)) > 80;
-    return visible.filter((entry) => entry.index % spacing === 0 && clear(entry))
+    const fits = (entry) => this.left(entry.index) < this.LABELS + this.room() - 30;
+    return visible.filter((entry) => entry.index % spacing === 0 && fits(entry) && clear(entry))
       .map((entry) => svg("text", { class: "faint", x: this.left(entry.index), y: 9 }, entry.step));
   },
 
