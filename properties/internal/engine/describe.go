@@ -72,7 +72,7 @@ func (in *Input) Drawing() explorer.Drawing {
 	for i, recorded := range d.recordings {
 		if recorded != nil {
 			draw(&drawing, recorded.model.Steps(), func(id int) string {
-				return strings.TrimSpace(fmt.Sprintf("graph %d node %d %s", i, id, recorded.nodes[id].Name))
+				return label("node", id, fmt.Sprint("graph ", i), recorded.nodes[id].Name)
 			})
 		}
 	}
@@ -89,14 +89,22 @@ func (d *driver) sketch(recorded *recording) *graph.Definition {
 }
 
 func (in *Input) label(run, id int, request *request) string {
-	label := ""
+	where := ""
 	if len(in.Runs) > 1 {
-		label = fmt.Sprintf("run %d ", run)
+		where = fmt.Sprint("run ", run)
 	}
 	if request.Launch != nil {
-		return fmt.Sprintf("%slaunch %d of graph %d", label, id, request.Launch.Graph%len(in.Graphs))
+		return label("launch", id, where, fmt.Sprint("graph ", request.Launch.Graph%len(in.Graphs)))
 	}
-	return strings.TrimSpace(fmt.Sprintf("%stask %d %s", label, id, request.Task.Name))
+	return label("task", id, where, request.Task.Name)
+}
+
+// label starts as the judge's messages name the task, which is how the report finds it in them.
+func label(kind string, id int, details ...string) string {
+	if details = slices.DeleteFunc(details, func(detail string) bool { return detail == "" }); len(details) == 0 {
+		return fmt.Sprint(kind, " ", id)
+	}
+	return fmt.Sprintf("%s %d (%s)", kind, id, strings.Join(details, ", "))
 }
 
 func draw(drawing *explorer.Drawing, steps []*tasks.Step, label func(id int) string) {

@@ -92,7 +92,7 @@ func generateWith(dice *dice, params suite.Params) *Input {
 	if g.launches > 0 {
 		g.drawGraphs()
 	}
-	for range pick(g.dice, 1, 1, 1, 2, 2, 3) {
+	for range pick(g.dice, 1, 1, 1, 1, 2, 2, 2, 3) {
 		g.input.Runs = append(g.input.Runs, g.drawRun())
 	}
 	if g.errors > 0 {
@@ -143,8 +143,10 @@ func (g *generator) drawDevice() {
 		in.Schedulers = max(in.Schedulers, (in.Clusters+cores.MaxClusters-1)/cores.MaxClusters)
 	}
 	in.SerialAssign = g.chance(50)
-	in.Workers = pick(g.dice, 0, 0, 1, 2, 3)
-	in.InFlight = pick(g.dice, 0, 1, 2, 3, 1000, 1000, 1000)
+	if g.chance(75) { // otherwise the defaults, which have a fast path of their own
+		in.Workers = pick(g.dice, 0, 0, 1, 2, 3)
+		in.InFlight = pick(g.dice, 0, 1, 2, 3, 1000, 1000, 1000)
+	}
 	in.Spins = pick(g.dice, 0, 0, 0, 1, 3)
 	in.Slice = pick(g.dice, 0, 1, 1, 2, 3, maxNodes)
 	in.HeapFill = pick(g.dice, 0, 1, 255, g.below(256))
@@ -155,6 +157,15 @@ func (g *generator) drawDevice() {
 	if g.chance(15 + g.faults/4) {
 		in.Profiler = &Profiler{BufferRecords: pick(g.dice, 1, 2, 3, 16), Buffers: g.between(1, 3), HostRing: g.between(1, 2)}
 	}
+}
+
+// size picks a count of tasks. On a wide device each may have hundreds of blocks, so there are fewer.
+func (g *generator) size(choices ...int) int {
+	size := pick(g.dice, choices...)
+	if g.input.Clusters > 20 && !g.params.Large {
+		return min(size, 3)
+	}
+	return size
 }
 
 func (g *generator) drawMemory() {
@@ -182,9 +193,9 @@ func (g *generator) drawGraphs() {
 			size, access := pick(g.dice, 0, 1, 2, 4, 4), pick(g.dice, Read, Write, ReadWrite, ReadWrite)
 			graph.Parameters = append(graph.Parameters, Parameter{size, access})
 		}
-		for count := pick(g.dice, 1, 2, 3, 4, 5, 6, 9); len(graph.Nodes) < count; {
+		for count := g.size(1, 1, 2, 2, 3, 4, 5, 9); len(graph.Nodes) < count; {
 			if g.chance(g.joins) {
-				graph.Nodes = append(graph.Nodes, g.drawJoin()...)
+				graph.Nodes = append(graph.Nodes, g.drawJoin(5)...)
 			} else {
 				graph.Nodes = append(graph.Nodes, g.drawTask(true))
 			}

@@ -3,7 +3,7 @@ package engine
 // drawRun is a small state machine over the depth of scopes.
 func (g *generator) drawRun() Run {
 	var run Run
-	count := pick(g.dice, 1, 2, 3, 4, 6, 8, 12, 20)
+	count := g.size(1, 2, 2, 3, 3, 4, 4, 6, 8, 12, 20)
 	if g.params.Large {
 		count *= pick(g.dice, 1, 4, 20)
 	}
@@ -34,7 +34,7 @@ func (g *generator) drawWork(inScope bool) []Operation {
 	case g.chance(g.launches):
 		return []Operation{{Launch: g.drawLaunch()}}
 	case g.chance(g.joins):
-		return submitAll(g.drawJoin())
+		return submitAll(g.drawJoin(50))
 	}
 	return submitAll([]Task{g.drawTask(inScope || g.chance(g.errors))})
 }
@@ -156,8 +156,12 @@ func (g *generator) drawOutputSize() int {
 
 // drawJoin returns a slow task, many that wait for it, and one that waits for
 // all of those: by explicit edges, by writing what they read, or by reading what they write.
-func (g *generator) drawJoin() []Task {
-	width := pick(g.dice, 2, 2, 3, 3, 4, 9, 17, 18, 20, 33, 66)
+// It is wide that often in a hundred.
+func (g *generator) drawJoin(wide int) []Task {
+	width := pick(g.dice, 2, 2, 3, 4)
+	if g.chance(wide) {
+		width = pick(g.dice, 5, 9, 17, 17, 18, 20, 33, 66)
+	}
 	if g.params.Large && g.chance(10) {
 		width = pick(g.dice, 130, 260)
 	}

@@ -18,6 +18,7 @@ const (
 	maxNodes      = 1024
 	maxList       = 1024 // runs, graphs, buffers, parameters, faults
 	maxBlocks     = 1 << 14
+	maxSpins      = 100 // many more would let virtual time pass while a thread can still act
 	maxThreads    = 64
 	maxMicros     = 60_000_000
 	maxNumber     = 1 << 30
@@ -43,7 +44,7 @@ func (in *Input) validateConfiguration() error {
 		cores.Check(in.Clusters, in.Schedulers),
 		words.InRange("workers", in.Workers, 0, maxThreads),
 		words.InRange("in_flight", in.InFlight, 0, maxBlocks),
-		words.InRange("spins", in.Spins, 0, 1000),
+		words.InRange("spins", in.Spins, 0, maxSpins),
 		words.InRange("slice", in.Slice, 0, maxNodes),
 		words.InRange("stall_micros", in.StallMicros, 0, maxMicros),
 		words.InRange("heap_lines", in.HeapLines, 0, maxBytes/lineBytes),

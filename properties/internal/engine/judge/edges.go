@@ -7,6 +7,7 @@ import (
 	"github.com/lockstep/lockstep/model/tasks"
 	"github.com/lockstep/lockstep/runtime/engine"
 	"github.com/lockstep/lockstep/runtime/graph"
+	"github.com/lockstep/lockstep/runtime/profiler"
 )
 
 // edges checks that each edge is explicit or a real conflict, and that no
@@ -14,7 +15,10 @@ import (
 type edges struct {
 	*facts
 	leadsTo []*unit // by task: where its latest edge went
+	made    []pair  // in a profiled run
 }
+
+type pair struct{ from, to uint64 }
 
 func newEdges(f *facts) *edges { return &edges{facts: f, leadsTo: make([]*unit, len(f.tasks))} }
 
@@ -30,6 +34,13 @@ func (e *edges) check(event *Event) *explorer.Violation {
 				e.name(to), e.name(from), e.arguments(to), e.arguments(from))
 		}
 		e.leadsTo[from.ID] = to
+		if e.Profiled {
+			e.made = append(e.made, pair{event.From, event.Task})
+		}
+	case Ended:
+		if profile := event.Outcome.Profile; profile != nil {
+			return e.checkProfile(profile.Edges)
+		}
 	case engine.Submitted:
 		for _, id := range to.Required {
 			if from := &e.tasks[id]; e.leadsTo[id] != to && !from.finished {
@@ -38,6 +49,23 @@ func (e *edges) check(event *Event) *explorer.Violation {
 			}
 		}
 	default:
+	}
+	return nil
+}
+
+// checkProfile allows more edges than were made: a profile also lists those from finished tasks.
+func (e *edges) checkProfile(listed []profiler.Edge) *explorer.Violation {
+	present := make(map[pair]bool, len(listed))
+	for _, edge := range listed {
+		if edge.From >= edge.To || edge.To >= uint64(len(e.Steps)) || !justified(e.Steps[edge.From], e.Steps[edge.To]) {
+			return violated("edges", "false edge in the profile", "the profile lists %+v, which is neither explicit nor a conflict", edge)
+		}
+		present[pair{edge.From, edge.To}] = true
+	}
+	for _, edge := range e.made {
+		if !present[edge] {
+			return violated("edges", "edge missing from the profile", "task %d waited for task %d, but the profile does not say so", edge.to, edge.from)
+		}
 	}
 	return nil
 }

@@ -26,7 +26,7 @@ func (l *live) check(event *Event) *explorer.Violation {
 	if !l.began {
 		l.began, l.lastEvent, l.lastFinish = true, event.Time, event.Time
 	}
-	if l.kernels > 0 {
+	if l.kernels > 0 && event.Time > l.lastEvent {
 		l.longestWait = max(l.longestWait, time.Duration(event.Time-l.lastFinish))
 		l.longestSilence = max(l.longestSilence, time.Duration(event.Time-l.lastEvent))
 	}

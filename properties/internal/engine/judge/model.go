@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/runtime/engine"
 	"github.com/lockstep/lockstep/runtime/graph"
+	"github.com/lockstep/lockstep/runtime/profiler"
 )
 
 // model checks what the model predicts exactly (addresses, affine hits, arguments
@@ -39,6 +41,9 @@ func (m *model) check(event *Event) *explorer.Violation {
 	case Answered, Waited:
 		return m.checkAnswer(event)
 	case KernelStarted:
+		if m.VirtualTime && len(m.faults) > 0 && event.Time > m.faults[0].Time {
+			return violated("model", "kernel after the failure", "%s starts although the run failed earlier: %v", m.name(u), m.faults[0].Err)
+		}
 		return m.checkCall(u, event.Call)
 	case KernelEnded:
 		if event.Busy && event.Digest != u.call().Digest {
@@ -55,10 +60,7 @@ func (m *model) check(event *Event) *explorer.Violation {
 		if violation := m.checkResult(); violation != nil || m.result != nil {
 			return violation
 		}
-		if violation := m.checkMemory(); violation != nil {
-			return violation
-		}
-		return m.checkStats(event.Outcome.Stats)
+		return cmp.Or(m.checkMemory(), m.checkStats(event.Outcome.Stats), m.checkProfile(event.Outcome.Profile))
 	default:
 	}
 	return nil
@@ -188,6 +190,28 @@ func (m *model) checkMemory() *explorer.Violation {
 				violation.Message += fmt.Sprintf(" of buffer %d, from byte %d", i, at)
 				return violation
 			}
+		}
+	}
+	return nil
+}
+
+func (m *model) checkProfile(profile *profiler.Capture) *explorer.Violation {
+	if profile == nil {
+		return nil
+	}
+	if len(profile.Tasks) != len(m.Steps) {
+		return differs("the number of tasks in the profile", len(m.Steps), len(profile.Tasks))
+	}
+	for id, got := range profile.Tasks {
+		step, parts := m.Steps[id], 0
+		for _, kernel := range got.Kernels {
+			if kernel != profiler.NoKernel {
+				parts++
+			}
+		}
+		if got.ID != uint64(id) || parts != step.Shape.Parts() || parts > 0 && (got.Blocks != step.Blocks || got.SyncStart != step.SyncStart) {
+			return violated("model", "a task in the profile", "the profile describes %s, of shape %s and %d blocks, as %+v",
+				m.name(&m.tasks[id]), shapeName(step.Shape), step.Blocks, got)
 		}
 	}
 	return nil

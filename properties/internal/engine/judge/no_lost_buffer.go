@@ -14,8 +14,8 @@ type noLostBuffer struct {
 }
 
 type profiled struct {
-	unit                    *unit
-	ran, retired, collected bool
+	unit           *unit
+	due, collected bool // a record is due once the kernel has run and is retired
 }
 
 func newNoLostBuffer(f *facts) *noLostBuffer {
@@ -34,8 +34,7 @@ func (n *noLostBuffer) check(event *Event) *explorer.Violation {
 		n.calls[event.Core] = append(n.calls[event.Core], profiled{unit: event.unit})
 	case engine.Retired:
 		calls, held := n.calls[event.Core], n.cores[event.Core]
-		oldest := &calls[len(calls)-len(held)]
-		oldest.retired, oldest.ran = true, held[0].ended
+		calls[len(calls)-len(held)].due = held[0].ended
 	case Ended:
 		return n.reconcile(event.Outcome.Profile)
 	default:
@@ -55,7 +54,7 @@ func (n *noLostBuffer) reconcile(profile *profiler.Capture) *explorer.Violation 
 	}
 	for core, calls := range n.calls {
 		for i, call := range calls {
-			if call.retired && call.ran && !call.collected {
+			if call.due && !call.collected {
 				return violated("no-lost-buffer", "record lost", "the profile has %d records, and none for %s, dispatch %d of core %d",
 					len(records), n.name(call.unit), i+1, core)
 			}

@@ -1,0 +1,304 @@
+package judge
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/lockstep/lockstep/model/heap"
+	"github.com/lockstep/lockstep/model/tasks"
+	"github.com/lockstep/lockstep/runtime/engine"
+	"github.com/lockstep/lockstep/runtime/graph"
+	"github.com/lockstep/lockstep/runtime/profiler"
+)
+
+var errPlanned, errOther = errors.New("planned"), errors.New("other")
+
+func TestACorrectRunHolds(t *testing.T) {
+	if violation := newStory().verdict(); violation != nil {
+		t.Fatalf("%#v", violation)
+	}
+}
+
+func TestBoundsFails(t *testing.T) {
+	refuse := func(model, runtime error) func(*story) {
+		return func(s *story) {
+			s.insert(Event{Event: engine.Event{Kind: Requested}, Err: model}, s.events[0])
+			s.insert(Event{Event: engine.Event{Kind: Answered}, Err: runtime}, s.events[1])
+		}
+	}
+	expectEach(t, "bounds", []spoiler{
+		{"not refused", func(s *story) { s.first(Requested, consumer).Err = tasks.ErrRange }},
+		{"not refused", refuse(heap.ErrTooLarge, nil)},
+		{"refused by another name", refuse(tasks.ErrGang, graph.ErrTask)},
+		{"no such core", func(s *story) { s.first(engine.Dispatched, producer).Core = 6 }},
+		{"neighbour changed", func(s *story) { s.plan.Heap.after[0]++ }},
+		{"neighbour changed", func(s *story) { s.plan.Memory[0].before[63]++ }},
+	})
+}
+
+func TestNoOverlapFails(t *testing.T) {
+	expectEach(t, "no-overlap", []spoiler{
+		{"misplaced block", func(s *story) { s.first(engine.Placed, producer).Offset = 8 }},
+		{"misplaced block", func(s *story) { s.first(engine.Placed, launch).Offset = 192 }},
+		{"misplaced outputs", func(s *story) { s.first(engine.Placed, producer).Outputs = s.plan.Heap.Bytes[64:192] }},
+		{"misplaced storage", func(s *story) { s.first(engine.Placed, launch).Storage = s.plan.Heap.Bytes[128:192] }},
+		{"blocks overlap", func(s *story) { s.drop(s.first(engine.Released, producer)) }},
+		{"output not intact", func(s *story) { s.first(engine.Released, producer).Contents[99]++ }},
+		{"reclaimed out of order", func(s *story) {
+			s.drop(s.first(engine.Released, consumer))
+			placed := s.first(engine.Placed, wrapper)
+			placed.Offset, placed.Outputs = 128, s.plan.Heap.Bytes[128:192]
+		}},
+	})
+}
+
+func TestAnOverlapNamesBothOwnersAndTheBytes(t *testing.T) {
+	s := newStory()
+	s.drop(s.first(engine.Released, producer))
+	if got, want := s.verdict().Message, "task 4 gets bytes 0 to 64, which task 0 still owns"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestEdgesFails(t *testing.T) {
+	expectEach(t, "edges", []spoiler{
+		{"missing edge", func(s *story) { s.drop(s.first(engine.Edge, consumer)) }},
+		{"backward edge", func(s *story) { s.first(engine.Edge, consumer).From = consumer }},
+		{"false edge", func(s *story) {
+			s.insert(Event{Event: engine.Event{Kind: engine.Edge, From: producer, Task: theGang, Node: -1}}, s.first(engine.Submitted, theGang))
+		}},
+		{"edge missing from the profile", func(s *story) { s.outcome.Profile.Edges = nil }},
+		{"false edge in the profile", func(s *story) { s.outcome.Profile.Edges[0].To = launch }},
+	})
+}
+
+func TestARecordingIsJudgedByItsEdgesAndLayout(t *testing.T) {
+	model := newStory().plan.Steps[launch].Graph
+	for _, recording := range []struct {
+		sizes []int
+		chain bool
+		cause string
+	}{
+		{[]int{1, 0}, true, ""},
+		{[]int{1, 0}, false, "missing edge"},
+		{[]int{1}, true, "the number of recorded nodes"},
+		{[]int{65, 0}, true, "a node's offset"},
+		{[]int{1, 1}, true, "a graph's required heap"},
+	} {
+		got := CheckDefinition(model, record(t, recording.sizes, recording.chain))
+		if got == nil && recording.cause != "" || got != nil && got.Cause != recording.cause {
+			t.Errorf("%+v: got %#v", recording, got)
+		}
+	}
+	independent := tasks.NewGraph(nil, 0)
+	must(independent.Submit(tasks.Task{Blocks: 1}))
+	must(independent.Submit(tasks.Task{Blocks: 1}))
+	if got := CheckDefinition(independent, record(t, []int{0, 0}, true)); got == nil || got.Cause != "false edge" {
+		t.Errorf("got %#v, want a false edge", got)
+	}
+}
+
+func record(t *testing.T, outputs []int, chain bool) *graph.Definition {
+	t.Helper()
+	definition, err := graph.Record(graph.Signature{}, func(recorder *graph.Recorder) error {
+		var after []graph.Handle
+		for _, size := range outputs {
+			handle, err := recorder.Submit(graph.Task{Args: []graph.Arg{graph.Output(size)}, After: after})
+			if err != nil {
+				return err
+			}
+			if chain {
+				after = []graph.Handle{handle}
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return definition
+}
+
+func TestOrderFails(t *testing.T) {
+	expectEach(t, "order", []spoiler{
+		{"started early", func(s *story) { s.drop(s.first(engine.Finished, producer)) }},
+		{"started early", func(s *story) { s.drop(s.first(engine.Activated, launch)) }},
+		{"started early", func(s *story) { s.drop(s.first(engine.Finished, launch)) }},
+		{"started early", func(s *story) { s.move(s.first(engine.Dispatched, producer), s.first(engine.Submitted, producer)) }},
+		{"launch finished early", func(s *story) { s.drop(s.following(s.first(engine.Finished, launch))) }},
+		{"wait returned early", func(s *story) { s.move(s.first(Waited, 0), s.first(engine.Finished, wrapper)) }},
+	})
+}
+
+func TestOnceFails(t *testing.T) {
+	dispatch := func(s *story, task uint64) *Event { return s.first(engine.Dispatched, task) }
+	expectEach(t, "once", []spoiler{
+		{"block dispatched twice", func(s *story) { s.repeat(dispatch(s, producer)) }},
+		{"no such block", func(s *story) { dispatch(s, producer).Block = 1 }},
+		{"wrong core", func(s *story) { dispatch(s, producer).Core = 2 }},
+		{"wrong core", func(s *story) { s.following(dispatch(s, consumer)).Core = 2 }},
+		{"foreign core", func(s *story) { dispatch(s, producer).Scheduler = 1 }},
+		{"block split", func(s *story) { part := s.following(dispatch(s, consumer)); part.Core, part.Scheduler = 5, 1 }},
+		{"core overfull", func(s *story) {
+			s.drop(s.first(engine.Retired, producer))
+			s.move(s.first(engine.Finished, producer), s.first(Returned, 0))
+			s.plan.Steps[consumer].Required = nil
+			s.plan.Steps[consumer].After = s.plan.Steps[:1]
+			s.repeat(dispatch(s, consumer))
+		}},
+		{"two kernels on a core", func(s *story) { s.repeat(s.first(KernelStarted, producer)) }},
+		{"not the next dispatch", func(s *story) { s.first(KernelStarted, theGang).Block = 1 }},
+		{"retired unfinished", func(s *story) { s.drop(s.first(KernelEnded, producer)) }},
+		{"completion out of turn", func(s *story) { s.repeat(s.first(engine.Retired, producer)) }},
+		{"blocks missing", func(s *story) { s.drop(s.first(engine.Retired, theGang)) }},
+		{"blocks missing", func(s *story) { s.drop(s.first(KernelStarted, producer)); s.drop(s.first(KernelEnded, producer)) }},
+		{"finished twice", func(s *story) { s.repeat(s.first(engine.Finished, wrapper)) }},
+		{"activated twice", func(s *story) { s.repeat(s.first(engine.Activated, launch)) }},
+		{"no exit", func(s *story) { s.drop(s.first(DeviceExited, 0)) }},
+		{"second exit", func(s *story) { s.repeat(s.first(DeviceExited, 0)) }},
+		{"foreign exit", func(s *story) { s.first(engine.Exited, 0).Scheduler = 1 }},
+		{"exit while busy", func(s *story) { s.move(s.first(engine.Exited, 0), s.first(engine.Retired, theGang)) }},
+		{"work after exit", func(s *story) { s.move(s.first(engine.Exited, 0), dispatch(s, theGang)) }},
+	})
+}
+
+func TestGangFails(t *testing.T) {
+	// occupy puts the launch's root on a core just before the gang, as a task for that kind of core.
+	occupy := func(s *story, core int, before *Event) {
+		s.plan.Steps[launch].Graph.Steps()[0].Shape = tasks.AIC
+		root := s.first(engine.Dispatched, launch)
+		root.Core, root.Scheduler = core, core
+		s.move(s.first(engine.Activated, launch), before)
+		s.move(root, before)
+	}
+	expectEach(t, "gang", []spoiler{
+		{"two drains", func(s *story) { s.repeat(s.first(engine.DrainBegun, theGang)) }},
+		{"stale acknowledgement", func(s *story) { s.first(engine.DrainAcknowledged, theGang).Attempt = 2 }},
+		{"stale reopening", func(s *story) { s.repeat(s.first(engine.DrainReopened, theGang)) }},
+		{"placed without all acknowledgements", func(s *story) { s.drop(s.first(engine.DrainAcknowledged, theGang)) }},
+		{"dispatch during a drain", func(s *story) { occupy(s, 0, s.first(engine.Dispatched, theGang)) }},
+		{"not the drain's gang", func(s *story) { s.first(engine.Dispatched, launch).Attempt = 1 }},
+		{"busy core", func(s *story) { occupy(s, 0, s.first(engine.DrainBegun, theGang)) }},
+		{"no room", func(s *story) { occupy(s, 1, s.first(engine.DrainBegun, theGang)) }},
+		{"shared core", func(s *story) {
+			second := s.following(s.first(engine.Dispatched, theGang))
+			second.Core, second.Scheduler = 0, 0
+			s.move(second, s.following(s.first(engine.Retired, theGang)))
+		}},
+	})
+}
+
+func TestGenerationFails(t *testing.T) {
+	expectEach(t, "generation", []spoiler{
+		{"no such task", func(s *story) { s.first(engine.Finished, launch).Node = 2 }},
+		{"placed twice", func(s *story) { s.repeat(s.first(engine.Placed, consumer)) }},
+		{"slot in use", func(s *story) { s.plan.Window = 2 }},
+		{"released twice", func(s *story) { s.repeat(s.first(engine.Released, consumer)) }},
+		{"released early", func(s *story) { s.move(s.first(engine.Released, consumer), s.first(engine.Finished, consumer)) }},
+		{"released early", func(s *story) { s.move(s.first(engine.Released, producer), s.first(engine.Finished, consumer)) }},
+		{"released early", func(s *story) { s.drop(s.first(ScopeClosing, 0)) }},
+		{"storage written late", func(s *story) { s.plan.Heap.Bytes[200]++ }},
+	})
+}
+
+func TestLiveFails(t *testing.T) {
+	stall := func(report engine.StallError) func(*story) {
+		return func(s *story) {
+			ended := s.first(KernelEnded, producer)
+			s.insert(Event{Event: engine.Event{Kind: Unblocked, Task: producer, Node: -1}}, ended)
+			s.delay(ended, time.Second)
+			s.first(Returned, 0).Err = &report
+		}
+	}
+	running := []engine.TaskInfo{{ID: producer}}
+	expectEach(t, "live", []spoiler{
+		{"task never finished", func(s *story) {
+			s.events = slices.DeleteFunc(s.events, func(e *Event) bool { return e.Task == wrapper })
+		}},
+		{"stall not reported", func(s *story) { s.delay(s.first(KernelEnded, producer), 2*time.Second) }},
+		{"stalled", func(s *story) {
+			s.delay(s.first(engine.Dispatched, consumer), time.Hour)
+			s.first(Returned, 0).Err = &engine.StallError{}
+		}},
+		{"wrong stall report", stall(engine.StallError{Ready: running})},
+		{"wrong stall report", stall(engine.StallError{Running: running, Waiting: running})},
+	})
+	s := newStory()
+	stall(engine.StallError{Running: running})(s)
+	if violation := s.verdict(); violation != nil {
+		t.Errorf("a true stall report gives %#v", violation)
+	}
+}
+
+func TestQuietFails(t *testing.T) {
+	expectEach(t, "quiet", []spoiler{
+		{"heap not empty", func(s *story) { s.drop(s.first(engine.Released, wrapper)) }},
+		{"heap not empty", func(s *story) { s.outcome.Stats.LiveBytes = 64 }},
+		{"kernel left running", func(s *story) { s.move(s.first(Returned, 0), s.first(KernelEnded, launch)) }},
+		{"activity after the run", func(s *story) { s.move(s.first(Returned, 0), s.first(engine.Exited, 0)) }},
+	})
+}
+
+func TestNoLostBufferFails(t *testing.T) {
+	records := func(change func([]profiler.Record) []profiler.Record) func(*story) {
+		return func(s *story) { s.outcome.Profile.Records = change(s.outcome.Profile.Records) }
+	}
+	expectEach(t, "no-lost-buffer", []spoiler{
+		{"record lost", records(func(r []profiler.Record) []profiler.Record { return r[1:] })},
+		{"record repeated", records(func(r []profiler.Record) []profiler.Record { return append(r, r[0]) })},
+		{"record invented", func(s *story) { s.outcome.Profile.Records[0].Token = 0 }},
+		{"record invented", func(s *story) { s.outcome.Profile.Records[0].Task = consumer }},
+		{"record out of time", func(s *story) { s.outcome.Profile.Records[0].Start = 1 }},
+	})
+}
+
+func TestModelFails(t *testing.T) {
+	call := func(s *story) *Call { return s.first(KernelStarted, consumer).Call }
+	expectEach(t, "model", []spoiler{
+		{"a block's address", func(s *story) { s.first(engine.Placed, theGang).Offset = 0 }},
+		{"whether a launch is affine", func(s *story) { s.first(engine.Placed, launch).Affine = true }},
+		{"a handle's id", func(s *story) { s.first(Answered, consumer).Task = producer }},
+		{"refused a sound request", func(s *story) { s.first(Answered, consumer).Err = graph.ErrRange }},
+		{"not refused", func(s *story) { s.first(Requested, wrapper).Err = heap.ErrPinned }},
+		{"a call's blocks and parts", func(s *story) { call(s).Parts = 1 }},
+		{"a call's scalars", func(s *story) { call(s).Scalars = []uint64{1} }},
+		{"a call's number of arguments", func(s *story) { call(s).Arguments = nil }},
+		{"wrong argument", func(s *story) { call(s).Arguments[0] = s.plan.Heap.Bytes[1:101] }},
+		{"wrong bytes read", func(s *story) { s.first(KernelEnded, consumer).Digest++ }},
+		{"the final bytes", func(s *story) { s.plan.Memory[0].Bytes[7]++ }},
+		{"the high-water mark", func(s *story) { s.outcome.Stats.HighWater = 128 }},
+		{"the high-water mark", func(s *story) { s.outcome.Stats.HighWater = 320 }},
+		{"the run's statistics", func(s *story) { s.outcome.Stats.Drains++ }},
+		{"a task in the profile", func(s *story) { s.outcome.Profile.Tasks[theGang].SyncStart = false }},
+		{"the number of tasks in the profile", func(s *story) { s.outcome.Profile.Tasks = nil }},
+	})
+}
+
+func TestModelFailsOnErrors(t *testing.T) {
+	expectEach(t, "model", []spoiler{
+		{"unexplained error", func(s *story) { s.first(Returned, 0).Err = errOther }},
+		{"error lost", func(s *story) { s.fault(errPlanned, s.first(Returned, 0)) }},
+		{"error lost", func(s *story) {
+			s.fault(context.Canceled, s.first(engine.Placed, wrapper))
+			s.delay(s.first(engine.Finished, wrapper), 1)
+		}},
+		{"kernel after the failure", func(s *story) {
+			s.fault(errPlanned, s.first(engine.Activated, launch))
+			s.delay(s.first(KernelStarted, launch), 1)
+		}},
+		{"failed task finished", func(s *story) {
+			s.insert(Event{Event: engine.Event{Kind: Faulted, Task: launch}, Err: errPlanned, Busy: true}, s.first(KernelEnded, launch))
+		}},
+		{"which error came first", func(s *story) {
+			returned := s.first(Returned, 0)
+			s.fault(errPlanned, returned)
+			s.delay(returned, 1)
+			s.fault(errOther, returned)
+			returned.Err = errOther
+		}},
+		{"which error came first", func(s *story) { s.first(Waited, 0).Err = errPlanned }},
+	})
+}
