@@ -40,7 +40,24 @@ func (s *Session) Ask(request string, forms ...string) Reply {
 
 // Query is Ask for requests that change nothing, and would crowd the explanation.
 func (s *Session) Query(request string, forms ...string) Reply {
-	line, err := s.child.exchange(request, s.timeout())
+	return s.QueryAll([]string{request}, forms...)[0]
+}
+
+// QueryAll sends several queries at once, which saves a round trip for each.
+func (s *Session) QueryAll(requests []string, forms ...string) []Reply {
+	replies := make([]Reply, len(requests))
+	line, err := s.child.exchange(strings.Join(requests, "\n"), s.timeout())
+	for i, request := range requests {
+		if i > 0 {
+			line, err = s.child.receive(s.timeout(), func() {})
+		}
+		replies[i] = s.accept(request, forms, line, err)
+	}
+	return replies
+}
+
+// accept judges what came of waiting for a request's reply.
+func (s *Session) accept(request string, forms []string, line string, err error) Reply {
 	switch {
 	case errors.Is(err, errTimeout):
 		s.fail("live", "subject hangs", fmt.Sprintf("no reply to %q within %v", request, s.timeout()))

@@ -70,13 +70,9 @@ func (a answers) idleCores() []int {
 // state shows in whichever query happens to come first.
 func (r *runner) compareQueries() {
 	const cause = "core masks"
-	want, got := answers{running: r.model.Running()}, answers{running: r.tracker.running()}
+	want, got := answers{running: r.model.Running()}, r.tracker.query()
 	for i, shape := range shapes {
-		if shape == "none" && r.inspector == nil {
-			continue
-		}
 		want.idle[i], want.pending[i] = r.model.Candidates(shape.model(), model.RunNow), r.model.Candidates(shape.model(), model.Pending)
-		got.idle[i], got.pending[i] = r.tracker.candidates(shape, model.RunNow), r.tracker.candidates(shape, model.Pending)
 	}
 	if r.env.Tracing() {
 		r.show(want, got)

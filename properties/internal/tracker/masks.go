@@ -79,16 +79,15 @@ func (m *masks) observe(bit int, token uint64, fin bool) (completed []uint64, er
 	return completed, translate(err)
 }
 
-func (m *masks) running() []int { return m.list(m.tracker.Running()) }
+func (m *masks) query() answers {
+	got := answers{running: m.list(m.tracker.Running())}
+	for i := range shapes {
+		got.idle[i], got.pending[i] = m.list(m.tracker.Idle(cores.Shape(i))), m.list(m.tracker.Pending(cores.Shape(i)))
+	}
+	return got
+}
 
 func (m *masks) occupied() []int { return m.list(m.tracker.Occupied()) }
-
-func (m *masks) candidates(shape Shape, class model.Class) []int {
-	if class == model.Pending {
-		return m.list(m.tracker.Pending(cores.Shape(shape.bits())))
-	}
-	return m.list(m.tracker.Idle(cores.Shape(shape.bits())))
-}
 
 func (m *masks) takes(shape Shape, candidate int) []int {
 	return m.list(cores.Shape(shape.bits()).At(candidate))

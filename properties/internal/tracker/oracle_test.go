@@ -23,19 +23,17 @@ func (b broken) narrow(thing string, numbers []int) []int {
 
 func (b broken) coreIDs() []int { return b.narrow("ids", b.masks.coreIDs()) }
 
-func (b broken) running() []int { return b.narrow("running", b.masks.running()) }
-
 func (b broken) occupied() []int { return b.narrow("occupied", b.masks.occupied()) }
 
 func (b broken) takes(shape Shape, candidate int) []int {
 	return b.narrow("takes", b.masks.takes(shape, candidate))
 }
 
-func (b broken) candidates(shape Shape, class model.Class) []int {
-	if class == model.Pending {
-		return b.narrow("pending", b.masks.candidates(shape, class))
-	}
-	return b.narrow("idle", b.masks.candidates(shape, class))
+func (b broken) query() answers {
+	got := b.masks.query()
+	got.running = b.narrow("running", got.running)
+	got.idle[2], got.pending[2] = b.narrow("idle", got.idle[2]), b.narrow("pending", got.pending[2])
+	return got
 }
 
 func (b broken) shares(clusters, schedulers int, barrierFree bool) [][]int {

@@ -16,8 +16,7 @@ type implementation interface {
 	coreIDs() []int
 	dispatch(bit int, token uint64) error
 	observe(bit int, token uint64, fin bool) (completed []uint64, err error)
-	running() []int
-	candidates(shape Shape, class model.Class) []int
+	query() answers
 }
 
 // inspector is what the runtime's tracker answers beyond the contract of a subject.
@@ -149,7 +148,7 @@ func (r *runner) reachStatus(status call) {
 	core, err := r.model.Core(status.index)
 	switch {
 	case err != nil || status.token == 0:
-	case status.token < core.Running:
+	case status.token <= core.Issued && status.token != core.Running && status.token != core.Pending:
 		r.env.Reach(goalStaleToken)
 	case status.token == core.Pending && status.fin:
 		r.env.Reach(goalTwoAtOnce)

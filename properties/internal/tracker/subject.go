@@ -65,20 +65,18 @@ func (r remote) observe(bit int, token uint64, fin bool) (completed []uint64, er
 
 func (r remote) coreIDs() []int { return r.session.Query("ids", "ok ID...").Numbers }
 
-func (r remote) running() []int { return r.bits("running") }
-
-func (r remote) candidates(shape Shape, class model.Class) []int {
-	if class == model.Pending {
-		return r.bits(subject.Request("pending", shape.bits()))
+// query leaves out the shape with no cores, which never reaches a tracker.
+func (r remote) query() answers {
+	var got answers
+	requests, sets := []string{"running"}, []*[]int{&got.running}
+	for shape := 1; shape < len(shapes); shape++ {
+		requests = append(requests, subject.Request("idle", shape), subject.Request("pending", shape))
+		sets = append(sets, &got.idle[shape], &got.pending[shape])
 	}
-	return r.bits(subject.Request("idle", shape.bits()))
-}
-
-// bits asks for a set, which a subject may list in any order.
-func (r remote) bits(request string) []int {
-	bits := r.session.Query(request, "ok BIT...").Numbers
-	slices.Sort(bits)
-	return bits
+	for i, reply := range r.session.QueryAll(requests, "ok BIT...") {
+		*sets[i] = slices.Sorted(slices.Values(reply.Numbers))
+	}
+	return got
 }
 
 func refusal(reply subject.Reply) error {
