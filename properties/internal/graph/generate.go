@@ -52,8 +52,8 @@ func generate(t *rapid.T, params suite.Params) explorer.Input {
 			in.Graphs = append(in.Graphs, g.graph(nodes))
 		}
 	}
-	if g.seldom("crowd", 7) {
-		in.Crowd = pick(g, "crowd", 30, 400)
+	if g.seldom("crowd", 5) {
+		in.Crowd = pick(g, "crowd", 40, 40, 400)
 	}
 	footprint := roughBlocks(in.Graphs[0])
 	in.HeapBlocks = max(1, footprint*pick(g, "launches that fit", 1, 2, 3, 1, 5)+pick(g, "slack", 0, 1, 3, -1))

@@ -211,7 +211,7 @@ func (in *Input) Drawing() explorer.Drawing {
 		first, model := len(drawing.Tasks), newModelBody(body)
 		for _, node := range body.Nodes {
 			if step, _, err := model.submit(node); err == nil {
-				drawing.Tasks = append(drawing.Tasks, strings.TrimSpace(fmt.Sprintf("graph %d node %d %s", index, step.ID, node.Name)))
+				drawing.Tasks = append(drawing.Tasks, fmt.Sprintf("node %d (%s)", step.ID, strings.TrimSpace(fmt.Sprintf("graph %d %s", index, node.Name))))
 				for _, earlier := range step.Required {
 					drawing.Edges = append(drawing.Edges, [2]int{first + earlier, first + step.ID})
 				}

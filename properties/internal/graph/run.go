@@ -53,7 +53,8 @@ func (in *Input) Run(env *explorer.Env) {
 func newSession(env *explorer.Env, in *Input) *session {
 	s := &session{env: env, in: in, library: library{env: env}, arena: newArena(env, in.HeapBlocks, in.Garbage)}
 	for constant := range uint64(in.Crowd) {
-		s.library.record(Graph{Nodes: []Node{{Scalars: []Scalar{{Value: constant}}}}})
+		// Constants that differ in every byte make short keys collide as chance would have it.
+		s.library.record(Graph{Nodes: []Node{{Scalars: []Scalar{{Value: constant * 0x9e3779b97f4a7c15}}}}})
 	}
 	parameters, largest := 0, 0
 	for _, source := range in.Graphs {
