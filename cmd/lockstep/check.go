@@ -32,28 +32,40 @@ A failure is shrunk, explained and saved as a case that replays exactly.
 Suites: ` + strings.Join(names, ", ") + `. The default is all of them.`,
 		Example: `  lockstep check
   lockstep check handoff profiler --budget 1m
+  lockstep check handoff --exhaustive
   lockstep check --graph qwen3-decode --clusters 36 --schedulers 1 --cases 3
   lockstep check tracker --subject ./tracker`,
 		ValidArgs: names,
 		RunE: func(command *cobra.Command, names []string) error {
+			if err := flags.exhaustive.resolve(command, &flags.options); err != nil {
+				return err
+			}
 			if err := flags.resolve(command, names); err != nil {
 				return err
 			}
-			return flags.sample(command.Context(), command.OutOrStdout())
+			return flags.run(command.Context(), command.OutOrStdout())
 		},
 	}
 	flags.register(command)
+	flags.exhaustive.register(command)
 	addFaultFlag(command)
 	flags.subject.register(command)
 	return command
 }
 
-func (f *checkFlags) sample(ctx context.Context, out io.Writer) error {
+func (f *checkFlags) search(ctx context.Context) ([]check.Coverage, error) {
+	if f.exhaustive.on {
+		return check.Exhaust(ctx, f.options, f.exhaustive.preemptions)
+	}
+	return check.Run(ctx, f.options)
+}
+
+func (f *checkFlags) run(ctx context.Context, out io.Writer) error {
 	f.options.Progress = func(cases, schedules int) {
 		showProgress(explain.Count(cases, "case") + ", " + explain.Count(schedules, "schedule"))
 	}
 	began := time.Now()
-	covered, err := check.Run(ctx, f.options)
+	covered, err := f.search(ctx)
 	if showProgress(""); err != nil {
 		return err
 	}
@@ -67,9 +79,12 @@ func (f *checkFlags) sample(ctx context.Context, out io.Writer) error {
 		}
 		report.Verdict, report.Suites = check.Worst(report.Verdict, suite.Verdict), append(report.Suites, suite)
 	}
-	if f.json {
+	switch {
+	case f.json:
 		unsaved = errors.Join(unsaved, printJSON(out, report))
-	} else {
+	case f.exhaustive.on:
+		printExhaustive(out, report, covered)
+	default:
 		printCheck(out, report, covered)
 	}
 	if unsaved != nil {

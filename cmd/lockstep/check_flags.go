@@ -31,6 +31,8 @@ type checkFlags struct {
 	out     string
 	noReal  bool
 	json    bool
+
+	exhaustive exhaustiveFlags
 }
 
 func (f *checkFlags) register(command *cobra.Command) {

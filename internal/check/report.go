@@ -27,8 +27,9 @@ type SuiteReport struct {
 	RealRuns    int              `json:"real_runs"`
 	GoalsMissed []string         `json:"goals_missed"`
 	// Reason is why the suite is inconclusive.
-	Reason  string         `json:"reason,omitempty"`
-	Failure *FailureReport `json:"failure,omitempty"`
+	Reason     string         `json:"reason,omitempty"`
+	Failure    *FailureReport `json:"failure,omitempty"`
+	Exhaustive *Exhaustion    `json:"exhaustive,omitempty"`
 }
 
 // A FailureReport is a saved case. Sizes are after shrinking.
@@ -45,6 +46,6 @@ type FailureReport struct {
 func (c *Coverage) Report() SuiteReport {
 	return SuiteReport{
 		Name: c.Suite.Name, Verdict: c.Verdict(), Cases: c.Cases, Schedules: c.Schedules, RealRuns: c.RealRuns,
-		GoalsMissed: c.GoalsMissed(), Reason: c.Inconclusive,
+		GoalsMissed: c.GoalsMissed(), Reason: c.Inconclusive, Exhaustive: c.Exhaustion,
 	}
 }

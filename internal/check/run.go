@@ -40,6 +40,8 @@ type Coverage struct {
 	Failed *casefile.Case
 	// Inconclusive is why the suite has no verdict.
 	Inconclusive string
+	// Exhaustion is set by Exhaust.
+	Exhaustion *Exhaustion
 }
 
 // Verdict sums the suite up.

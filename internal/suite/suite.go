@@ -23,6 +23,8 @@ type Suite struct {
 	New func() explorer.Input
 	// Small, if not nil, lists the inputs that exhaustive search covers.
 	Small func() iter.Seq[explorer.Input]
+	// SmallScope says exactly what Small lists, to follow the word "exhausted".
+	SmallScope string
 }
 
 // Params narrows what a generator draws. A suite ignores what does not apply to it.

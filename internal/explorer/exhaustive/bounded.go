@@ -7,9 +7,9 @@ import (
 )
 
 // bounded enumerates every schedule with at most a given number of preemptions,
-// as CHESS does (Musuvathi and Qadeer, PLDI 2007). It reduces nothing, so it
-// needs no assumption about races or oracles, and its cost grows as the length
-// of a run to the power of the bound.
+// as CHESS does (Musuvathi and Qadeer, PLDI 2007). It reduces nothing, so oracles
+// see every order within the bound, and its cost grows as the length of a run
+// to the power of the bound.
 //
 // Spin loops would make the schedules endless. So threads that yield take turns,
 // and running one again before the others have had theirs counts as a preemption.

@@ -23,6 +23,7 @@ var Suite = suite.Suite{
 	Generate:   generate,
 	New:        func() explorer.Input { return &Input{} },
 	Small:      small,
+	SmallScope: "one cluster and one scheduler with a dummy, a task, a gang, an error, a scope, a launch, an edge and a reused slot",
 }
 
 // small lists the least workloads in which the submitter and a scheduler can

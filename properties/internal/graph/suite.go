@@ -39,6 +39,7 @@ var Suite = suite.Suite{
 	Generate:   generate,
 	New:        func() explorer.Input { return new(Input) },
 	Small:      small,
+	SmallScope: "every graph of up to 3 nodes, raced once into garbage and once as an affine replay",
 }
 
 // small yields every graph of up to 3 nodes, raced once into garbage and once as an affine replay.

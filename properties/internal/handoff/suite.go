@@ -39,6 +39,7 @@ var Suite = suite.Suite{
 	Generate:   generate,
 	New:        func() explorer.Input { return new(Input) },
 	Small:      small,
+	SmallScope: "capacities 1-2 with up to 3 items: each form of push against the same form of pop, with and without a close, and no spinning",
 }
 
 var (

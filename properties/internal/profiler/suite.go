@@ -28,6 +28,7 @@ var Suite = suite.Suite{
 	Generate:   generate,
 	New:        func() explorer.Input { return new(Input) },
 	Small:      small,
+	SmallScope: "one shard with every queue at capacity 1, 1-2 buffers and up to 2 records",
 }
 
 func generate(t *rapid.T, params suite.Params) explorer.Input {

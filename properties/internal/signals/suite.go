@@ -18,6 +18,7 @@ var Suite = suite.Suite{
 	Generate:   generate,
 	New:        func() explorer.Input { return new(Input) },
 	Small:      small,
+	SmallScope: "one launch, two on one stream, two on different streams, and one with a side stream",
 }
 
 // small lists the least inputs that use each mechanism: a side stream's fence

@@ -43,8 +43,9 @@ var Suite = suite.Suite{
 	Generate: func(t *rapid.T, params suite.Params) explorer.Input {
 		return generate(t, params, runtimeLimits)
 	},
-	New:   func() explorer.Input { return new(Input) },
-	Small: small,
+	New:        func() explorer.Input { return new(Input) },
+	Small:      small,
+	SmallScope: "both assignment paths for every cluster count up to one past capacity on 1-2 schedulers, and every list of 4 steps on one core",
 }
 
 // small yields both paths for every cluster count up to one past the capacity

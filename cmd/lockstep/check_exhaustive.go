@@ -1,0 +1,98 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep/internal/check"
+	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/explorer/exhaustive"
+	"github.com/lockstep/lockstep/internal/explorer/explain"
+)
+
+// exhaustiveBudget is the default for a search that ends by itself when it can.
+const exhaustiveBudget = time.Minute
+
+type exhaustiveFlags struct {
+	on          bool
+	preemptions int
+}
+
+func (f *exhaustiveFlags) register(command *cobra.Command) {
+	flags := command.Flags()
+	flags.BoolVar(&f.on, "exhaustive", false, "run every schedule of each suite's small inputs; the default budget is then 1m")
+	flags.IntVar(&f.preemptions, "preemptions", 0, "with --exhaustive, run every schedule that has at most `N` preemptions (default: no bound)")
+}
+
+func (f *exhaustiveFlags) resolve(command *cobra.Command, options *check.Options) error {
+	given := command.Flags().Changed
+	switch {
+	case !given("preemptions"):
+		f.preemptions = exhaustive.Unbounded
+	case !f.on:
+		return errors.New("--preemptions goes with --exhaustive")
+	case f.preemptions < 0:
+		return fmt.Errorf("--preemptions must be at least 0, not %d", f.preemptions)
+	}
+	if !f.on {
+		return nil
+	}
+	for _, name := range []string{"clusters", "schedulers", "graph"} {
+		if given(name) {
+			return fmt.Errorf("--exhaustive runs each suite's own small inputs, so it does not take --%s", name)
+		}
+	}
+	if !given("budget") {
+		options.Budget = exhaustiveBudget
+	}
+	return nil
+}
+
+func printExhaustive(out io.Writer, report check.Report, covered []check.Coverage) {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	exhausted, inputs := 0, 0
+	for _, suite := range report.Suites {
+		exhausted, inputs = exhausted+suite.Cases, inputs+suite.Exhaustive.Inputs
+		fmt.Fprintf(table, "%s\t%s\t%d of %s exhausted\t%s\t%s\n", suite.Name, paint(suite.Verdict, string(suite.Verdict)),
+			suite.Cases, explain.Count(suite.Exhaustive.Inputs, "input"), coveredText(suite), explain.Count(suite.Schedules, "execution"))
+	}
+	_ = table.Flush() // the exit status carries the verdict even if nobody reads this
+	fmt.Fprintln(out)
+	var assumptions []string
+	for index, suite := range report.Suites {
+		switch {
+		case suite.Failure != nil:
+			printFailure(out, covered[index].Failed, suite.Failure.File, false)
+		case report.Verdict == explorer.Violated:
+		case suite.Reason != "":
+			fmt.Fprintf(out, "%s is inconclusive: %s\n", suite.Name, explain.Printable(suite.Reason))
+		default:
+			fmt.Fprintf(out, "%s exhausted %s\n", suite.Name, suite.Exhaustive.Scope)
+		}
+		assumptions = append(assumptions, suite.Exhaustive.Assumptions...)
+	}
+	for index, assumption := range assumptions {
+		if report.Verdict != explorer.Violated && slices.Index(assumptions, assumption) == index {
+			fmt.Fprintf(out, "assumes %s\n", assumption)
+		}
+	}
+	fmt.Fprintf(out, "\n%s: %d of %s exhausted in %.1f s\n", headline(report.Verdict), exhausted, explain.Count(inputs, "input"), report.Seconds)
+}
+
+func coveredText(suite check.SuiteReport) string {
+	preemptions := exhaustive.Unbounded
+	if bound := suite.Exhaustive.Preemptions; bound != nil {
+		preemptions = *bound
+	}
+	text := exhaustive.Describe(suite.Exhaustive.Covered, preemptions)
+	if suite.Verdict == explorer.Held {
+		return "all " + text
+	}
+	return text
+}

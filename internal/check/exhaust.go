@@ -1,0 +1,164 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/explorer/casefile"
+	"github.com/lockstep/lockstep/internal/explorer/exhaustive"
+	"github.com/lockstep/lockstep/internal/explorer/search"
+)
+
+// Exhaustion is what an exhaustive check adds to a suite's report, where cases
+// then counts the inputs exhausted, and schedules the executions.
+type Exhaustion struct {
+	// Scope says in words which inputs the suite lists, and Inputs how many.
+	Scope  string `json:"scope"`
+	Inputs int    `json:"inputs"`
+	// Covered counts classes of schedules, or with Preemptions, schedules.
+	Covered     int      `json:"covered"`
+	Preemptions *int     `json:"preemptions,omitempty"`
+	Assumptions []string `json:"assumptions"`
+}
+
+var (
+	errOutOfBudget  = errors.New("the budget ran out")
+	errOtherFailure = errors.New("another suite failed")
+)
+
+// Exhaust runs every schedule of each suite's small inputs, with at most so many
+// preemptions or exhaustive.Unbounded. Of options it uses Suites, Progress, and
+// Budget or Cases; a suite that these cut short is inconclusive.
+func Exhaust(ctx context.Context, options Options, preemptions int) ([]Coverage, error) {
+	var suites []*exhauster
+	for _, each := range options.Suites {
+		if each.Small == nil {
+			return nil, fmt.Errorf("suite %s has no small inputs to exhaust", each.Name)
+		}
+		e := &exhauster{Coverage: Coverage{Suite: each, Reached: map[string]bool{}}, inputs: slices.Collect(each.Small())}
+		for _, input := range e.inputs {
+			if err := input.Validate(); err != nil {
+				return nil, fmt.Errorf("suite %s cannot run its small input (%s): %w", each.Name, input, err)
+			}
+		}
+		e.outcomes = make([]exhaustive.Outcome, min(cmp.Or(options.Cases, len(e.inputs)), len(e.inputs)))
+		suites = append(suites, e)
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	if options.Cases == 0 {
+		defer time.AfterFunc(options.Budget, func() { stop(errOutOfBudget) }).Stop()
+	}
+	shared := &exhausting{stop: stop, preemptions: preemptions, progress: options.Progress}
+	// Each suite has workers of its own, so that one too big to finish holds up no other.
+	var workers sync.WaitGroup
+	for _, e := range suites {
+		for range runtime.GOMAXPROCS(0) {
+			workers.Go(func() { shared.work(ctx, e) })
+		}
+	}
+	workers.Wait()
+	var covered []Coverage
+	for _, e := range suites {
+		covered = append(covered, e.conclude(context.Cause(ctx), preemptions))
+	}
+	return covered, nil
+}
+
+// An exhauster is one suite's part of an exhaustive check.
+type exhauster struct {
+	Coverage
+	inputs   []explorer.Input
+	outcomes []exhaustive.Outcome // by input
+	started  int
+}
+
+// exhausting is what all workers share.
+type exhausting struct {
+	stop        context.CancelCauseFunc
+	preemptions int
+	progress    func(cases, schedules int)
+
+	mutex            sync.Mutex
+	cases, schedules int
+	lastProgress     time.Time
+}
+
+func (x *exhausting) work(ctx context.Context, e *exhauster) {
+	var runner explorer.Runner
+	defer runner.Close()
+	for index := x.take(e); index < len(e.outcomes) && ctx.Err() == nil; index = x.take(e) {
+		input := e.inputs[index]
+		e.outcomes[index] = exhaustive.Search(ctx, &runner, explorer.ConfigFor(input), input.Run, exhaustive.Options{
+			Preemptions: x.preemptions,
+			Visit:       func(result *explorer.Result) bool { x.count(e, result); return false },
+		})
+		if e.outcomes[index].Verdict == explorer.Violated {
+			x.stop(errOtherFailure)
+		}
+	}
+}
+
+func (x *exhausting) take(e *exhauster) int {
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	if e.started < len(e.outcomes) {
+		x.cases++
+	}
+	e.started++
+	return e.started - 1
+}
+
+func (x *exhausting) count(e *exhauster, result *explorer.Result) {
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	for _, goal := range result.Goals {
+		e.Reached[goal] = true
+	}
+	if x.schedules++; x.progress != nil && time.Since(x.lastProgress) > 200*time.Millisecond {
+		x.lastProgress = time.Now()
+		x.progress(x.cases, x.schedules)
+	}
+}
+
+// conclude adds up the outcomes. stopped is why the check ended early, or nil.
+func (e *exhauster) conclude(stopped error, preemptions int) Coverage {
+	e.Exhaustion = &Exhaustion{Scope: e.Suite.SmallScope, Inputs: len(e.inputs)}
+	if preemptions != exhaustive.Unbounded {
+		e.Exhaustion.Preemptions = &preemptions
+	}
+	if errors.Is(stopped, context.Canceled) {
+		stopped = errors.New("interrupted")
+	}
+	spun := false
+	for index, input := range e.inputs {
+		var outcome exhaustive.Outcome
+		if index < len(e.outcomes) {
+			outcome = e.outcomes[index]
+		}
+		e.Schedules, e.Exhaustion.Covered, spun = e.Schedules+outcome.Executions, e.Exhaustion.Covered+outcome.Covered, spun || outcome.Spun
+		switch {
+		case outcome.Verdict == explorer.Held:
+			e.Cases++
+		case outcome.Verdict == explorer.Violated && e.Failed == nil:
+			e.Failed = &casefile.Case{Suite: e.Suite.Name, Failure: search.Failure{Input: input, Schedule: outcome.Schedule, Violation: outcome.Violation}}
+		case e.Inconclusive == "":
+			if outcome.Reason == "" || outcome.OutOfBudget {
+				outcome.Reason = cmp.Or(stopped, errOutOfBudget).Error()
+			}
+			e.Inconclusive = fmt.Sprintf("%s, at input %d (%s)", outcome.Reason, index+1, input)
+		}
+	}
+	if e.Failed != nil {
+		e.Inconclusive = ""
+	}
+	e.Exhaustion.Assumptions = exhaustive.Assumptions(preemptions, spun)
+	return e.Coverage
+}
