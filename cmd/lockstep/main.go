@@ -74,6 +74,7 @@ Exit status: 0 held, 1 violated, 2 could not run, 3 inconclusive.`,
 	root.AddCommand(newCheckCommand())
 	root.AddCommand(newReplayCommand())
 	root.AddCommand(newShrinkCommand())
+	root.AddCommand(newReportCommand())
 	root.AddCommand(newMutateCommand())
 	return root
 }

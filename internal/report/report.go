@@ -21,7 +21,7 @@ import (
 // A Run is what a page shows.
 type Run struct {
 	Suite   string
-	Summary string // the input, in one line
+	Summary string // the suite, the input and its size, in one line
 	Input   string // the input in full
 	Command string // replays the run
 

@@ -33,7 +33,7 @@ func generate(t *rapid.T, params suite.Params) explorer.Input {
 		d.scale = 6
 	}
 	in := &Input{
-		QueueCapacity: pick(d, "queue capacity", 64, 1, 2, 3, 4, 8),
+		QueueCapacity: pick(d, "queue capacity", 0, 1, 0, 2, 3, 4, 8),
 		Fences:        pick(d, "fences", 2, 1, 3, 4, 16),
 		Spins:         pick(d, "spins", 0, 0, 0, 1, 2),
 	}

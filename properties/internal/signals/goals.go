@@ -47,7 +47,7 @@ func (r *run) planGoals(model launch.Graph, plan []launch.Segment) []string {
 			onLaunchStream++
 		}
 	}
-	if onLaunchStream > r.input.QueueCapacity {
+	if onLaunchStream > r.input.queueCapacity() {
 		reached = append(reached, goalShortQueue)
 	}
 	return slices.Compact(reached)

@@ -24,12 +24,18 @@ const (
 
 // An Input is some graphs, and what one caller does with them.
 type Input struct {
-	QueueCapacity int     `json:"queue_capacity"`
+	QueueCapacity int     `json:"queue_capacity,omitempty"` // 0 is roomyQueue
 	Fences        int     `json:"fences"`
 	Spins         int     `json:"spins"`
 	Graphs        []Graph `json:"graphs"`
 	Steps         []Step  `json:"steps"`
 }
+
+// roomyQueue seldom fills. It is the simplest capacity, so that a shrunk case
+// waits for room only if the bug needs that.
+const roomyQueue = 64
+
+func (in *Input) queueCapacity() int { return cmp.Or(in.QueueCapacity, roomyQueue) }
 
 // A Graph is its nodes, in topological order.
 type Graph struct {
@@ -67,7 +73,7 @@ type Failure struct {
 // Validate implements explorer.Input.
 func (in *Input) Validate() error {
 	err := cmp.Or(
-		words.InRange("queue_capacity", in.QueueCapacity, 1, maxCapacity),
+		words.InRange("queue_capacity", in.QueueCapacity, 0, maxCapacity),
 		words.InRange("fences", in.Fences, 1, maxCapacity),
 		words.InRange("spins", in.Spins, 0, 64),
 		words.InRange("the number of graphs", len(in.Graphs), 1, maxGraphs),
@@ -145,7 +151,7 @@ func (in *Input) String() string {
 	}
 	return fmt.Sprintf("%s on %s, %s in %s, %s, queues of %d",
 		words.Count(launches, "launch"), words.Count(len(used), "stream"), words.Count(in.nodes(), "node"),
-		words.Count(len(in.Graphs), "graph"), words.Count(in.Fences, "fence"), in.QueueCapacity)
+		words.Count(len(in.Graphs), "graph"), words.Count(in.Fences, "fence"), in.queueCapacity())
 }
 
 const mixedParts = 3

@@ -101,7 +101,7 @@ func (r *run) stream(number int) *streams.Stream {
 
 func (r *run) newStream() *streams.Stream {
 	stream, err := streams.NewStream(streams.StreamConfig{
-		QueueCapacity: r.input.QueueCapacity, Spins: cmp.Or(r.input.Spins, streams.None),
+		QueueCapacity: r.input.queueCapacity(), Spins: cmp.Or(r.input.Spins, streams.None),
 	})
 	r.accept("NewStream", err)
 	return stream

@@ -35,7 +35,7 @@ func small() iter.Seq[explorer.Input] {
 			{straight, 2, []Step{{}, {Stream: 1}}},
 			{full2, 1, []Step{{}}},
 		} {
-			if !yield(&Input{QueueCapacity: 16, Fences: plan.fences, Graphs: []Graph{{plan.shape.build(1)}}, Steps: plan.steps}) {
+			if !yield(&Input{Fences: plan.fences, Graphs: []Graph{{plan.shape.build(1)}}, Steps: plan.steps}) {
 				return
 			}
 		}

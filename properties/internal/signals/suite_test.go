@@ -14,7 +14,7 @@ import (
 )
 
 func inputOf(nodes []Node, steps ...Step) *Input {
-	return &Input{QueueCapacity: 16, Fences: 2, Graphs: []Graph{{nodes}}, Steps: steps}
+	return &Input{Fences: 2, Graphs: []Graph{{nodes}}, Steps: steps}
 }
 
 // firstViolation samples schedules, and returns the zero Violation if all hold.
@@ -93,7 +93,7 @@ func TestOraclesFail(t *testing.T) {
 
 func TestValidateNamesTheField(t *testing.T) {
 	for field, in := range map[string]*Input{
-		"queue_capacity":   {},
+		"queue_capacity":   {QueueCapacity: -1},
 		"number of nodes":  inputOf(nil),
 		"nodes[1]: a dist": inputOf([]Node{{}, {After: []int{0}}}),
 		"steps[0]: stream": inputOf([]Node{{}}, Step{Stream: launchStreams}),
