@@ -1,0 +1,5 @@
+//go:build !linux
+
+package atomicfile
+
+func stageUnnamed(string, []byte) (string, bool) { return "", false }
