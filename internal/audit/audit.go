@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/lockstep/lockstep/internal/capture"
+	"github.com/lockstep/lockstep/internal/explorer"
 )
 
 // Run audits the captures that paths name, one at a time, since each has its
@@ -18,7 +19,7 @@ func Run(paths []string, skew uint64) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	report := Report{Verdict: Held}
+	report := Report{Verdict: explorer.Held}
 	for _, location := range locations {
 		deps, records, err := location.Read()
 		if err != nil {
@@ -27,7 +28,7 @@ func Run(paths []string, skew uint64) (Report, error) {
 		device := judge(deps, records, skew)
 		device.DepsFile, device.RecordsFile = location.Deps, location.Records
 		report.Devices = append(report.Devices, device)
-		if device.Verdict != Held && report.Verdict != Violated {
+		if device.Verdict != explorer.Held && report.Verdict != explorer.Violated {
 			report.Verdict = device.Verdict
 		}
 	}
@@ -45,7 +46,7 @@ type auditor struct {
 
 func judge(deps *capture.Deps, records *capture.Records, skew uint64) Device {
 	a := auditor{deps: deps, records: records, skew: skew, result: Device{
-		Verdict: Held, Tasks: deps.Listed, Rows: len(records.Kernels), Cores: len(records.CoreTypes),
+		Verdict: explorer.Held, Tasks: deps.Listed, Rows: len(records.Kernels), Cores: len(records.CoreTypes),
 		Violations: []Finding{}, Incomplete: []Finding{}, Notes: []string{}, Counts: map[string]int{},
 	}}
 	a.attributeRows()
@@ -55,9 +56,9 @@ func judge(deps *capture.Deps, records *capture.Records, skew uint64) Device {
 	a.checkCores()
 	a.checkAssignment()
 	if len(a.result.Violations) > 0 {
-		a.result.Verdict = Violated
+		a.result.Verdict = explorer.Violated
 	} else if len(a.result.Incomplete) > 0 {
-		a.result.Verdict = Inconclusive
+		a.result.Verdict = explorer.Inconclusive
 	}
 	return a.result
 }

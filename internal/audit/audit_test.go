@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/internal/capture"
+	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/internal/textfile"
 )
 
@@ -159,7 +160,7 @@ func FuzzAudit(f *testing.F) {
 				t.Fatalf("%s: %d findings with skew, %d without", check, count, strict.Counts[check])
 			}
 		}
-		if (strict.Verdict == Held) != (len(strict.Counts) == 0) {
+		if (strict.Verdict == explorer.Held) != (len(strict.Counts) == 0) {
 			t.Fatalf("verdict %s with findings %v", strict.Verdict, strict.Counts)
 		}
 	})

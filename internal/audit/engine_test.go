@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/runtime/cores"
 	"github.com/lockstep/lockstep/runtime/engine"
 	"github.com/lockstep/lockstep/runtime/graph"
@@ -72,7 +73,7 @@ func TestEngineRunAuditsClean(t *testing.T) {
 			for index, edge := range made.Edges {
 				made.Edges[index] = profiler.Edge{From: edge.To, To: edge.From}
 			}
-			if report, err := Run([]string{write(t, made)}, 0); err != nil || report.Verdict != Violated {
+			if report, err := Run([]string{write(t, made)}, 0); err != nil || report.Verdict != explorer.Violated {
 				t.Errorf("reversed: got %s, %v", report, err)
 			}
 		})

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/runtime/profiler"
 )
 
@@ -51,7 +52,7 @@ func write(t testing.TB, made *profiler.Capture) string {
 func mustHold(t testing.TB, folder string) Device {
 	t.Helper()
 	report, err := Run([]string{folder}, 0)
-	if err != nil || report.Verdict != Held || len(report.Devices[0].Notes) > 0 {
+	if err != nil || report.Verdict != explorer.Held || len(report.Devices[0].Notes) > 0 {
 		t.Fatalf("got %s, %v", report, err)
 	}
 	return report.Devices[0]

@@ -3,30 +3,22 @@ package audit
 import (
 	"fmt"
 	"strings"
-)
 
-// Verdict is what an audit concludes.
-type Verdict string
-
-// An incomplete capture is Inconclusive, unless what it does hold is Violated.
-const (
-	Held         Verdict = "held"
-	Violated     Verdict = "violated"
-	Inconclusive Verdict = "inconclusive"
+	"github.com/lockstep/lockstep/internal/explorer"
 )
 
 // Report is the audit of one or more devices.
 type Report struct {
-	Verdict Verdict  `json:"verdict"`
-	Devices []Device `json:"devices"`
+	Verdict explorer.Verdict `json:"verdict"`
+	Devices []Device         `json:"devices"`
 }
 
 // Device is the audit of one capture.
 type Device struct {
-	Verdict     Verdict `json:"verdict"`
-	DepsFile    string  `json:"deps_file"`
-	RecordsFile string  `json:"records_file"`
-	Tasks       int     `json:"tasks"`
+	Verdict     explorer.Verdict `json:"verdict"`
+	DepsFile    string           `json:"deps_file"`
+	RecordsFile string           `json:"records_file"`
+	Tasks       int              `json:"tasks"`
 	// Edges counts each ordered pair once.
 	Edges int `json:"edges"`
 	Rows  int `json:"rows"`
@@ -60,7 +52,7 @@ const (
 // String gives the report as text for a terminal.
 func (r Report) String() string {
 	var text strings.Builder
-	verdicts := map[Verdict]int{}
+	verdicts := map[explorer.Verdict]int{}
 	for _, device := range r.Devices {
 		verdicts[device.Verdict]++
 		fmt.Fprintf(&text, "%s %s: %d tasks, %d edges, %d rows, %d cores\n",
@@ -73,7 +65,7 @@ func (r Report) String() string {
 	}
 	if len(r.Devices) > 1 {
 		fmt.Fprintf(&text, "%s %d devices: %d held, %d violated, %d inconclusive\n",
-			strings.ToUpper(string(r.Verdict)), len(r.Devices), verdicts[Held], verdicts[Violated], verdicts[Inconclusive])
+			strings.ToUpper(string(r.Verdict)), len(r.Devices), verdicts[explorer.Held], verdicts[explorer.Violated], verdicts[explorer.Inconclusive])
 	}
 	return text.String()
 }

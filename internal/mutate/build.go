@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/internal/explorer/hook"
+	"github.com/lockstep/lockstep/internal/tether"
 )
 
 // appliedVariable tells a binary, and its children, what it was built with.
@@ -104,6 +105,7 @@ func (b *Binary) Command(ctx context.Context, arguments ...string) *exec.Cmd {
 	command.Env = append(os.Environ(), appliedVariable+"="+string(b.applied))
 	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
 	command.WaitDelay = 10 * time.Second
+	tether.Tie(command)
 	return command
 }
 

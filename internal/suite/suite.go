@@ -13,6 +13,9 @@ import (
 // A Suite checks one part of the runtime against its model.
 type Suite struct {
 	Name string
+	// Uses names the suites of the components that this one's subject is built on.
+	// A campaign takes a failure here for an effect of one there.
+	Uses []string
 	// Goals names the situations that the suite exists to reach; see explorer.Env.Reach.
 	Goals []string
 	// Concurrent suites also run on real goroutines.

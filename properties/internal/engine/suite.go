@@ -18,6 +18,7 @@ import (
 // Suite checks runtime/engine against model/tasks.
 var Suite = suite.Suite{
 	Name:       "engine",
+	Uses:       []string{"tracker", "profiler", "graph"},
 	Goals:      judge.Goals,
 	Concurrent: true,
 	Generate:   generate,

@@ -31,6 +31,7 @@ const (
 // Suite checks runtime/graph.
 var Suite = suite.Suite{
 	Name: "graph",
+	Uses: []string{"heap"},
 	Goals: []string{
 		goalAffine, goalWrap, goalExactFit, goalSparedHeader, goalNoOutputs, goalSlices, goalPreparedSecond,
 		goalReadySecond, goalTwoLive, goalCacheHit, goalWideJoin, goalNodeRefused, goalLaunchRefused,

@@ -23,6 +23,7 @@ const (
 // Suite checks runtime/profiler.
 var Suite = suite.Suite{
 	Name:       "profiler",
+	Uses:       []string{"handoff"},
 	Goals:      []string{goalHostRingFull, goalWriterWaits, goalIdleTimeout, goalPartialBuffer, goalBufferReused, goalSecondRun},
 	Concurrent: true,
 	Generate:   generate,

@@ -13,6 +13,7 @@ import (
 // Suite checks streams and the signal pool.
 var Suite = suite.Suite{
 	Name:       "signals",
+	Uses:       []string{"handoff", "graph"},
 	Goals:      goals,
 	Concurrent: true,
 	Generate:   generate,

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep/internal/campaign"
+	"github.com/lockstep/lockstep/internal/explorer/explain"
+	"github.com/lockstep/lockstep/internal/mutate"
+	"github.com/lockstep/lockstep/properties"
+)
+
+const (
+	// workerCommand is how a campaign starts its children. It is not for users.
+	workerCommand = "stress-worker"
+	maxWorkers    = 1024
+)
+
+type stressFlags struct {
+	options campaign.Options
+	seed    uint64
+	shard   string
+	json    bool
+}
+
+func newStressCommand() *cobra.Command {
+	var flags stressFlags
+	command := &cobra.Command{
+		Use:   "stress [SUITE...] --budget D --out DIR",
+		Short: "Run an unattended campaign that can be killed and resumed",
+		Long: `Replay old failures, then share the budget over the suites, with larger cases
+than check's and runs on real goroutines. It goes on after a failure, a crash
+or a hang, and keeps summary.json, summary.md, junit.xml and the cases in DIR.
+Run it again with the same DIR to go on with fresh seeds.`,
+		Example: `  lockstep stress --budget 8h --out night
+  lockstep stress --budget 8h --shard 0/4 --out night/0  # then: lockstep merge night
+  lockstep stress --budget 30s --out trial --fault lost-wakeup`,
+		RunE: func(command *cobra.Command, names []string) error {
+			if err := errors.Join(flags.check(command), flags.resolve(command, names)); err != nil {
+				return err
+			}
+			summary, err := campaign.Run(command.Context(), flags.options)
+			if showProgress(""); err != nil {
+				return err
+			}
+			return concludeCampaign(command, summary, flags.options.Folder, flags.json)
+		},
+	}
+	set, options := command.Flags(), &flags.options
+	set.DurationVar(&options.Budget, "budget", time.Hour, "how long this run lasts")
+	set.IntVar(&options.Cases, "cases", 0, "end sooner, once each suite has run `N` more cases")
+	set.StringVar(&options.Folder, "out", filepath.Join(defaultOut, "stress"), "keep the campaign in `DIR`, and resume the one that is there")
+	set.StringVar(&flags.shard, "shard", "", "run shard `I/N`, with I from 0 (default: from a Slurm array or a Kubernetes Indexed Job, else 0/1)")
+	set.Uint64Var(&flags.seed, "seed", 0, "seed of the cases (default: the campaign's, or a fresh one)")
+	set.IntVar(&options.Workers, "workers", 0, "run `N` child processes (default: one for each processor)")
+	set.DurationVar(&options.CaseTimeout, "case-timeout", 2*time.Minute, "how long one case may take before it counts as a hang")
+	set.StringVar(&options.Corpus, "corpus", "", "also replay the cases in `DIR` first (default: corpus/cases, in a checkout)")
+	set.BoolVar(&flags.json, "json", false, "print summary.json")
+	addFaultFlag(command)
+	return command
+}
+
+func (f *stressFlags) check(command *cobra.Command) error {
+	switch given, options := command.Flags().Changed, f.options; {
+	case options.Budget <= 0:
+		return fmt.Errorf("--budget must be positive, not %v", options.Budget)
+	case options.CaseTimeout < time.Second:
+		return fmt.Errorf("--case-timeout must be at least 1s, not %v", options.CaseTimeout)
+	case given("cases") && options.Cases < 1:
+		return fmt.Errorf("--cases must be at least 1, not %d", options.Cases)
+	case given("workers") && (options.Workers < 1 || options.Workers > maxWorkers):
+		return fmt.Errorf("--workers must be from 1 to %d, not %d", maxWorkers, options.Workers)
+	case given("shard") && f.shard == "":
+		return errors.New("--shard needs I/N")
+	case options.Folder == "":
+		return errors.New("--out needs a folder")
+	}
+	return nil
+}
+
+// resolve completes the options.
+func (f *stressFlags) resolve(command *cobra.Command, names []string) (err error) {
+	given, options := command.Flags().Changed, &f.options
+	if options.Shard, err = campaign.FindShard(f.shard, os.Getenv); err != nil {
+		return err
+	}
+	if options.Suites, err = selectSuites(names); err != nil {
+		return err
+	}
+	if given("seed") {
+		options.Seed = &f.seed
+	}
+	if !given("workers") {
+		options.Workers = runtime.GOMAXPROCS(0)
+	}
+	checkout, err := mutate.FindCheckout()
+	if corpus := filepath.Join(string(checkout), "corpus", "cases"); err == nil && !given("corpus") {
+		if _, err := os.Stat(corpus); err == nil {
+			options.Corpus = corpus
+		}
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	options.Worker = []string{self, workerCommand}
+	options.Commit, options.Fault = campaign.Commit(string(checkout)), mutate.Current().ID
+	options.Progress = func(summary campaign.Summary) {
+		showProgress(explain.Count(int(summary.Cases), "case") + ", " + explain.Count(len(summary.Groups), "group") + " of failures")
+	}
+	return nil
+}
+
+func newStressWorkerCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: workerCommand, Hidden: true, Args: cobra.NoArgs,
+		Run: func(*cobra.Command, []string) { campaign.Serve(properties.Suites(), mutate.Current().ID) },
+	}
+}
+
+// concludeCampaign prints a summary whose cases are in folder, and returns its exit status.
+func concludeCampaign(command *cobra.Command, summary campaign.Summary, folder string, asJSON bool) error {
+	if out := command.OutOrStdout(); !asJSON {
+		fmt.Fprintf(out, "%s\n%s: %s\n", summary.Text(folder, replayCommand), headline(summary.Verdict), summary.Coverage())
+	} else if err := printJSON(out, summary); err != nil {
+		return err
+	}
+	return exitFor(summary.Verdict)
+}

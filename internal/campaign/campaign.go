@@ -1,0 +1,249 @@
+// Package campaign is the unattended stress run and the merging of its shards.
+//
+// A supervisor hands seeds to worker processes and keeps the results in a
+// folder. It never runs a case itself, so no case can take it down. It saves a
+// failure before it counts it and replaces files whole, so it can be killed at
+// any moment and resume.
+package campaign
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/lockstep/lockstep/internal/explorer/hook"
+	"github.com/lockstep/lockstep/internal/suite"
+)
+
+// Options configures one run of a campaign.
+type Options struct {
+	Suites []suite.Suite
+	Folder string
+	Shard  Shard
+	// Seed, if nil, is the folder's, or else random.
+	Seed *uint64
+	// The run ends after Budget, or sooner once each suite has run Cases more cases, unless that is 0.
+	Budget time.Duration
+	Cases  int
+	// Corpus, if set, is a folder of cases to replay along with the campaign's own.
+	Corpus string
+
+	// Worker is a command that calls Serve with the same suites.
+	Worker  []string
+	Workers int
+	// CaseTimeout is how long a worker may be silent before its case counts as a hang.
+	CaseTimeout time.Duration
+	// Commit and Fault say what the worker was built from.
+	Commit, Fault string
+
+	// Progress, if not nil, is called with each summary that is saved, one call at a time.
+	Progress func(Summary)
+}
+
+type supervisor struct {
+	Options
+	folder  *folder
+	build   string
+	started time.Time
+	// replayPatience is how long an old case is tried under fresh schedules.
+	replayPatience time.Duration
+
+	mutex  sync.Mutex // guards the rest, and writing to the folder
+	record ShardRecord
+	// earlier is the record as this run found it.
+	earlier   ShardRecord
+	plan      plan
+	oldCases  []string
+	doubts    []string
+	workerMiB uint64
+	// shrinking holds the files of the failures that this run has tried to shrink.
+	shrinking map[string]bool
+}
+
+// Run runs a campaign, or goes on with the one in the folder. If ctx is
+// cancelled it saves what it has, and the shard is left unfinished.
+func Run(ctx context.Context, options Options) (Summary, error) {
+	folder, err := openFolder(options.Folder)
+	if err != nil {
+		return Summary{}, err
+	}
+	defer folder.unlock()
+	s := &supervisor{Options: options, folder: folder, started: time.Now(), plan: newPlan(options.Suites, options.Cases), shrinking: map[string]bool{}}
+	if s.build, err = buildOf(options.Worker[0]); err != nil {
+		return Summary{}, err
+	}
+	if err := s.resume(); err != nil {
+		return Summary{}, err
+	}
+	if _, err := s.checkpoint(); err != nil {
+		return Summary{}, err
+	}
+	workErr := s.work(ctx)
+	s.record.Finished = workErr == nil && ctx.Err() == nil
+	summary, err := s.checkpoint()
+	if workErr != nil {
+		return summary, workErr
+	}
+	return summary, err
+}
+
+func (s *supervisor) resume() error {
+	earlier, err := loadSummary(s.Folder)
+	switch {
+	case err != nil:
+		return err
+	case earlier == nil && s.Seed != nil:
+		s.record = ShardRecord{Shard: s.Shard, Seed: *s.Seed}
+	case earlier == nil:
+		s.record = ShardRecord{Shard: s.Shard, Seed: uint64(rand.Uint32())}
+	case earlier.Merged:
+		return fmt.Errorf("%s holds a merge, which cannot be resumed: give another --out", s.Folder)
+	case earlier.Shards[0].Shard != s.Shard:
+		return fmt.Errorf("%s holds shard %s, not %s: give each shard its own --out", s.Folder, earlier.Shards[0].Shard, s.Shard)
+	case s.Seed != nil && *s.Seed != earlier.Shards[0].Seed:
+		return fmt.Errorf("%s holds a campaign with seed %d, not %d: leave out --seed to resume it, or give another --out", s.Folder, earlier.Shards[0].Seed, *s.Seed)
+	default:
+		s.record = earlier.Shards[0]
+	}
+	record := &s.record
+	s.earlier = *record
+	record.Build, record.Commit, record.Fault, record.Race = s.build, s.Commit, s.Fault, hook.RaceEnabled
+	record.Finished, record.Runs, record.Replayed, record.Memory = false, record.Runs+1, 0, nil
+	for _, each := range s.Suites {
+		if s.total(each.Name) == nil {
+			record.Suites = append(record.Suites, SuiteTotal{Name: each.Name, GoalsMissed: append([]string{}, each.Goals...)})
+		}
+		total := s.total(each.Name)
+		total.Uses = each.Uses
+		total.GoalsMissed = slices.DeleteFunc(total.GoalsMissed, func(goal string) bool { return !slices.Contains(each.Goals, goal) })
+	}
+	return s.findOldCases()
+}
+
+func (s *supervisor) findOldCases() error {
+	for _, folder := range []string{filepath.Join(s.Folder, casesFolder), s.Corpus} {
+		if folder == "" {
+			continue
+		}
+		entries, err := os.ReadDir(folder)
+		if err != nil {
+			return err
+		}
+		for _, entry := range entries {
+			if filepath.Ext(entry.Name()) == ".json" && !strings.HasPrefix(entry.Name(), ".") {
+				s.oldCases = append(s.oldCases, filepath.Join(folder, entry.Name()))
+			}
+		}
+	}
+	// Replays take about a tenth of the budget at most.
+	s.replayPatience = min(time.Second, s.Budget/time.Duration(10*len(s.oldCases)+1))
+	// Deleting a case is how a person dismisses its failure.
+	s.record.Failures = slices.DeleteFunc(append([]Failure{}, s.record.Failures...), func(failure Failure) bool {
+		return !slices.Contains(s.oldCases, filepath.Join(s.Folder, failure.File))
+	})
+	return nil
+}
+
+func (s *supervisor) total(suiteName string) *SuiteTotal {
+	if index := slices.IndexFunc(s.record.Suites, func(total SuiteTotal) bool { return total.Name == suiteName }); index >= 0 {
+		return &s.record.Suites[index]
+	}
+	return nil
+}
+
+// work keeps the workers busy, and the folder up to date, until the run ends.
+func (s *supervisor) work(ctx context.Context) error {
+	ctx, expire := context.WithDeadline(ctx, s.started.Add(s.Budget))
+	defer expire()
+	ended := make(chan error)
+	for range s.Workers {
+		go func() { ended <- (&driver{supervisor: s}).run(ctx) }()
+	}
+	var first error
+	timer := time.NewTimer(time.Second)
+	defer timer.Stop()
+	for running := s.Workers; running > 0; {
+		var err error
+		select {
+		case err = <-ended:
+			running--
+		case <-timer.C:
+			_, err = s.checkpoint()
+			// A kill loses a twentieth of the work at most, and a long run spares a shared file system.
+			timer.Reset(min(max(time.Since(s.started)/20, time.Second), 30*time.Second))
+		}
+		if first == nil && err != nil && !errors.Is(err, ctx.Err()) {
+			first = err
+			expire()
+		}
+	}
+	return first
+}
+
+func (s *supervisor) checkpoint() (Summary, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.workerMiB > 0 {
+		sample := MemorySample{Seconds: int(time.Since(s.started).Seconds()), SupervisorMiB: memoryMiB(), WorkerMiB: s.workerMiB}
+		s.record.Memory, s.workerMiB = appendSample(s.record.Memory, sample), 0
+	}
+	return s.saveLocked()
+}
+
+func (s *supervisor) saveLocked() (Summary, error) {
+	s.record.Seconds = s.earlier.Seconds + time.Since(s.started).Round(time.Millisecond).Seconds()
+	summary := summarize([]ShardRecord{s.record}, false, s.doubts)
+	if err := s.folder.save(summary); err != nil {
+		return summary, err
+	}
+	if s.Progress != nil {
+		s.Progress(summary)
+	}
+	return summary, nil
+}
+
+// nextBatch hands out fresh seeds, or nil when no lane wants more.
+func (s *supervisor) nextBatch() (*laneShare, []uint64) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	// A hang on real goroutines holds a worker for long and has no schedule to
+	// replay, so the explorer gets the first look, and keeps what it finds.
+	warming := time.Since(s.started) < min(s.Budget/5, time.Minute)
+	share, size := s.plan.take(func(each lane) bool {
+		return each.Real && (warming || slices.ContainsFunc(s.record.Failures, func(failure Failure) bool {
+			return failure.Status == Open && slices.Contains(components(each.Suite, s.record.Suites), failure.Suite)
+		}))
+	})
+	seeds := make([]uint64, size)
+	for index := range seeds {
+		seeds[index] = s.Shard.caseSeed(s.record.Seed, s.record.NextCase)
+		s.record.NextCase++
+	}
+	return share, seeds
+}
+
+func (s *supervisor) count(each lane, result reply) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	total := s.total(each.Suite)
+	total.Cases++
+	total.Schedules += int64(result.Schedules)
+	if each.Real {
+		total.RealRuns++
+	}
+	total.GoalsMissed = slices.DeleteFunc(total.GoalsMissed, func(goal string) bool { return slices.Contains(result.Goals, goal) })
+	s.workerMiB = max(s.workerMiB, result.MemoryMiB)
+}
+
+func (s *supervisor) locked(change func()) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	change()
+}

@@ -1,0 +1,38 @@
+package campaign
+
+import (
+	"runtime/metrics"
+	"slices"
+)
+
+// MemorySample is what the Go runtime held from the system, some seconds into the latest run.
+type MemorySample struct {
+	Seconds       int    `json:"seconds"`
+	SupervisorMiB uint64 `json:"supervisor_mib"`
+	// WorkerMiB is the most that any worker held since the sample before.
+	WorkerMiB uint64 `json:"worker_mib"`
+}
+
+func memoryMiB() uint64 {
+	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	metrics.Read(samples)
+	return (samples[0].Value.Uint64() - samples[1].Value.Uint64()) >> 20
+}
+
+// appendSample keeps a bounded history of the whole run, by joining the two samples that are closest in time.
+func appendSample(history []MemorySample, sample MemorySample) []MemorySample {
+	const kept = 24
+	if history = append(history, sample); len(history) <= kept {
+		return history
+	}
+	span := func(index int) int { return history[index+1].Seconds - history[index-1].Seconds }
+	closest := 1
+	for index := 2; index < kept; index++ {
+		if span(index) < span(closest) {
+			closest = index
+		}
+	}
+	dropped, next := history[closest], &history[closest+1]
+	next.SupervisorMiB, next.WorkerMiB = max(next.SupervisorMiB, dropped.SupervisorMiB), max(next.WorkerMiB, dropped.WorkerMiB)
+	return slices.Delete(history, closest, closest+1)
+}

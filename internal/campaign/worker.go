@@ -1,0 +1,184 @@
+package campaign
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+
+	"github.com/lockstep/lockstep/internal/check"
+	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/explorer/casefile"
+	"github.com/lockstep/lockstep/internal/suite"
+)
+
+type worker struct {
+	suites  []suite.Suite
+	fault   string
+	runner  explorer.Runner
+	replies *json.Encoder
+	// realThreads is GOMAXPROCS for cases on real goroutines. The explorer needs one.
+	realThreads int
+}
+
+// Serve turns this process into a worker, whose cases record that they were found
+// with fault. It exits as soon as standard input closes, even in the middle of a case.
+func Serve(suites []suite.Suite, fault string) {
+	// Ctrl-C and a batch scheduler signal every process; what follows is up to the supervisor.
+	signal.Ignore(os.Interrupt, syscall.SIGTERM)
+	w := worker{suites: suites, fault: fault, replies: json.NewEncoder(os.Stdout), realThreads: min(max(runtime.GOMAXPROCS(0), 2), 4)}
+	os.Stdout = os.Stderr // Whatever a case prints must stay out of the replies.
+	requests := make(chan request, 1)
+	go readRequests(os.Stdin, requests)
+	w.send(reply{})
+	for message := range requests {
+		if err := w.handle(message); err != nil {
+			w.send(reply{Error: err.Error()})
+		}
+	}
+}
+
+func readRequests(input io.Reader, requests chan<- request) {
+	for decoder := json.NewDecoder(input); ; {
+		var message request
+		if decoder.Decode(&message) != nil {
+			os.Exit(0)
+		}
+		requests <- message
+	}
+}
+
+func (w *worker) send(result reply) {
+	if w.replies.Encode(result) != nil {
+		os.Exit(0)
+	}
+}
+
+func (w *worker) handle(message request) error {
+	if message.Action == runCases {
+		return w.runCases(message.Lane, message.Seeds)
+	}
+	var subject *casefile.Case
+	var err error
+	if len(message.Seeds) > 0 {
+		subject, err = w.generate(message.Lane, message.Seeds[0])
+	} else {
+		subject, err = casefile.Decode(message.Case, check.Inputs(w.suites))
+	}
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), message.Patience)
+	defer cancel()
+	w.useThreads(subject.Mode == casefile.Real)
+	var result check.CaseResult
+	switch message.Action {
+	case replay:
+		result = w.replay(ctx, subject)
+	case shrink:
+		check.Shrink(ctx, &w.runner, subject)
+		result.Failed = subject
+	default:
+		if message.Violation != nil {
+			subject.Violation = *message.Violation
+		}
+		result.Failed = subject
+	}
+	found, err := w.finding(subject, result)
+	if err != nil {
+		return err
+	}
+	if message.Action == describe {
+		found.Shrinkable = false
+	}
+	w.send(reply{Finding: found})
+	return nil
+}
+
+func (w *worker) useThreads(onRealGoroutines bool) {
+	if onRealGoroutines {
+		runtime.GOMAXPROCS(w.realThreads)
+	} else {
+		runtime.GOMAXPROCS(1)
+	}
+}
+
+func (w *worker) generate(each lane, seed uint64) (*casefile.Case, error) {
+	of, err := check.Find(w.suites, each.Suite)
+	if err != nil {
+		return nil, err
+	}
+	generated, err := check.NewCase(of, suite.Params{Large: each.Large}, seed)
+	if err == nil && each.Real {
+		generated.Mode = casefile.Real
+	}
+	return generated, err
+}
+
+func (w *worker) runCases(each lane, seeds []uint64) error {
+	run := check.Explore
+	if w.useThreads(each.Real); each.Real {
+		run = check.RunReal
+	}
+	for index, seed := range seeds {
+		generated, err := w.generate(each, seed)
+		if err != nil {
+			return err
+		}
+		result := run(context.Background(), &w.runner, generated)
+		answer := reply{Schedules: result.Schedules, Goals: result.Goals}
+		if answer.Finding, err = w.finding(generated, result); err != nil {
+			return err
+		}
+		if index == 0 {
+			answer.MemoryMiB = memoryMiB()
+		}
+		if w.send(answer); answer.Finding != nil {
+			break
+		}
+	}
+	return nil
+}
+
+// replay lets ctx bound only the tries beyond what the case itself prescribes.
+func (w *worker) replay(ctx context.Context, saved *casefile.Case) check.CaseResult {
+	switch saved.Mode {
+	case casefile.Sampled:
+		return check.Explore(context.Background(), &w.runner, saved)
+	case casefile.Real:
+		return check.CaseResult{Failed: check.Replay(ctx, &w.runner, saved).Failed}
+	default:
+		return check.CaseResult{Failed: check.Search(ctx, &w.runner, saved).Failed}
+	}
+}
+
+// finding returns nil if subject held.
+func (w *worker) finding(subject *casefile.Case, result check.CaseResult) (*finding, error) {
+	if result.Failed != nil {
+		subject = result.Failed
+	} else if result.Inconclusive != "" {
+		subject.Violation = unsettled(result.Inconclusive)
+	} else {
+		return nil, nil
+	}
+	subject.Fault = w.fault
+	content, err := subject.Encode()
+	const longestMessage = 4000
+	violation := subject.Violation
+	failure := Failure{
+		Suite: subject.Suite, Invariant: violation.Invariant, Cause: violation.Cause, Message: violation.Message[:min(len(violation.Message), longestMessage)],
+		Status: Open, Operations: subject.Input.Operations(), Shrunk: subject.ShrunkFrom != nil,
+	}
+	if violation.SameBug(unsettled("")) {
+		failure.Status = Unsettled
+	}
+	return &finding{Failure: failure, Case: content, Shrinkable: subject.Mode == casefile.Exact}, err
+}
+
+// unsettled takes the place of a violation in a case that gave no verdict.
+func unsettled(reason string) explorer.Violation {
+	return explorer.Violation{Invariant: "unknown", Cause: "no verdict", Message: reason}
+}
