@@ -74,10 +74,14 @@ func (r *Runner) watch() Result {
 		}
 	}
 	// The run is left to its stuck thread, and unwinds if that ever comes back.
-	// hook.Active stays raised, so that it would still find the explorer.
 	name, timeout := r.run.abandon()
-	r.watchdog.Stop()
-	r.run = nil
+	left := *r
+	*r = Runner{}
+	left.watchdog.Stop()
+	go func() {
+		<-left.run.finished
+		left.Close()
+	}()
 	return Result{Verdict: Inconclusive, Final: &State{}, Reason: fmt.Sprintf(
 		"%s is stuck outside the seam: it took no step for %v%s", name, timeout, stuckPlace())}
 }

@@ -19,7 +19,7 @@ import (
 func (c Checkout) Apply(fault Fault) (map[string][]byte, error) {
 	patched := map[string][]byte{}
 	for _, file := range fault.files {
-		name := runtimePath(cmp.Or(file.NewName, file.OldName))
+		name := runtimePath(cmp.Or(file.OldName, file.NewName))
 		if !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
 			continue
 		}

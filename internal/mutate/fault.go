@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -78,6 +79,8 @@ func (c Checkout) Fault(id string) (Fault, error) {
 	return ReadPatch(id)
 }
 
+var gitHeader = regexp.MustCompile(`(?m)^diff --git runtime/.*\n`)
+
 // ReadPatch reads a unified diff, from git or from diff -u.
 func ReadPatch(path string) (Fault, error) {
 	file, err := textfile.Read(path)
@@ -85,6 +88,8 @@ func ReadPatch(path string) (Fault, error) {
 		return Fault{}, err
 	}
 	content := append(bytes.TrimSuffix(unixLines(file.Text), []byte("\n")), '\n')
+	// gitdiff takes a git header's first folder for a/ or b/, even after --no-prefix.
+	content = gitHeader.ReplaceAll(content, nil)
 	files, _, err := gitdiff.Parse(bytes.NewReader(content))
 	switch {
 	case err != nil:

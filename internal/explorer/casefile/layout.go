@@ -24,7 +24,8 @@ func indent(out, value []byte, prefix string) []byte {
 	}
 	inner := prefix + "  "
 	opening, separator, closing := "\n"+inner, ",\n"+inner, "\n"+prefix
-	if prefix != "" && len(value) <= lineWidth {
+	// The case itself and its schedule always have a line for each part.
+	if isSchedule := prefix == "  " && value[0] == '['; prefix != "" && !isSchedule && len(value) <= lineWidth {
 		opening, separator, closing = "", ", ", ""
 	}
 	out = append(append(out, value[0]), opening...)

@@ -47,7 +47,7 @@ func weigh(steps []explorer.TraceStep) []int {
 		case step.Kind == "note" || step.Kind == "exit" || step.Kind == hook.Sleep.String() ||
 			step.Kind == hook.Park.String() || step.Kind == hook.Unpark.String():
 			weights[i] = telling
-		case isShared[step.Object] || step.Kind == hook.Choose.String():
+		case isShared[step.Object] && step.Kind != hook.GroupAdd.String() || step.Kind == hook.Choose.String():
 			weights[i] = shared
 		}
 	}

@@ -1,0 +1,178 @@
+package check_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/lockstep/lockstep/internal/check"
+	"github.com/lockstep/lockstep/internal/check/checktest"
+	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/explorer/casefile"
+	"github.com/lockstep/lockstep/internal/suite"
+	"github.com/lockstep/lockstep/runtime/seam"
+	"github.com/lockstep/lockstep/runtime/seam/atomic"
+)
+
+// toy fails if a number reaches Limit and its second thread runs first.
+type toy struct {
+	Numbers  []int
+	Limit    int `shrink:"-"`
+	OnlyReal bool
+}
+
+func (t *toy) Operations() int { return len(t.Numbers) }
+func (t *toy) String() string  { return fmt.Sprint(t.Numbers) }
+
+func (t *toy) Validate() error {
+	if t.Limit < 0 {
+		return errors.New("negative limit")
+	}
+	return nil
+}
+
+func (t *toy) Run(env *explorer.Env) {
+	var overtaken atomic.Bool
+	seam.Go("second", func() { overtaken.Store(true) })
+	env.Reach("started")
+	if t.OnlyReal && !env.Controlled() {
+		env.Failf("order", "real", "")
+	}
+	if overtaken.Load() && env.Controlled() && slices.ContainsFunc(t.Numbers, func(n int) bool { return n >= t.Limit }) {
+		env.Failf("order", "overtaken", "")
+	}
+}
+
+func toySuite(template toy) suite.Suite {
+	return suite.Suite{
+		Name: "toy", Goals: []string{"started", "never"}, Concurrent: true, New: func() explorer.Input { return &toy{} },
+		Generate: func(t *rapid.T, _ suite.Params) explorer.Input {
+			input := template
+			input.Numbers = rapid.SliceOf(rapid.IntRange(0, 1000)).Draw(t, "numbers")
+			return &input
+		},
+	}
+}
+
+func run(ctx context.Context, t *testing.T, template toy, options check.Options) check.Coverage {
+	t.Helper()
+	options.Suites = []suite.Suite{toySuite(template)}
+	covered, err := check.Run(ctx, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return covered[0]
+}
+
+func TestCountsDependOnTheSeedAlone(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	for _, limit := range []int{1000, 1001} {
+		var seen []check.Coverage
+		for _, processors := range []int{1, 2, 7} {
+			runtime.GOMAXPROCS(processors)
+			coverage := run(t.Context(), t, toy{Limit: limit}, check.Options{Seed: 3, Cases: 60, RealEvery: 4})
+			if !slices.Equal(coverage.GoalsMissed(), []string{"never"}) || (coverage.Failed != nil) != (limit == 1000) {
+				t.Fatalf("limit %d: %+v", limit, coverage)
+			}
+			coverage.Suite = suite.Suite{}
+			if seen = append(seen, coverage); !reflect.DeepEqual(coverage, seen[0]) {
+				t.Errorf("on %d processors: %+v; on one: %+v", processors, coverage, seen[0])
+			}
+		}
+	}
+}
+
+func TestWhatDidNotRunIsNoPass(t *testing.T) {
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	for want, coverage := range map[string]check.Coverage{
+		"interrupted":    run(ended, t, toy{}, check.Options{Budget: time.Hour}),
+		"budget ran out": run(t.Context(), t, toy{}, check.Options{}),
+	} {
+		if coverage.Verdict() != explorer.Inconclusive || !strings.Contains(coverage.Inconclusive, want) {
+			t.Errorf("got %+v, want %q", coverage, want)
+		}
+	}
+	if _, err := check.Run(t.Context(), check.Options{Suites: []suite.Suite{toySuite(toy{Limit: -1})}, Cases: 1}); err == nil {
+		t.Error("a generator's invalid input is no error")
+	}
+}
+
+func TestAFailureIsShrunkSavedAndReplayed(t *testing.T) {
+	t.Setenv("LOCKSTEP_OUT", t.TempDir())
+	text := checktest.Report(t, run(t.Context(), t, toy{Limit: 500}, check.Options{Budget: time.Hour}).Failed)
+	_, path, _ := strings.Cut(text, "cmd/lockstep replay ")
+	saved, err := casefile.Load(strings.Trim(path, "'"), check.Inputs([]suite.Suite{toySuite(toy{})}))
+	if files, _ := os.ReadDir(os.Getenv("LOCKSTEP_OUT")); err != nil || len(files) != 1 || saved.Input.String() != "[500]" {
+		t.Fatalf("%v, %d files:\n%s", err, len(files), text)
+	}
+	var runner explorer.Runner
+	defer runner.Close()
+	expect := func(replayed check.Replayed, verdict explorer.Verdict, detail string) {
+		t.Helper()
+		if replayed.Verdict != verdict || !strings.Contains(replayed.Detail, detail) {
+			t.Errorf("got %+v, want %s: %s", replayed, verdict, detail)
+		}
+	}
+	expect(check.Replay(t.Context(), &runner, saved), explorer.Violated, "")
+	saved.Schedule[0].Value++
+	expect(check.Replay(t.Context(), &runner, saved), explorer.Inconclusive, "diverged at step 1")
+	expect(check.Search(t.Context(), &runner, saved), explorer.Violated, "")
+	saved.Schedule[0].Value--
+	saved.Input = &toy{Limit: 1}
+	expect(check.Replay(t.Context(), &runner, saved), explorer.Held, "no longer fails")
+	saved.Mode = casefile.Real
+	expect(check.Replay(t.Context(), &runner, saved), explorer.Inconclusive, "has no schedule")
+}
+
+func TestAFailureOnRealGoroutinesIsKept(t *testing.T) {
+	coverage := run(t.Context(), t, toy{Limit: 1001, OnlyReal: true}, check.Options{Cases: 1, RealEvery: 1})
+	if coverage.Failed == nil || coverage.Failed.Mode != casefile.Real || coverage.Failed.Violation.Cause != "real" {
+		t.Errorf("got %+v", coverage.Failed)
+	}
+}
+
+func TestBytesDriveWorkloadAndSchedule(t *testing.T) {
+	var runner explorer.Runner
+	defer runner.Close()
+	workloads := map[string]bool{}
+	for variant := range byte(20) {
+		// One turn that gives the second thread the processor, then a workload.
+		data := append([]byte{1, 0x1f}, slices.Repeat([]byte{variant + 1, 7, 9}, 20)...)
+		result, err := check.RunBytes(t.Context(), &runner, toySuite(toy{}), data)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if result.Failed != nil {
+			if workloads[result.Failed.Input.String()] = true; result.Schedules != 1 {
+				t.Errorf("the spelled schedule did not fail, but schedule %d did", result.Schedules)
+			}
+		}
+	}
+	if len(workloads) < 3 {
+		t.Errorf("the bytes gave only the workloads %v", workloads)
+	}
+}
+
+func FuzzFuzzFile(f *testing.F) {
+	f.Add([]byte("\x00\"a)\n"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		_, _ = check.ParseFuzzFile(data) // it must not panic
+		file := fmt.Appendf(nil, "go test fuzz v1\r\n[]byte(%q)\r\n", data)
+		if parsed, err := check.ParseFuzzFile(file); err != nil || !slices.Equal(parsed, data) || !check.IsFuzzFile(file) {
+			t.Errorf("%q became %q: %v", data, parsed, err)
+		}
+		if _, err := check.ParseFuzzFile(file[:len(file)-3]); err == nil {
+			t.Error("a truncated file is accepted")
+		}
+	})
+}
