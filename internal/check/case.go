@@ -43,7 +43,7 @@ func mix(x uint64) uint64 {
 // prepareRapid lets rapid's state machines run outside a test: they ask
 // testing.Short, which panics until the testing flags exist and have been parsed.
 var prepareRapid = sync.OnceFunc(func() {
-	if !testing.Testing() {
+	if !flag.Parsed() {
 		testing.Init()
 		_ = flag.CommandLine.Parse(nil) // there is nothing to refuse
 	}

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"strconv"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/lockstep/lockstep/internal/check/checktest"
+	"github.com/lockstep/lockstep/internal/mutate"
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"lockstep": main}) }
+
+// TestScripts runs the command as users do. A script may use $CHECKOUT, the
+// condition [long], and "exits N ARGUMENTS...".
+func TestScripts(t *testing.T) {
+	checkout, err := mutate.FindCheckout()
+	if err != nil {
+		t.Fatal(err)
+	}
+	testscript.Run(t, testscript.Params{
+		Dir:  "testdata/scripts",
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("CHECKOUT", string(checkout))
+			// Building a fault needs the real caches.
+			for _, name := range []string{"HOME", "GOCACHE", "GOPATH", "GOMODCACHE", "GOFLAGS"} {
+				env.Setenv(name, os.Getenv(name))
+			}
+			return nil
+		},
+		Condition: func(name string) (bool, error) {
+			if name != "long" {
+				return false, errors.New("unknown condition " + name)
+			}
+			return checktest.Long(), nil
+		},
+	})
+}
+
+func exits(script *testscript.TestScript, _ bool, arguments []string) {
+	status := 0
+	var exit *exec.ExitError
+	if err := script.Exec("lockstep", arguments[1:]...); errors.As(err, &exit) {
+		status = exit.ExitCode()
+	} else {
+		script.Check(err)
+	}
+	if strconv.Itoa(status) != arguments[0] {
+		script.Fatalf("exit status %d, want %s", status, arguments[0])
+	}
+}
