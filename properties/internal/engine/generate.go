@@ -74,6 +74,7 @@ type swarm struct {
 	views, outputs, edges, partialWrites   int
 	blocks, gangs, pauses, yields          int
 	launches, joins, waits, errors, faults int
+	longer                                 int // extra operations in each run
 }
 
 func generate(t *rapid.T, params suite.Params) explorer.Input {
@@ -89,6 +90,7 @@ func generateWith(dice *dice, params suite.Params) *Input {
 		return g.input
 	}
 	g.drawMemory()
+	g.focus()
 	if g.launches > 0 {
 		g.drawGraphs()
 	}
@@ -127,7 +129,7 @@ func (g *generator) drawDevice() {
 	in.Clusters, in.Schedulers = g.params.Clusters, g.params.Schedulers
 	if in.Clusters == 0 {
 		in.Clusters = pick(g.dice, 1, 1, 2, 2, 2, 3, 3, 4, 5)
-		if g.params.Graph != nil || g.chance(10) {
+		if g.params.Graph != nil || g.chance(12) {
 			in.Clusters = pick(g.dice, 21, 22, 22, 23, 24, 36, 42, 43, g.between(1, 86))
 		}
 		in.Clusters = min(in.Clusters, cmp.Or(in.Schedulers, cores.MaxSchedulers)*cores.MaxClusters)
@@ -183,6 +185,20 @@ func (g *generator) drawMemory() {
 	}
 	for range pick(g.dice, 1, 2, 3, 3) {
 		in.Buffers = append(in.Buffers, pick(g.dice, 4, 8, 8, 16, 100))
+	}
+}
+
+// focus lines several settings up, for situations that independent choices would seldom make.
+func (g *generator) focus() {
+	switch in := g.input; {
+	case in.Clusters > 20 && g.chance(75):
+		// The last clusters get work only when all before them are busy.
+		in.InFlight, g.blocks, g.joins = 1000, 100, 0
+		g.shapes = append([]Shape{MIX, AICAndAIV1, BothAIV}, g.shapes...)
+	case g.launches == 0 && g.chance(20):
+		// Many tasks meet on a few bytes, while the oldest of them are reclaimed.
+		in.Buffers, in.WindowBits = []int{pick(g.dice, 1, 2, 4, 8)}, g.between(1, 3)
+		g.views, g.pauses, g.joins, g.blocks, g.waits, g.longer = 100, 50, 0, 0, 0, 2<<in.WindowBits
 	}
 }
 

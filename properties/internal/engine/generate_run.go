@@ -3,7 +3,7 @@ package engine
 // drawRun is a small state machine over the depth of scopes.
 func (g *generator) drawRun() Run {
 	var run Run
-	count := g.size(1, 2, 2, 3, 3, 4, 4, 6, 8, 12, 20)
+	count := g.longer + g.size(1, 2, 2, 3, 3, 4, 4, 6, 8, 12, 20)
 	if g.params.Large {
 		count *= pick(g.dice, 1, 4, 20)
 	}
