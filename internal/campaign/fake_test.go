@@ -1,0 +1,153 @@
+package campaign
+
+import (
+	"context"
+	"encoding/json"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/lockstep/lockstep/internal/check"
+	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/explorer/casefile"
+	"github.com/lockstep/lockstep/internal/suite"
+)
+
+// The test binary doubles as a worker and as a supervisor. These variables tell it what to do.
+const (
+	bugVariable = "LOCKSTEP_TEST_BUG"
+	// logVariable names a folder where each worker lists the cases it runs, in a file named by its process id.
+	logVariable = "LOCKSTEP_TEST_LOG"
+)
+
+func TestMain(m *testing.M) {
+	switch os.Args[len(os.Args)-1] {
+	case "worker":
+		Serve(fakeSuites(), "")
+	case "supervisor":
+		options := fakeOptions(os.Args[1])
+		options.Cases = 0
+		_, err := Run(context.Background(), options)
+		fmt.Println(err)
+	default:
+		os.Exit(m.Run())
+	}
+}
+
+func fakeOptions(folder string) Options {
+	seed := uint64(1)
+	return Options{
+		Suites: fakeSuites(), Folder: folder, Shard: Shard{0, 1}, Seed: &seed, Budget: time.Minute, Cases: 12,
+		Worker: []string{os.Args[0], "worker"}, Workers: 2, CaseTimeout: time.Minute, Commit: "abc",
+	}
+}
+
+func fakeSuites() []suite.Suite {
+	suites := []suite.Suite{{Name: "part"}, {Name: "whole", Uses: []string{"part"}, Concurrent: true}}
+	for index := range suites {
+		each := &suites[index]
+		each.Goals = []string{"reached", "out of reach"}
+		each.New = func() explorer.Input { return &fakeInput{} }
+		each.Generate = func(t *rapid.T, _ suite.Params) explorer.Input {
+			return &fakeInput{Suite: each.Name, Values: rapid.SliceOfN(rapid.IntRange(1, 1<<30), 20, 20).Draw(t, "values")}
+		}
+	}
+	return suites
+}
+
+type fakeInput struct {
+	Suite  string `json:"suite"`
+	Values []int  `json:"values"`
+}
+
+func (*fakeInput) Validate() error   { return nil }
+func (f *fakeInput) Operations() int { return len(f.Values) }
+func (f *fakeInput) String() string  { return fmt.Sprint(f.Suite, f.Values) }
+
+func (f *fakeInput) Run(env *explorer.Env) {
+	env.Reach("reached")
+	if folder := os.Getenv(logVariable); folder != "" {
+		if log, err := os.OpenFile(filepath.Join(folder, strconv.Itoa(os.Getpid())), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600); err == nil {
+			fmt.Fprintln(log, f)
+			_ = log.Close()
+		}
+	}
+	switch bug := os.Getenv(bugVariable); {
+	case bug == "wrong" && slices.ContainsFunc(f.Values, func(value int) bool { return value > 9 }):
+		env.Failf("model", "<wrong> | in "+f.Suite, "a value is above 9 </failure>\n# \x1b[2J")
+	case f.Suite != "part":
+	case bug == "crash":
+		debug.SetMaxStack(1 << 16)
+		overflow(0)
+	case bug == "hang":
+		time.Sleep(time.Hour)
+	case bug == "killed once" && os.Mkdir(os.Getenv(logVariable)+"/killed", 0o700) == nil:
+		if self, err := os.FindProcess(os.Getpid()); err == nil {
+			_ = self.Kill()
+		}
+		time.Sleep(time.Hour)
+	}
+}
+
+func overflow(depth int) int {
+	if depth < 0 {
+		return 0
+	}
+	return overflow(depth+1) + 1
+}
+
+func mustRun(t *testing.T, options Options, want explorer.Verdict) Summary {
+	t.Helper()
+	summary, err := Run(t.Context(), options)
+	if err != nil || summary.Verdict != want {
+		t.Fatalf("got %s, %v; want %s\n%s", summary.Verdict, err, want, summary.markdown())
+	}
+	mustParse(t, options.Folder)
+	return summary
+}
+
+// mustParse reads every file of a campaign folder, hidden ones too.
+func mustParse(t *testing.T, folder string) {
+	t.Helper()
+	err := filepath.WalkDir(folder, func(path string, entry os.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := os.ReadFile(path)
+		switch {
+		case err != nil:
+		case filepath.Base(filepath.Dir(path)) == casesFolder:
+			_, err = casefile.Decode(content, check.Inputs(fakeSuites()))
+		case strings.Contains(entry.Name(), summaryFile):
+			err = json.Unmarshal(content, &Summary{})
+		case strings.Contains(entry.Name(), junitFile):
+			err = xml.Unmarshal(content, &struct{}{})
+		case !strings.Contains(string(content), "## Shards"):
+			err = errors.New("not a whole summary")
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantError(t *testing.T, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got error %v, want %q", err, want)
+	}
+}
