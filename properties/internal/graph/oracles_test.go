@@ -114,7 +114,7 @@ func TestSmallerRescalesAndMergesWithoutChangingTheInput(t *testing.T) {
 	var stacked, rescaled, merged bool
 	for candidate := range in.Smaller() {
 		smaller := candidate.(*Input)
-		stacked = stacked || smaller.HeapBlocks == 9 && smaller.Script[4].Blocks == 9 && smaller.Script[4].Spare == 2
+		stacked = stacked || len(smaller.Script) == 3 && smaller.HeapBlocks < 16 && smaller.Script[1].Blocks == smaller.HeapBlocks
 		rescaled = rescaled || smaller.HeapBlocks == 256 && smaller.Script[1].Blocks == 64 && smaller.Script[4].Spare == 2
 		merged = merged || len(smaller.Script) == 5 && smaller.Script[1].Blocks == 2048
 	}

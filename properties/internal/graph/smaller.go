@@ -21,33 +21,18 @@ func (in *Input) Smaller() iter.Seq[explorer.Input] {
 	}
 }
 
-// stacked keeps only the last launch's graph and the plain blocks, on a
-// heap so small that each request wraps and lies on top of the one before.
+// stacked keeps the last launch, and one lap of history under it: the same launch
+// and a partly written block, on a heap so small that each wraps onto the one before.
 func (in *Input) stacked(yield func(*Input) bool) {
-	if len(in.Script) == 0 || len(in.Graphs) == 0 {
+	if len(in.Script) <= 3 || len(in.Graphs) == 0 {
 		return
 	}
 	last := in.Script[len(in.Script)-1]
-	kept := slices.DeleteFunc(slices.Clone(in.Script), func(o Operation) bool {
-		if o.Kind == Launch {
-			return o.Graph%len(in.Graphs) != last.Graph%len(in.Graphs)
-		}
-		return o.Kind == Reset
-	})
-	for _, blocks := range []int{2, 3, 5, 9, 17, 33, 65} {
-		if blocks > in.HeapBlocks || blocks == in.HeapBlocks && len(kept) == len(in.Script) {
+	footprint := roughBlocks(in.Graphs[last.Graph%len(in.Graphs)])
+	blocks := min(2*footprint, in.HeapBlocks)
+	for written := 1; written < footprint; written *= 2 {
+		if !yield(in.with(blocks, []Operation{last, {Kind: Plain, Blocks: blocks, Spare: footprint - written}, last})) {
 			return
-		}
-		for spare := 1; spare < blocks; spare++ {
-			smaller := in.with(blocks, kept)
-			for index, operation := range kept {
-				if operation.Kind != Launch {
-					smaller.Script[index] = Operation{Kind: Plain, Blocks: blocks, Spare: spare}
-				}
-			}
-			if !yield(smaller) {
-				return
-			}
 		}
 	}
 }
