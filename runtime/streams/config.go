@@ -15,7 +15,7 @@ var (
 	ErrClosed = errors.New("streams: the stream is closed")
 )
 
-// None, as StreamConfig.Spins, asks for no spinning at all.
+// None is the StreamConfig.Spins that asks for no spinning at all.
 const None = -1
 
 // StreamConfig tunes a [Stream]. Zero fields take their defaults.
