@@ -7,6 +7,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/suite"
 	model "github.com/lockstep/lockstep/model/heap"
+	"github.com/lockstep/lockstep/properties/internal/words"
 	"github.com/lockstep/lockstep/runtime/ringheap"
 )
 
@@ -64,7 +65,7 @@ func (r *runner) clearTheWay(step Operation) {
 
 func (r *runner) request(step Operation) (block ringheap.Block, err error) {
 	if r.env.Tracing() {
-		r.env.Notef("requests %d bytes", step.Size)
+		r.env.Notef("requests %s", words.Count(step.Size, "byte"))
 	}
 	if step.Wait {
 		block, err = r.heap.Allocate(step.Size, ringheap.Tag(step.Tag))

@@ -80,6 +80,10 @@ func (g *generator) step(t *rapid.T) {
 	}
 	g.input.Steps = append(g.input.Steps, step)
 	g.advance(step)
+	if step.Kind == Interrupt {
+		// Only the very next request can be blocked when the interrupt arrives.
+		g.input.Steps = append(g.input.Steps, Operation{Kind: Allocate, Size: g.input.bytes(), Wait: true})
+	}
 }
 
 func (g *generator) drawSize(t *rapid.T) int {
