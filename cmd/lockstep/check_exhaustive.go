@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -59,8 +60,8 @@ func printExhaustive(out io.Writer, report check.Report, covered []check.Coverag
 	exhausted, inputs := 0, 0
 	for _, suite := range report.Suites {
 		exhausted, inputs = exhausted+suite.Cases, inputs+suite.Exhaustive.Inputs
-		fmt.Fprintf(table, "%s\t%s\t%d of %s exhausted\t%s\t%s\n", suite.Name, paint(suite.Verdict, string(suite.Verdict)),
-			suite.Cases, explain.Count(suite.Exhaustive.Inputs, "input"), coveredText(suite), explain.Count(suite.Schedules, "execution"))
+		fmt.Fprintf(table, "%s\t%s\t%s of %s exhausted\t%s\t%s\n", suite.Name, paint(suite.Verdict, string(suite.Verdict)),
+			digits(suite.Cases), explain.Count(suite.Exhaustive.Inputs, "input"), coveredText(suite), explain.Count(suite.Schedules, "execution"))
 	}
 	_ = table.Flush() // the exit status carries the verdict even if nobody reads this
 	fmt.Fprintln(out)
@@ -82,8 +83,14 @@ func printExhaustive(out io.Writer, report check.Report, covered []check.Coverag
 			fmt.Fprintf(out, "assumes %s\n", assumption)
 		}
 	}
-	fmt.Fprintf(out, "\n%s: %d of %s exhausted in %.1f s\n", headline(report.Verdict), exhausted, explain.Count(inputs, "input"), report.Seconds)
+	if report.Verdict == explorer.Inconclusive {
+		fmt.Fprintln(out, "Raise --budget, or narrow the search with --preemptions, such as --preemptions 1")
+	}
+	fmt.Fprintf(out, "\n%s: %s of %s exhausted in %.1f s\n", headline(report.Verdict), digits(exhausted), explain.Count(inputs, "input"), report.Seconds)
 }
+
+// digits groups a number's digits as explain.Count does.
+func digits(n int) string { return strings.Fields(explain.Count(n, ""))[0] }
 
 func coveredText(suite check.SuiteReport) string {
 	preemptions := exhaustive.Unbounded

@@ -39,7 +39,7 @@ var Suite = suite.Suite{
 	Generate:   generate,
 	New:        func() explorer.Input { return new(Input) },
 	Small:      small,
-	SmallScope: "capacities 1-2 with up to 3 items: each form of push against the same form of pop, with and without a close, and no spinning",
+	SmallScope: "capacities 1-2 with up to 3 items: each form of push against the same form of pop; up to 2 items also with a close, or with one spin",
 }
 
 var (
@@ -141,26 +141,24 @@ func drawOperation(t *rapid.T, edge int, kinds []Kind) Operation {
 }
 
 // small yields, for capacities 1 and 2 and up to 3 items, each form of push
-// against the same form of pop, with and without a close after the last item.
+// against the same form of pop. A close, or a turn of spinning, multiplies the
+// classes of schedules many times over, so those go with fewer items.
 func small() iter.Seq[explorer.Input] {
-	return func(yield func(explorer.Input) bool) {
-		for items := 1; items <= 3; items++ {
-			for capacity := 1; capacity <= 2; capacity++ {
-				for form := range pushKinds {
-					for _, ending := range [][]Operation{nil, {{Kind: Close}}} {
-						in := &Input{
-							Capacity: capacity,
-							Producer: append(smallScript(pushKinds[form], items), ending...),
-							Consumer: smallScript(popKinds[form], items),
-						}
-						if !yield(in) {
-							return
-						}
-					}
+	var inputs []explorer.Input
+	closing := []Operation{{Kind: Close}}
+	for items := 1; items <= 3; items++ {
+		for capacity := 1; capacity <= 2; capacity++ {
+			for form := range pushKinds {
+				plain := Input{Capacity: capacity, Producer: smallScript(pushKinds[form], items), Consumer: smallScript(popKinds[form], items)}
+				closed, spinning := plain, plain
+				closed.Producer, spinning.Spins = slices.Concat(plain.Producer, closing), 1
+				if inputs = append(inputs, &plain); items < 3 {
+					inputs = append(inputs, &closed, &spinning)
 				}
 			}
 		}
 	}
+	return slices.Values(inputs)
 }
 
 func smallScript(kind Kind, items int) []Operation {
