@@ -21,18 +21,19 @@ func (in *Input) Smaller() iter.Seq[explorer.Input] {
 	}
 }
 
-// stacked keeps the last launch, and one lap of history under it: the same launch
-// and a partly written block, on a heap so small that each wraps onto the one before.
+// stacked cuts a long history down to one lap: a launch, a partly written block
+// and the launch again, on a heap so small that each wraps onto the one before.
 func (in *Input) stacked(yield func(*Input) bool) {
-	if len(in.Script) <= 3 || len(in.Graphs) == 0 {
+	if len(in.Script) <= 3 {
 		return
 	}
-	last := in.Script[len(in.Script)-1]
-	footprint := roughBlocks(in.Graphs[last.Graph%len(in.Graphs)])
-	blocks := min(2*footprint, in.HeapBlocks)
-	for written := 1; written < footprint; written *= 2 {
-		if !yield(in.with(blocks, []Operation{last, {Kind: Plain, Blocks: blocks, Spare: footprint - written}, last})) {
-			return
+	for index, body := range in.Graphs {
+		launch, footprint := Operation{Graph: index}, roughBlocks(body)
+		blocks := min(2*footprint, in.HeapBlocks)
+		for written := 1; written < footprint; written *= 2 {
+			if !yield(in.with(blocks, []Operation{launch, {Kind: Plain, Blocks: blocks, Spare: footprint - written}, launch})) {
+				return
+			}
 		}
 	}
 }
@@ -61,7 +62,7 @@ func (in *Input) rescaled(yield func(*Input) bool) {
 // merged replaces plain blocks that follow each other by one of their total
 // size, or by a pad. It tries the longest stretches first.
 func (in *Input) merged(yield func(*Input) bool) {
-	for first := 0; first < len(in.Script); first++ {
+	for first := range in.Script {
 		end := first
 		for end < len(in.Script) && in.Script[end].Kind == Plain {
 			end++
