@@ -8,11 +8,15 @@ import (
 )
 
 // Smaller offers the moves that change several fields together: the same bug
-// often shows on a plain shape, and removing a node changes the distance of
-// every edge across it.
+// often shows with one graph or on a plain shape, and removing a node changes
+// the distance of every edge across it.
 func (in *Input) Smaller() iter.Seq[explorer.Input] {
 	return func(yield func(explorer.Input) bool) {
 		for number, graph := range in.Graphs {
+			alone := *in
+			if alone.Graphs = []Graph{graph}; len(in.Graphs) > 1 && !yield(&alone) {
+				return
+			}
 			for _, plain := range namedShapes {
 				if nodes := plain.build(1); len(nodes) < len(graph.Nodes) && !yield(in.with(number, nodes)) {
 					return
