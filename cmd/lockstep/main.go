@@ -76,6 +76,7 @@ Exit status: 0 held, 1 violated, 2 could not run, 3 inconclusive.`,
 	root.AddCommand(newShrinkCommand())
 	root.AddCommand(newReportCommand())
 	root.AddCommand(newMutateCommand())
+	root.AddCommand(newTestCommand())
 	root.AddCommand(newAuditCommand())
 	root.AddCommand(newStressCommand(), newStressWorkerCommand())
 	root.AddCommand(newMergeCommand())

@@ -40,10 +40,18 @@ func (s *callStack) frames() []Frame {
 	for iterator, more := runtime.CallersFrames(s[:length]), length > 0; more && len(frames) < shownFrames; {
 		var frame runtime.Frame
 		if frame, more = iterator.Next(); !isMachinery(frame.Function, frame.File) {
-			frames = append(frames, Frame{Function: path.Base(frame.Function), File: frame.File, Line: frame.Line})
+			frames = append(frames, Frame{Function: FunctionName(frame.Function), File: frame.File, Line: frame.Line})
 		}
 	}
 	return frames
+}
+
+// RenamedPrefix begins the name of each function that was renamed for exploring.
+const RenamedPrefix = "Lockstep_"
+
+// FunctionName turns the runtime's name for a function into a Frame's.
+func FunctionName(full string) string {
+	return strings.Replace(path.Base(full), "."+RenamedPrefix, ".", 1)
 }
 
 // Callers returns the calling goroutine's innermost frames that are the program's own.

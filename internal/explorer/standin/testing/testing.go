@@ -1,0 +1,196 @@
+// Package testing stands in for testing.T and testing.M. A run ends at its first
+// failure, so that the schedule ends there too.
+package testing
+
+import (
+	"context"
+	"regexp"
+	"runtime"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/explorer/standin"
+	controlled "github.com/lockstep/lockstep/internal/explorer/standin/context"
+)
+
+// M is testing.M, for one test.
+type M struct {
+	Env  *explorer.Env
+	Name string
+	Test func(*T)
+	// Subtests has a pattern for each level of subtests to run.
+	Subtests []*regexp.Regexp
+
+	// Ran says that the test has ended, and Skipped that it did so by Skip.
+	Ran, Skipped bool
+
+	threads  int
+	parallel bool
+}
+
+// Sequential reports whether a run with so many threads, besides the first, had
+// only those of tests that wait for one another.
+func (m *M) Sequential(threads int) bool { return !m.parallel && threads == m.threads }
+
+//go:norace
+func (m *M) countThread() { m.threads++ }
+
+// Run runs the test. It returns only if that passes.
+func (m *M) Run() int {
+	t := &T{m: m, name: m.Name}
+	t.start(m.Test)
+	m.Ran, m.Skipped = true, t.Skipped()
+	return 0
+}
+
+// Exit ends the run, as os.Exit would the process. Only TestMain may do so without failing.
+func (m *M) Exit(code int, lastWords string) {
+	if code == 0 && (standin.Peek(&m.Ran) || standin.Peek(&m.threads) == 0) {
+		runtime.Goexit()
+	}
+	(&T{m: m, name: m.Name}).fail("exits with status " + strconv.Itoa(code) + " " + lastWords)
+}
+
+// T is testing.T. Its zero value only remembers that it failed, for tests of test helpers.
+type T struct {
+	testing.TB // nil; only for its unexported method
+
+	m      *M
+	parent *T
+	name   string
+	depth  int
+
+	ctx      context.Context
+	cancel   context.CancelFunc
+	released chan struct{} // closed once Run may return: the test has ended, or is parallel
+	returned chan struct{} // closed once the function has, which lets parallel subtests go on
+	ended    chan struct{}
+
+	// Only uninstrumented functions touch these, so that they order nothing.
+	failed, skipped, parallel bool
+	subtests                  *list[*T]
+	cleanups                  *list[func()]
+	helpers                   *list[uintptr]
+	logs                      *list[string]
+}
+
+// start runs f on a thread of its own, and waits until it ends or turns parallel.
+func (t *T) start(f func(*T)) {
+	t.ctx, t.cancel = controlled.WithCancel(context.Background())
+	t.released, t.ended = standin.MakeSignal("end of "+t.name), standin.MakeSignal("end of "+t.name)
+	t.returned = standin.MakeSignal("return of " + t.name)
+	t.m.countThread()
+	standin.Go(t.name, func() {
+		returned := false
+		defer func() {
+			if cause := recover(); cause != nil {
+				panic(cause)
+			}
+			if !returned && !t.Skipped() {
+				t.fail("the test called runtime.Goexit")
+			}
+			t.finish()
+		}()
+		f(t)
+		returned = true
+	})
+	standin.Receive(t.released)
+}
+
+func (t *T) finish() {
+	waiting := false
+	for subtest := range each(&t.subtests) {
+		if standin.Peek(&subtest.parallel) {
+			if !waiting {
+				waiting = true
+				standin.Close(t.returned)
+			}
+			standin.Receive(subtest.ended)
+		}
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			panic(cause)
+		}
+		if standin.Peek(&t.parallel) {
+			standin.Close(t.ended)
+		} else {
+			standin.Close(t.released)
+		}
+	}()
+	t.cancel()
+	t.cleanUp()
+}
+
+func (t *T) cleanUp() {
+	if cleanup, ok := pop(&t.cleanups); ok {
+		defer t.cleanUp() // also if this one skips
+		cleanup()
+	}
+}
+
+// Run is testing.T.Run.
+func (t *T) Run(name string, f func(*T)) bool {
+	name = strings.ReplaceAll(name, " ", "_")
+	if t.depth < len(t.m.Subtests) && !t.m.Subtests[t.depth].MatchString(name) {
+		return true
+	}
+	subtest := &T{m: t.m, parent: t, name: t.uniqueName(name), depth: t.depth + 1}
+	push(&t.subtests, subtest)
+	subtest.start(f)
+	return true
+}
+
+// subtestNames counts the uses of each full name.
+type subtestNames map[string]int
+
+func (t *T) uniqueName(name string) string {
+	full := t.name + "/" + name
+	earlier := standin.Observe(func() int {
+		names := standin.Local[subtestNames]()
+		if *names == nil {
+			*names = subtestNames{}
+		}
+		(*names)[full]++
+		return (*names)[full] - 1
+	})
+	if earlier == 0 && name != "" {
+		return full
+	}
+	return full + "#" + strconv.Itoa(earlier/10) + strconv.Itoa(earlier%10)
+}
+
+// Parallel is testing.T.Parallel. Top-level tests are explored one by one, so
+// for them it does nothing.
+func (t *T) Parallel() {
+	if t.parent == nil {
+		return
+	}
+	if standin.Peek(&t.parallel) {
+		panic("testing: t.Parallel called multiple times")
+	}
+	set(&t.parallel)
+	set(&t.m.parallel)
+	standin.Close(t.released)
+	standin.Receive(t.parent.returned)
+}
+
+// SkipNow is testing.T.SkipNow.
+func (t *T) SkipNow() {
+	set(&t.skipped)
+	runtime.Goexit()
+}
+
+// InternalTest is testing.InternalTest.
+type InternalTest struct {
+	Name string
+	F    func(*T)
+}
+
+// RunTests makes the run inconclusive.
+func RunTests(func(pattern, name string) (bool, error), []InternalTest) bool {
+	standin.Escape("calls testing.RunTests")
+	return false
+}

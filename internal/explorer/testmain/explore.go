@@ -1,0 +1,113 @@
+package testmain
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/explorer/casefile"
+	"github.com/lockstep/lockstep/internal/explorer/explain"
+	"github.com/lockstep/lockstep/internal/explorer/hook"
+	"github.com/lockstep/lockstep/internal/explorer/search"
+	"github.com/lockstep/lockstep/internal/explorer/shrink"
+	"github.com/lockstep/lockstep/internal/explorer/strategy"
+	"github.com/lockstep/lockstep/internal/explorer/testjob"
+)
+
+// repeatEvery is how rarely a schedule is run twice, to see that it goes the
+// same way. Those numbered by a power of two are as well.
+const repeatEvery = 64
+
+// explore samples schedules until one fails or the budget is spent.
+func (p *program) explore(ctx context.Context) testjob.Outcome {
+	outcome := testjob.Outcome{Verdict: explorer.Held, Skipped: true}
+	portfolio, end := strategy.NewPortfolio(job.Seed), time.Now().Add(job.Budget)
+	for more := true; more; more = !outcome.Sequential && time.Now().Before(end) && ctx.Err() == nil {
+		result := p.runner.RunInput(p, portfolio.Next())
+		outcome.Schedules++
+		switch {
+		case result.Verdict == explorer.Inconclusive:
+			return inconclusive(outcome, result.Reason)
+		case result.Verdict == explorer.Violated && result.Hurried && result.Violation.Invariant != "race":
+			first, _, _ := strings.Cut(result.Violation.Message, "\n")
+			return inconclusive(outcome, "it fails once the clock is moved on past goroutines that stay busy, "+
+				"which a real clock might not do: "+first)
+		case result.Verdict == explorer.Violated:
+			return p.keep(ctx, outcome, &result)
+		}
+		portfolio.Learn(&result)
+		outcome.Skipped = outcome.Skipped && (p.last.Skipped || !p.last.Ran)
+		outcome.Sequential = outcome.Schedules == 1 && p.sequential(&result)
+		if n := outcome.Schedules; n&(n-1) == 0 || n%repeatEvery == 0 {
+			if reason := p.repeat(&result, n&(n-1) == 0); reason != "" {
+				return inconclusive(outcome, reason)
+			}
+		}
+	}
+	return outcome
+}
+
+func inconclusive(outcome testjob.Outcome, reason string) testjob.Outcome {
+	return testjob.Outcome{Verdict: explorer.Inconclusive, Schedules: outcome.Schedules, Detail: reason}
+}
+
+func (p *program) sequential(result *explorer.Result) bool {
+	return p.last.Sequential(len(result.Final.Threads)-1) && !result.FairPhase &&
+		!slices.ContainsFunc(result.Schedule, func(step explorer.Step) bool { return step.Kind == hook.Choose })
+}
+
+// keep saves a failure at once, and again when it has shrunk.
+func (p *program) keep(ctx context.Context, outcome testjob.Outcome, result *explorer.Result) testjob.Outcome {
+	failed := &casefile.Case{Suite: testjob.Suite, Seed: job.Seed, Failure: *search.FailureOf(p, result)}
+	// The race detector forgets old accesses, so it may miss a race the second time.
+	if failed.Violation.Invariant != "race" {
+		if reason := p.repeat(result, false); reason != "" {
+			return inconclusive(outcome, reason)
+		}
+	}
+	outcome = testjob.Outcome{Verdict: explorer.Violated, Schedules: outcome.Schedules}
+	save(failed)
+	report(outcome)
+	// From here on the failure stands, whatever a smaller schedule runs into.
+	finishing.Lock()
+	defer finishing.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, testjob.ShrinkLimit)
+	defer cancel()
+	failed.Replace(shrink.Shrink(ctx, &p.runner, failed.Failure, shrinkWork))
+	save(failed)
+	return outcome
+}
+
+// shrinkWork is less than the default, since there is only a schedule to shrink.
+const shrinkWork = shrink.DefaultWork / 10
+
+func save(failed *casefile.Case) {
+	if err := failed.Write(job.CaseFile); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(2)
+	}
+}
+
+// replay runs the job's case step for step, and explains it.
+func (p *program) replay() testjob.Outcome {
+	saved, err := casefile.Load(job.CaseFile, func(string) (explorer.Input, error) { return &testjob.Input{}, nil })
+	if err != nil {
+		abandon(err.Error())
+	}
+	outcome, replay := testjob.Outcome{Verdict: explorer.Held, Schedules: 1}, &explorer.Replay{Schedule: saved.Schedule}
+	result := p.runner.TraceInput(p, replay)
+	switch divergence := replay.Divergence(); {
+	case result.Verdict == explorer.Violated:
+		saved.Failure = *search.FailureOf(p, &result)
+		outcome.Verdict, outcome.Detail = explorer.Violated, explain.Text(saved, result.Trace, explain.Options{})+raceReport()
+	case result.Verdict == explorer.Inconclusive:
+		return inconclusive(outcome, result.Reason)
+	case divergence != "":
+		return inconclusive(outcome, "the case no longer fits the code; it "+divergence+lastPlace(result.Trace))
+	}
+	return outcome
+}

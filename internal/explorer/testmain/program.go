@@ -1,0 +1,133 @@
+package testmain
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/explorer/standin"
+	"github.com/lockstep/lockstep/internal/explorer/standin/testing"
+	"github.com/lockstep/lockstep/internal/explorer/testjob"
+)
+
+// A Package is what the rewriter registers for each package.
+type Package struct {
+	// Dependency says that it is not of the module under test.
+	Dependency bool
+	// Initialize clears its variables, and then does what Go does at start-up.
+	Initialize func()
+	Tests      []Test
+	Main       func(*M)
+}
+
+// The stand-ins, by names that generated code can reach through this package.
+type (
+	// T is testing.T.
+	T = testing.T
+	// Test is a test function and its name.
+	Test = testing.InternalTest
+	// M is testing.M.
+	M = testing.M
+)
+
+// packages is in the order of initialization.
+var packages []Package
+
+// Register adds a package. Its init function calls it.
+func Register(p Package) { packages = append(packages, p) }
+
+var rules = explorer.Config{Daemons: true, Hurry: true, MaxSteps: 20_000_000, StuckAfter: 5 * time.Second}
+
+// A program is one test, with all that go test would do around it.
+type program struct {
+	testjob.Input
+	*process
+}
+
+// A process is the state that the shrinker's copies of a program share.
+type process struct {
+	test        func(*T)
+	main        func(*M)
+	subtests    []*regexp.Regexp
+	flags       []*flag.Flag
+	environment []string
+
+	runner  explorer.Runner
+	overdue *time.Timer
+	last    *M
+}
+
+func newProgram(input testjob.Input) (*program, error) {
+	p := &program{input, &process{main: func(m *M) { m.Run() }, environment: os.Environ()}}
+	for _, registered := range packages {
+		for _, test := range registered.Tests {
+			if test.Name == input.Test {
+				p.test = test.F
+			}
+		}
+		if registered.Main != nil {
+			p.main = registered.Main
+		}
+	}
+	if p.test == nil {
+		return nil, fmt.Errorf("%s has no test %s", input.Package, input.Test)
+	}
+	flag.VisitAll(func(each *flag.Flag) {
+		if strings.HasPrefix(each.Name, "test.") {
+			p.flags = append(p.flags, each)
+		}
+	})
+	p.overdue = time.AfterFunc(testjob.ScheduleLimit, func() {
+		abandon(fmt.Sprintf("one schedule took more than %v", testjob.ScheduleLimit))
+	})
+	var err error
+	p.subtests, err = testjob.Patterns(input.Subtests)
+	return p, err
+}
+
+// MarshalJSON keeps the process out of case files.
+func (p *program) MarshalJSON() ([]byte, error) { return json.Marshal(p.Input) }
+
+// Configure gives the rules of a Go program.
+func (p *program) Configure(config *explorer.Config) { *config = rules }
+
+// Run implements explorer.Input.
+func (p *program) Run(env *explorer.Env) {
+	p.overdue.Reset(testjob.ScheduleLimit)
+	m := &M{Env: env, Name: p.Test, Test: p.test, Subtests: p.subtests}
+	p.last = m
+	standin.Begin(env, standin.Settings{
+		BufferedTimers: job.BufferedTimers, GiveUp: env.GiveUp, Abandon: abandon, Exit: m.Exit,
+	})
+	p.resetProcess()
+	for _, registered := range packages {
+		standin.InDependency(registered.Dependency)
+		registered.Initialize()
+	}
+	standin.InDependency(false)
+	p.main(m)
+}
+
+// resetProcess undoes what earlier runs did to the state that tests most often
+// keep in the standard library.
+func (p *process) resetProcess() {
+	flag.CommandLine = flag.NewFlagSet(os.Args[0], flag.PanicOnError)
+	for _, each := range p.flags {
+		flag.Var(each.Value, each.Name, each.Usage)
+	}
+	_ = flag.CommandLine.Parse(nil) // there is nothing to refuse
+	if slices.Equal(os.Environ(), p.environment) {
+		return
+	}
+	os.Clearenv()
+	for _, setting := range p.environment {
+		key, value, _ := strings.Cut(setting, "=")
+		_ = os.Setenv(key, value) // it came from the environment
+	}
+}

@@ -1,0 +1,104 @@
+package instrument
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"go/version"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/instrument/carried"
+)
+
+// A toolchain is the Go that the user's own go command would use.
+type toolchain struct {
+	GOROOT, GOVERSION, GOMODCACHE, GOMOD, GOWORK, GOARCH string
+}
+
+func findToolchain(ctx context.Context, folder string) (*toolchain, error) {
+	if _, err := exec.LookPath("go"); err != nil {
+		return nil, fmt.Errorf("exploring Go tests needs Go: %w", err)
+	}
+	output, err := goOutput(exec.CommandContext(ctx, "go", "env", "-json", "GOROOT", "GOVERSION", "GOMODCACHE", "GOMOD", "GOWORK", "GOARCH"), folder)
+	if err != nil {
+		return nil, err
+	}
+	var found toolchain
+	if err := json.Unmarshal(output, &found); err != nil {
+		return nil, fmt.Errorf("reading go env: %w", err)
+	}
+	if release, _, _ := strings.Cut(found.GOVERSION, " "); version.IsValid(release) && version.Compare(release, carried.GoVersion) < 0 {
+		return nil, fmt.Errorf("exploring Go tests needs %s or later, and this is %s", carried.GoVersion, release)
+	}
+	return &found, nil
+}
+
+// run runs the go command in folder, with more settings in its environment.
+func (t *toolchain) run(ctx context.Context, folder string, settings []string, arguments ...string) ([]byte, error) {
+	command := exec.CommandContext(ctx, filepath.Join(t.GOROOT, "bin", "go"), arguments...)
+	command.Env = slices.Concat(os.Environ(), []string{"GOTOOLCHAIN=local", "PWD=" + folder}, settings)
+	return goOutput(command, folder)
+}
+
+// goOutput makes the go command's own message the error.
+func goOutput(command *exec.Cmd, folder string) ([]byte, error) {
+	var messages bytes.Buffer
+	command.Dir, command.Stderr = folder, &messages
+	output, err := command.Output()
+	if err != nil && messages.Len() > 0 {
+		return nil, errors.New(strings.TrimSpace(messages.String()))
+	}
+	return output, err
+}
+
+// A listed is a package as go list describes it.
+type listed struct {
+	ImportPath, Name, Dir, Export, ForTest string
+	Standard, DepOnly                      bool
+	GoFiles, CgoFiles, SFiles, Deps        []string
+	ImportMap                              map[string]string
+	Module                                 *listedModule
+}
+
+type listedModule struct{ Path, Version, Dir, GoMod, GoVersion string }
+
+// path is the import path without the name of the test that the package is built for.
+func (l *listed) path() string {
+	path, _, _ := strings.Cut(l.ImportPath, " ")
+	return path
+}
+
+// list compiles the packages and their tests as they are, so that a mistake in
+// them is reported in the compiler's own words, and describes all that they use.
+func (t *toolchain) list(ctx context.Context, options Options) ([]*listed, error) {
+	arguments := []string{
+		"list", "-export", "-deps", "-test", fmt.Sprint("-race=", options.Race),
+		"-json=ImportPath,Name,Dir,Export,ForTest,Standard,DepOnly,GoFiles,CgoFiles,SFiles,Deps,ImportMap,Module", "--",
+	}
+	output, err := t.run(ctx, options.Folder, nil, append(arguments, options.Patterns...)...)
+	if err != nil {
+		return nil, err
+	}
+	var packages []*listed
+	for decoder := json.NewDecoder(bytes.NewReader(output)); ; {
+		next := new(listed)
+		switch err := decoder.Decode(next); {
+		case errors.Is(err, io.EOF):
+			return packages, nil
+		case err != nil:
+			return nil, fmt.Errorf("reading go list: %w", err)
+		case next.Standard && !next.DepOnly:
+			return nil, fmt.Errorf("%s is in the standard library, which is not rewritten", next.path())
+		case !next.Standard && next.Module == nil && !strings.HasSuffix(next.ImportPath, ".test"):
+			return nil, fmt.Errorf("%s is in no module; name packages of a module, not files", next.path())
+		}
+		packages = append(packages, next)
+	}
+}

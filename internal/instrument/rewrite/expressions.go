@@ -1,0 +1,185 @@
+package rewrite
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/explorer"
+)
+
+func (f *file) identifier(name *ast.Ident) (string, bool) {
+	object := f.Info.Uses[name] // first, since an embedded field defines a name too
+	if object == nil {
+		object = f.Info.Defs[name]
+	}
+	if !isPackageLevel(object) {
+		return "", false
+	}
+	if object.Pkg() == f.Types {
+		return explorer.RenamedPrefix + name.Name, f.isTest(object)
+	}
+	replacement, original := f.foreignName(object, "")
+	f.dotted[object.Pkg()] = f.dotted[object.Pkg()] || original
+	return replacement, true
+}
+
+func isPackageLevel(object types.Object) bool {
+	return object != nil && object.Pkg() != nil && object.Parent() == object.Pkg().Scope()
+}
+
+func (f *file) selector(selector *ast.SelectorExpr) (string, bool) {
+	if name, ok := selector.X.(*ast.Ident); ok {
+		if imported, ok := f.Info.Uses[name].(*types.PkgName); ok && f.Info.Uses[selector.Sel] != nil {
+			replacement, original := f.foreignName(f.Info.Uses[selector.Sel], name.Name+".")
+			f.used[imported] = f.used[imported] || original
+			return replacement, true
+		}
+	}
+	selection := f.Info.Selections[selector]
+	if selection == nil || selection.Kind() != types.MethodVal {
+		return "", false
+	}
+	method := selection.Obj().(*types.Func).FullName()
+	if slices.Contains(reflectedMethods, method) && types.TypeString(types.Unalias(selection.Recv()), nil) == "reflect.Value" {
+		return f.call("Reflected", f.text(selector.X)) + "." + selector.Sel.Name, true
+	}
+	if outsideMethods.MatchString(method) {
+		return f.call("Outside", strconv.Quote(method), f.inside(selector)), true
+	}
+	return "", false
+}
+
+// foreignName rewrites a reference to another package's object, and reports
+// whether the result still refers to that package.
+func (f *file) foreignName(object types.Object, qualifier string) (replacement string, original bool) {
+	path, name := object.Pkg().Path(), object.Name()
+	function, isFunction := object.(*types.Func)
+	switch {
+	case f.standIns.Names[path][name]:
+		return f.imported(f.standIns.Root+"/"+path) + "." + name, false
+	case isFunction && f.standIns.Names[path]["Global"] && !strings.HasPrefix(name, "New"):
+		return f.imported(f.standIns.Root+"/"+path) + ".Global." + name, false
+	case f.isTest(object):
+		return qualifier + explorer.RenamedPrefix + name, true
+	case slices.Contains(outsideVariables, path+"."+name):
+		return "(*" + f.call("Variable", strconv.Quote(path+"."+name), "&"+qualifier+name) + ")", true
+	case isFunction && function.Signature().TypeParams() == nil && wrapperFor(path, name) != "":
+		return f.call(wrapperFor(path, name), strconv.Quote(path+"."+name), qualifier+name), true
+	}
+	return qualifier + name, true
+}
+
+func (f *file) builtin(call *ast.CallExpr) (string, bool) {
+	name, ok := ast.Unparen(call.Fun).(*ast.Ident)
+	if !ok || len(call.Args) == 0 || !f.Info.Types[call.Fun].IsBuiltin() {
+		return "", false
+	}
+	if _, isChannel := f.core(call.Args[0]).(*types.Chan); !isChannel {
+		return "", false
+	}
+	switch name.Name {
+	case "make":
+		return f.call("Make", f.inside(call)), true
+	case "close":
+		return f.call("Close", f.text(call.Args[0])), true
+	case "len":
+		return f.call("Length", f.text(call.Args[0])), true
+	}
+	return "", false
+}
+
+func (f *file) receive(receive *ast.UnaryExpr) (string, bool) {
+	if receive.Op != token.ARROW {
+		return "", false
+	}
+	if _, commaOK := f.Info.TypeOf(receive).(*types.Tuple); commaOK {
+		return f.call("ReceiveOK", f.text(receive.X)), true
+	}
+	return f.call("Receive", f.text(receive.X)), true
+}
+
+// findKeys notes the expressions that may add a key with pointers in it to a map.
+func (f *file) findKeys(node ast.Node) bool {
+	var targets []ast.Expr
+	switch node := node.(type) {
+	case *ast.AssignStmt:
+		targets = node.Lhs
+	case *ast.IncDecStmt:
+		targets = []ast.Expr{node.X}
+	case *ast.CompositeLit:
+		for _, element := range node.Elts {
+			if pair, ok := element.(*ast.KeyValueExpr); ok {
+				f.noteKey(node, pair.Key)
+			}
+		}
+	}
+	for _, target := range targets {
+		if index, ok := ast.Unparen(target).(*ast.IndexExpr); ok {
+			f.noteKey(index.X, index.Index)
+		}
+	}
+	return true
+}
+
+func (f *file) noteKey(container, key ast.Expr) {
+	if literal, ok := key.(*ast.CompositeLit); ok && literal.Type == nil {
+		return // it has no type outside its map
+	}
+	if _, isMap := f.core(container).(*types.Map); isMap && !f.Info.Types[key].IsNil() && hasPointers(f.Info.TypeOf(key)) {
+		f.keys[key] = true
+	}
+}
+
+func hasPointers(of types.Type) bool {
+	if of == nil {
+		return false
+	}
+	switch underlying := of.Underlying().(type) {
+	case *types.Basic:
+		return underlying.Kind() == types.UnsafePointer
+	case *types.Array:
+		return hasPointers(underlying.Elem())
+	case *types.Struct:
+		return slices.ContainsFunc(slices.Collect(underlying.Fields()), func(field *types.Var) bool { return hasPointers(field.Type()) })
+	}
+	return true
+}
+
+// cgoBlock makes a block escape if one of its own statements calls C. The call
+// itself cannot be wrapped, since it looks the same as a conversion.
+func (f *file) cgoBlock(block *ast.BlockStmt) (string, bool) {
+	if !slices.ContainsFunc(f.syntax.Imports, func(spec *ast.ImportSpec) bool { return spec.Path.Value == `"C"` }) {
+		return "", false
+	}
+	var first *ast.SelectorExpr
+	ast.Inspect(block, func(node ast.Node) bool {
+		if call, ok := node.(*ast.CallExpr); ok && first == nil {
+			if selector, ok := call.Fun.(*ast.SelectorExpr); ok && types.ExprString(selector.X) == "C" {
+				first = selector
+			}
+		}
+		_, nested := node.(*ast.BlockStmt)
+		return node == block || !nested || holdsClauses(node.(*ast.BlockStmt))
+	})
+	if first == nil || holdsClauses(block) {
+		return "", false
+	}
+	escape := f.call("Foreign", strconv.Quote("calls C."+first.Sel.Name))
+	return "{" + f.mark(first.Pos()) + escape + ";" + f.mark(block.Lbrace+1) + f.inside(block)[1:], true
+}
+
+// holdsClauses reports whether block is the body of a switch or a select.
+func holdsClauses(block *ast.BlockStmt) bool {
+	if len(block.List) == 0 {
+		return false
+	}
+	switch block.List[0].(type) {
+	case *ast.CaseClause, *ast.CommClause:
+		return true
+	}
+	return false
+}
