@@ -29,7 +29,7 @@ var Suite = suite.Suite{
 	Generate:   generate,
 	New:        func() explorer.Input { return new(Input) },
 	Small:      small,
-	SmallScope: "one shard with every queue at capacity 1, 1-2 buffers and up to 2 records",
+	SmallScope: "one record in a full or a partly filled buffer, before or after the idle warning, with every queue at capacity 1",
 }
 
 func generate(t *rapid.T, params suite.Params) explorer.Input {
@@ -79,13 +79,14 @@ func drawOperation(t *rapid.T, in *Input, kinds []Kind) Operation {
 	return operation
 }
 
-// small yields one shard with every queue at capacity 1, and up to 2 buffers sent.
+// small yields one buffer sent, full or not, before and after the idle warning.
+// A second buffer makes the classes of schedules too many to exhaust in a minute.
 func small() iter.Seq[explorer.Input] {
-	one, two := Operation{Kind: Append, Records: 1}, Operation{Kind: Append, Records: 2}
+	one := Operation{Kind: Append, Records: 1}
 	return func(yield func(explorer.Input) bool) {
-		for _, script := range [][]Operation{{one}, {{Kind: Pause, Microseconds: 2}, one}, {two}} {
-			for buffers := 1; buffers <= 2; buffers++ {
-				if !yield(&Input{Shards: 1, BufferRecords: 1, Buffers: buffers, DeviceQueue: 1, HostRing: 1, IdleMicroseconds: 1, Script: script}) {
+		for _, script := range [][]Operation{{one}, {{Kind: Pause, Microseconds: 2}, one}} {
+			for records := 1; records <= 2; records++ {
+				if !yield(&Input{Shards: 1, BufferRecords: records, Buffers: 1, DeviceQueue: 1, HostRing: 1, IdleMicroseconds: 1, Script: script}) {
 					return
 				}
 			}
