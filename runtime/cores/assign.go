@@ -20,7 +20,7 @@ const (
 )
 
 // One scheduler must be able to own the largest device: this overflows if it cannot.
-const _ = uint(MaxClusters - max(A2A3, A5))
+const _ uint = MaxClusters - max(A2A3, A5)
 
 // The causes of a refusal. A refused call changes nothing.
 var (

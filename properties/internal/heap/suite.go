@@ -42,7 +42,7 @@ var Suite = suite.Suite{
 	Generate:   func(t *rapid.T, params suite.Params) explorer.Input { return generate(t, params) },
 	New:        func() explorer.Input { return new(Input) },
 	Small:      small,
-	SmallScope: "every list of 3 operations from an alphabet of 6, on heaps of 1-2 blocks and slots, with concurrent releases",
+	SmallScope: "every list of 3 operations from an alphabet of 6 that starts with a request, on heaps of 1-2 blocks and slots, with concurrent releases",
 }
 
 // small yields every list of three operations from a short alphabet, on heaps
