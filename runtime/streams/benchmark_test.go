@@ -71,7 +71,8 @@ func (c *creator) launch(stream *Stream, buffers []graph.Buffer, scalars []uint6
 		for slot, producer := range c.waits[i] {
 			patched.waits[slot] = c.made[producer]
 		}
-		stream.lanes[c.steps[i].lane].enqueue(patched)
+		stream.enqueue(c.steps[i].lane, patched)
 	}
+	stream.flush()
 	return nil
 }

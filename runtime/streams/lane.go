@@ -23,9 +23,6 @@ type lane struct {
 
 var laneNames = [maxLanes]string{"launch stream", "side stream 1", "side stream 2", "side stream 3"}
 
-// enqueue waits for room. It cannot fail, since only Stream.Close closes the queue.
-func (l *lane) enqueue(p packet) { _ = l.queue.Push(p) }
-
 func (l *lane) start() { seam.Go(laneNames[l.index], l.serve) }
 
 func (l *lane) serve() {

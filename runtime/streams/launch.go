@@ -35,8 +35,9 @@ func (in *Instance) Launch(stream *Stream, buffers []graph.Buffer, scalars []uin
 	}
 	own := in.begin(stream, buffers, scalars)
 	for i := range in.steps {
-		stream.lanes[in.steps[i].lane].enqueue(in.steps[i].patch(own))
+		stream.enqueue(in.steps[i].lane, in.steps[i].patch(own))
 	}
+	stream.flush()
 	return nil
 }
 
@@ -69,7 +70,7 @@ func (in *Instance) begin(stream *Stream, buffers []graph.Buffer, scalars []uint
 	own.completion.arm()
 
 	if number > 0 && stream != in.lastStream {
-		stream.lanes[0].follow(in.completionOf(number - 1))
+		stream.follow(in.completionOf(number - 1))
 	}
 	in.launched, in.lastStream = number+1, stream
 	return own
@@ -79,11 +80,11 @@ func (in *Instance) completionOf(number uint64) *completion {
 	return &in.completions[number%uint64(len(in.completions))]
 }
 
-// follow makes the lane wait for a launch on another stream. If that launch
+// follow makes the stream wait for a launch on another one. If that launch
 // finds no waiter to wake, it completed before the barrier was enqueued.
-func (l *lane) follow(previous *completion) {
-	previous.waiter.Store(l)
-	l.enqueue(packet{kind: barrierPacket, waits: [barrierWidth]*signal{&previous.signal}})
+func (s *Stream) follow(previous *completion) {
+	previous.waiter.Store(s.lanes[0])
+	s.enqueue(0, packet{kind: barrierPacket, waits: [barrierWidth]*signal{&previous.signal}})
 }
 
 // reset runs on the launch stream, when no earlier launch uses the pool.

@@ -17,11 +17,12 @@ import (
 type Stream struct {
 	queueCapacity, spins int
 
-	lanes   [maxLanes]*lane
-	started int
-	threads sync.WaitGroup
-	drained *seam.Parker
-	closed  bool
+	lanes    [maxLanes]*lane
+	outboxes [maxLanes]outbox
+	started  int
+	threads  sync.WaitGroup
+	drained  *seam.Parker
+	closed   bool
 
 	// The first failure since Synchronize cancels context. Synchronize replaces
 	// all three, while the lanes are idle.
@@ -57,7 +58,8 @@ func (s *Stream) Synchronize() error {
 	if err := s.usable(); err != nil || s.started == 0 {
 		return err
 	}
-	s.lanes[0].enqueue(packet{kind: markerPacket})
+	s.enqueue(0, packet{kind: markerPacket})
+	s.flush()
 	s.drained.Park()
 	failure := s.failure.Swap(nil)
 	if failure == nil {
@@ -102,7 +104,7 @@ func (s *Stream) startLanes(count int) error {
 			return fmt.Errorf("%w: %w", ErrConfig, err)
 		}
 		l := &lane{stream: s, index: s.started, queue: queue, signalled: seam.NewParker("signalled")}
-		s.lanes[l.index] = l
+		s.lanes[l.index], s.outboxes[l.index].room = l, queue.Cap()
 		s.threads.Add(1)
 		l.start()
 	}
