@@ -20,8 +20,9 @@ const pairLimit = 24
 
 // shrinkInput makes one pass of every kind, and reports whether any helped.
 func (s *shrinker) shrinkInput(pairs bool) bool {
-	improved := s.walk(nil, s.removeParts)
-	improved = s.applyOwnMoves() || improved
+	// An input's own moves go first: they know which leaps are likely to land.
+	improved := s.applyOwnMoves()
+	improved = s.walk(nil, s.removeParts) || improved
 	improved = s.walk(nil, s.lowerScalar) || improved
 	return improved || pairs && s.lowerPairs()
 }
