@@ -23,7 +23,7 @@ func (in *Input) String() string {
 				submitted++
 			case operation.Launch != nil:
 				launched++
-			case operation.Do == Cancel || operation.Do == GiveUp:
+			case operation.Do >= Cancel:
 				faults = append(faults, verbs.Word(operation.Do))
 			}
 		}

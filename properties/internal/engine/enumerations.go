@@ -53,15 +53,17 @@ type Verb int
 const (
 	Nothing Verb = iota
 	Open
-	Close  // skipped if none is open; the end of the run closes the rest
-	Wait   // for every task so far
-	Pause  // long enough for idle threads to park
-	Cancel // the run's context
-	GiveUp // return an error from the body
+	Close       // skipped if none is open; the end of the run closes the rest
+	Wait        // for every task so far
+	Pause       // long enough for idle threads to park
+	Cancel      // the run's context
+	CancelAside // from another thread, at any moment from here on
+	GiveUp      // return an error from the body
+	Panic       // in the body
 )
 
 var verbs = words.List[Verb]{
-	"nothing", "open_scope", "close_scope", "wait", "pause", "cancel", "give_up",
+	"nothing", "open_scope", "close_scope", "wait", "pause", "cancel", "cancel_aside", "give_up", "panic",
 }
 
 // MarshalText spells the value.
@@ -115,9 +117,10 @@ const (
 	Cancels   // cancels the run, and waits to be told so
 	Hangs     // waits for its context, so until the stall report
 	Overstays // sleeps until long after the stall report
+	Exits     // ends its goroutine, as testing.T.Fatal does
 )
 
-var faultKinds = words.List[FaultKind]{"error", "panic", "cancel", "hang", "overstay"}
+var faultKinds = words.List[FaultKind]{"error", "panic", "cancel", "hang", "overstay", "goexit"}
 
 // MarshalText spells the value.
 func (f FaultKind) MarshalText() ([]byte, error) { return []byte(faultKinds.Word(f)), nil }

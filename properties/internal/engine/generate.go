@@ -10,55 +10,6 @@ import (
 	"github.com/lockstep/lockstep/runtime/cores"
 )
 
-// dice makes even choices. rapid's own lean towards small numbers, which helps
-// its shrinker but would starve the last entries of every table here.
-type dice struct {
-	draw  func() uint64
-	state uint64
-}
-
-var anyWord = rapid.Uint64()
-
-// rapidDice draws once for each choice, so a fuzzer that changes one word changes one choice.
-func rapidDice(t *rapid.T) *dice {
-	draw := func() uint64 { return anyWord.Draw(t, "") }
-	return &dice{draw: draw, state: scramble(draw()) + scramble(draw()+1)*3 + scramble(draw()+2)*5}
-}
-
-// fixed returns dice that draw no more, for workloads with a choice or more for each of many tasks.
-func (d *dice) fixed() *dice {
-	return &dice{draw: func() uint64 { return 0 }, state: scramble(d.state + d.draw())}
-}
-
-func scramble(word uint64) uint64 {
-	word = (word ^ word>>30) * 0xbf58476d1ce4e5b9
-	word = (word ^ word>>27) * 0x94d049bb133111eb
-	return word ^ word>>31
-}
-
-// below returns a number from 0 to limit-1.
-func (d *dice) below(limit int) int {
-	d.state += 0x9e3779b97f4a7c15
-	return int(scramble(d.state+d.draw()) % uint64(limit))
-}
-
-func (d *dice) between(least, most int) int { return least + d.below(most-least+1) }
-
-// chance is true that often in a hundred. At 0 and 100 it draws nothing.
-func (d *dice) chance(percent int) bool {
-	return percent >= 100 || percent > 0 && d.below(100) < percent
-}
-
-func pick[T any](d *dice, choices ...T) T { return choices[d.below(len(choices))] }
-
-// sometimes switches a feature on in that many cases in a hundred, at one of the rates.
-func (d *dice) sometimes(percent int, rates ...int) int {
-	if d.chance(percent) {
-		return pick(d, rates...)
-	}
-	return 0
-}
-
 // generator draws one input.
 type generator struct {
 	*dice
@@ -70,11 +21,19 @@ type generator struct {
 // swarm is how often, in a hundred, each feature appears in one case. Most are
 // off in most cases, which lets the rest be dense enough to collide.
 type swarm struct {
-	shapes                                 []Shape
 	views, outputs, edges, partialWrites   int
 	blocks, gangs, pauses, yields          int
 	launches, joins, waits, errors, faults int
-	longer                                 int // extra operations in each run
+
+	// Each of these lists is picked from.
+	shapes       []Shape
+	lengths      []int // of a run
+	runs         []int
+	pauseLengths []int // in microseconds
+	faultKinds   []FaultKind
+	faultCounts  []int
+	recoveries   int // in a hundred cases with faults, those that end with a sound run
+	stops        int // in a hundred faults, those of the body rather than a kernel
 }
 
 func generate(t *rapid.T, params suite.Params) explorer.Input {
@@ -94,7 +53,12 @@ func generateWith(dice *dice, params suite.Params) *Input {
 	if g.launches > 0 {
 		g.drawGraphs()
 	}
-	for range pick(g.dice, 1, 1, 1, 1, 2, 2, 2, 3) {
+	for range pick(g.dice, g.runs...) {
+		g.input.Runs = append(g.input.Runs, g.drawRun())
+	}
+	if g.faults > 0 && g.chance(g.recoveries) {
+		// What a failed run leaves behind shows best in one that has to succeed.
+		g.faults, g.lengths = 0, []int{2, 3}
 		g.input.Runs = append(g.input.Runs, g.drawRun())
 	}
 	if g.errors > 0 {
@@ -119,8 +83,15 @@ func (g *generator) drawSwarm() {
 		launches:      g.sometimes(35, 25, 60, 90),
 		joins:         g.sometimes(20, 15, 40),
 		waits:         g.sometimes(35, 10, 30),
-		errors:        g.sometimes(20, 10, 35),
-		faults:        g.sometimes(25, 60, 100),
+		errors:        g.sometimes(15, 10, 35),
+		faults:        g.sometimes(15, 60, 100),
+		lengths:       []int{1, 2, 2, 3, 3, 4, 4, 6, 8, 12, 20},
+		pauseLengths:  []int{1, 1, 2, 10, 400},
+		runs:          []int{1, 1, 1, 1, 2, 2, 2, 3},
+		faultKinds:    []FaultKind{Fails, Panics, Cancels, Hangs, Overstays, Exits},
+		faultCounts:   []int{1, 1, 1, 2, 3},
+		recoveries:    30,
+		stops:         25,
 	}
 }
 
@@ -185,20 +156,6 @@ func (g *generator) drawMemory() {
 	}
 	for range pick(g.dice, 1, 2, 3, 3) {
 		in.Buffers = append(in.Buffers, pick(g.dice, 4, 8, 8, 16, 100))
-	}
-}
-
-// focus lines several settings up, for situations that independent choices would seldom make.
-func (g *generator) focus() {
-	switch in := g.input; {
-	case in.Clusters > 20 && g.chance(75):
-		// The last clusters get work only when all before them are busy.
-		in.InFlight, g.blocks, g.joins = 1000, 100, 0
-		g.shapes = append([]Shape{MIX, AICAndAIV1, BothAIV}, g.shapes...)
-	case g.launches == 0 && g.chance(20):
-		// Many tasks meet on a few bytes, while the oldest of them are reclaimed.
-		in.Buffers, in.WindowBits = []int{pick(g.dice, 1, 2, 4, 8)}, g.between(1, 3)
-		g.views, g.pauses, g.joins, g.blocks, g.waits, g.longer = 100, 50, 0, 0, 0, 2<<in.WindowBits
 	}
 }
 

@@ -3,14 +3,14 @@ package engine
 // drawRun is a small state machine over the depth of scopes.
 func (g *generator) drawRun() Run {
 	var run Run
-	count := g.longer + g.size(1, 2, 2, 3, 3, 4, 4, 6, 8, 12, 20)
+	count := g.size(g.lengths...)
 	if g.params.Large {
 		count *= pick(g.dice, 1, 4, 20)
 	}
 	depth := 0
 	for len(run.Operations) < count {
 		switch {
-		case g.outputs > 0 && depth == 0 && g.chance(85), g.outputs > 0 && depth < 4 && g.chance(8):
+		case g.outputs > 0 && depth == 0 && g.chance(85-g.errors), g.outputs > 0 && depth < 4 && g.chance(8):
 			run.Operations = append(run.Operations, Operation{Do: Open})
 			depth++
 			count++
@@ -36,7 +36,7 @@ func (g *generator) drawWork(inScope bool) []Operation {
 	case g.chance(g.joins):
 		return submitAll(g.drawJoin(50))
 	}
-	return submitAll([]Task{g.drawTask(inScope || g.chance(g.errors))})
+	return submitAll([]Task{g.drawTask(inScope || g.chance(2*g.errors))})
 }
 
 func submitAll(tasks []Task) []Operation {
@@ -48,15 +48,14 @@ func submitAll(tasks []Task) []Operation {
 }
 
 func (g *generator) drawFaults(run *Run) {
-	for range pick(g.dice, 1, 1, 1, 2, 3) {
-		if g.chance(25) {
-			at := g.below(len(run.Operations) + 1)
-			rest := append([]Operation{{Do: pick(g.dice, Cancel, Cancel, GiveUp)}}, run.Operations[at:]...)
+	for range pick(g.dice, g.faultCounts...) {
+		if g.chance(g.stops) {
+			at := pick(g.dice, len(run.Operations), g.below(len(run.Operations)+1))
+			rest := append([]Operation{{Do: pick(g.dice, Cancel, Cancel, CancelAside, CancelAside, GiveUp, Panic)}}, run.Operations[at:]...)
 			run.Operations = append(run.Operations[:at], rest...)
 			continue
 		}
-		kind := pick(g.dice, Fails, Fails, Panics, Cancels, Hangs, Overstays)
-		run.Faults = append(run.Faults, Fault{Kind: kind, Kernel: g.below(1000)})
+		run.Faults = append(run.Faults, Fault{Kind: pick(g.dice, g.faultKinds...), Kernel: g.below(1000)})
 	}
 }
 
@@ -99,7 +98,11 @@ func (g *generator) drawTask(mayOutput bool) Task {
 		task.Skip, task.Limit = pick(g.dice, 0, 1, 64, 64, 128), pick(g.dice, 0, 0, 1, 64)
 	}
 	if g.chance(g.errors) {
-		task.Mistake = Mistake(g.between(int(PastTheEnd), int(UnknownScalar)))
+		// Only the refusal of a closed output depends on what came before, so it gets more tries.
+		task.Mistake = ClosedOutput
+		if g.chance(75) {
+			task.Mistake = Mistake(g.between(int(PastTheEnd), int(UnknownScalar)))
+		}
 	}
 	return task
 }
@@ -121,7 +124,7 @@ func (g *generator) drawKernel() Task {
 		task.Busy = g.below(3 * (1 + task.ExtraBlocks))
 	}
 	if g.chance(g.pauses) {
-		task.PauseMicros = pick(g.dice, 1, 1, 2, 10, 400)
+		task.PauseMicros = pick(g.dice, g.pauseLengths...)
 	}
 	if g.chance(g.yields) {
 		task.Yields = g.between(1, 2)

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lockstep/lockstep/model/tasks"
 	"github.com/lockstep/lockstep/properties/internal/engine/judge"
 	"github.com/lockstep/lockstep/runtime/engine"
 	"github.com/lockstep/lockstep/runtime/graph"
@@ -29,8 +28,9 @@ type trial struct {
 	cancel context.CancelFunc
 
 	// These belong to the body's thread.
-	next int  // in the script
-	over bool // the run has failed
+	next int        // in the script
+	open []*request // the scopes
+	over bool       // the run has failed
 }
 
 func (t *trial) run() error {
@@ -40,7 +40,7 @@ func (t *trial) run() error {
 	if len(t.script.requests) > 0 && t.script.requests[0].Do == Cancel {
 		t.cancelRun()
 	}
-	err := t.engine.Run(ctx, t.follow)
+	err := t.runCatching(ctx)
 	t.tell(&judge.Event{Event: engine.Event{Kind: judge.Returned}, Err: err})
 	t.engine.Wait()
 	t.env.Settle()
@@ -48,6 +48,19 @@ func (t *trial) run() error {
 	// Only this thread is left, and the judge now reads the run's memory itself.
 	t.require(t.judge.See(&judge.Event{Event: engine.Event{Kind: judge.Ended}, Time: seam.Nanotime(), Outcome: outcome}))
 	return err
+}
+
+// runCatching turns the body's planned panic, which Run must pass on, into an error.
+func (t *trial) runCatching(ctx context.Context) (err error) {
+	defer func() {
+		switch value := recover(); {
+		case value == any(judge.ErrBodyPanic):
+			err = judge.ErrBodyPanic
+		case value != nil:
+			panic(value)
+		}
+	}()
+	return t.engine.Run(ctx, t.follow)
 }
 
 // follow carries out the script to the end of the current scope. When the run has
@@ -73,9 +86,10 @@ func (t *trial) follow(run *engine.Run) error {
 func (t *trial) do(run *engine.Run, request *request) error {
 	switch request.Do {
 	case Open:
+		t.open = append(t.open, request)
 		return run.Scope(func() error {
 			err := t.follow(run)
-			t.tell(&judge.Event{Event: engine.Event{Kind: judge.ScopeClosing}, Held: request.held})
+			t.closeScope()
 			return err
 		})
 	case Wait:
@@ -86,12 +100,28 @@ func (t *trial) do(run *engine.Run, request *request) error {
 		seam.Sleep(bodyPause)
 	case Cancel:
 		t.cancelRun()
+	case CancelAside:
+		// The judge is told now, since by the time the thread runs the run may be over.
+		t.tell(&judge.Event{Event: engine.Event{Kind: judge.Faulted}, Err: context.Canceled})
+		seam.Go("canceller", t.cancel)
+	case Panic:
+		t.tell(&judge.Event{Event: engine.Event{Kind: judge.Faulted}, Err: judge.ErrBodyPanic})
+		for len(t.open) > 0 {
+			t.closeScope()
+		}
+		panic(judge.ErrBodyPanic)
 	case GiveUp:
 		t.tell(&judge.Event{Event: engine.Event{Kind: judge.Faulted}, Err: errGaveUp})
 		return errGaveUp
 	case Nothing, Close:
 	}
 	return nil
+}
+
+func (t *trial) closeScope() {
+	innermost := len(t.open) - 1
+	t.tell(&judge.Event{Event: engine.Event{Kind: judge.ScopeClosing}, Held: t.open[innermost].held})
+	t.open = t.open[:innermost]
 }
 
 func (t *trial) cancelRun() {
@@ -160,88 +190,4 @@ func (t *trial) explain(event *judge.Event) {
 	if view, changed := t.judge.View(event); changed {
 		t.env.Show(view)
 	}
-}
-
-// kernel is every task's kernel. It reads first and writes last, so that all it
-// does in between widens the window in which a wrong order changes bytes.
-func (t *trial) kernel(call *graph.Call, given int) error {
-	place := engine.Event{Kind: judge.KernelStarted, Task: call.Task, Node: call.Node, Core: call.Core, Block: call.Block, Part: call.Part}
-	t.tell(&judge.Event{Event: place, Call: &judge.Call{
-		Blocks: call.Blocks, Parts: call.Parts, Arguments: slices.Clone(call.Args), Scalars: slices.Clone(call.Scalars),
-	}})
-	source, step, predicted := t.script.kernel(kernelID{int(call.Task), call.Node})
-	if given != variant(source) {
-		t.env.Failf("model", "wrong kernel", "task %d, node %d runs the kernel of another task", call.Task, call.Node)
-	}
-	ended := &judge.Event{Event: place, Busy: source.Busy%(call.Blocks*call.Parts) == call.Block*call.Parts+call.Part}
-	ended.Kind = judge.KernelEnded
-	if ended.Busy {
-		ended.Digest = predicted.DigestOf(call.Args, call.Scalars)
-	}
-	for range source.Yields {
-		seam.Yield()
-	}
-	if !ended.Busy {
-		t.tell(ended)
-		return nil
-	}
-	t.pause(source.PauseMicros)
-	panics, err := t.misbehave(call, place)
-	write(call.Args, step, ended.Digest)
-	t.tell(ended)
-	if panics {
-		panic(err)
-	}
-	return err
-}
-
-func write(arguments [][]byte, step *tasks.Step, digest uint64) {
-	for i, argument := range step.Arguments {
-		if argument.Access.Writes() {
-			step.Kernel.Fill(arguments[i], i, digest)
-		}
-	}
-}
-
-func (t *trial) pause(micros int) {
-	switch {
-	case micros == 0:
-	case t.env.Controlled():
-		seam.Sleep(time.Duration(micros) * time.Microsecond)
-	default:
-		seam.Sleep(time.Microsecond)
-	}
-}
-
-// misbehave carries out the kernel's fault, if it has one.
-func (t *trial) misbehave(call *graph.Call, place engine.Event) (panics bool, err error) {
-	kind, faulty := t.script.faults[kernelID{int(call.Task), call.Node}]
-	if !faulty {
-		return false, nil
-	}
-	switch kind {
-	case Fails, Panics:
-		place.Kind, err = judge.Faulted, errors.New("the kernel's planned "+faultKinds.Word(kind))
-		t.tell(&judge.Event{Event: place, Err: err, Busy: true})
-	case Cancels:
-		t.cancelRun()
-		awaitCancellation(call.Context)
-		t.pause(1)
-	case Hangs:
-		if began := seam.Nanotime(); t.stall > 0 {
-			awaitCancellation(call.Context)
-			if place.Kind = judge.Unblocked; t.env.Controlled() && seam.Nanotime() > began {
-				t.tell(&judge.Event{Event: place})
-			}
-		}
-	case Overstays:
-		seam.Sleep(3 * t.stall)
-	}
-	return kind == Panics, err
-}
-
-func awaitCancellation(ctx context.Context) {
-	cancelled := seam.NewParker("the run's context")
-	seam.AfterCancel(ctx, cancelled.Unpark)
-	cancelled.Park()
 }

@@ -1,6 +1,8 @@
 package judge
 
 import (
+	"errors"
+
 	"github.com/lockstep/lockstep/model/tasks"
 	"github.com/lockstep/lockstep/runtime/engine"
 	"github.com/lockstep/lockstep/runtime/profiler"
@@ -30,6 +32,14 @@ const (
 	Returned
 	// Ended comes last, with the Outcome, once kernels that outlived the run have returned.
 	Ended
+)
+
+// The faults that do not come back from a run as the error that was planned.
+var (
+	// ErrGoexit is a kernel that ends its goroutine. The run fails with graph.ErrPanic.
+	ErrGoexit = errors.New("the kernel's planned Goexit")
+	// ErrBodyPanic is what a body panics with. It goes on through Run, whichever error came first.
+	ErrBodyPanic = errors.New("the body's planned panic")
 )
 
 // Event is something that happened in a run. Of the slices that point into the

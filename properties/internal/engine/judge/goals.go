@@ -62,6 +62,8 @@ func (g *goals) see(event *Event) {
 	switch u := event.unit; event.Kind {
 	case engine.Placed:
 		g.seePlacement(u, event.Affine)
+	case engine.Activated:
+		g.when(slices.ContainsFunc(u.nodes, func(node unit) bool { return len(node.Required) > 16 }), wideFanIn)
 	case engine.Edge:
 		g.fanIn++
 		g.when(g.fanIn == 17, wideFanIn)

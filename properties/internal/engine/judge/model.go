@@ -151,8 +151,8 @@ func (m *model) checkResult() *explorer.Violation {
 		}
 		return nil
 	}
-	if errors.Is(m.result, engine.ErrStalled) {
-		return nil // live judges those
+	if errors.Is(m.result, engine.ErrStalled) || errors.Is(m.result, ErrBodyPanic) {
+		return nil // live judges a stall, and a panic is not in the race
 	}
 	winner := slices.IndexFunc(m.faults, func(fault Event) bool { return explains(&fault, m.result) })
 	switch {
@@ -171,6 +171,9 @@ func explains(fault *Event, result error) bool {
 		return errors.Is(result, fault.Err)
 	}
 	failure, isTask := errors.AsType[*engine.TaskError](result)
+	if errors.Is(fault.Err, ErrGoexit) {
+		return errors.Is(result, graph.ErrPanic) && !isTask
+	}
 	if !isTask || failure.Task != fault.Task || failure.Node != fault.Node || failure.Block != fault.Block {
 		return false
 	}

@@ -1,6 +1,9 @@
 package judge
 
 import (
+	"errors"
+	"slices"
+
 	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/runtime/engine"
 	"github.com/lockstep/lockstep/runtime/profiler"
@@ -10,7 +13,8 @@ import (
 // call that was retired, also when the run fails.
 type noLostBuffer struct {
 	*facts
-	calls [][]profiled // by core, then by token from 1
+	calls    [][]profiled // by core, then by token from 1
+	vanished []Event      // kernels that ended their goroutine, and so have no end to record
 }
 
 type profiled struct {
@@ -32,9 +36,16 @@ func (n *noLostBuffer) check(event *Event) *explorer.Violation {
 	switch event.Kind {
 	case engine.Dispatched:
 		n.calls[event.Core] = append(n.calls[event.Core], profiled{unit: event.unit})
+	case Faulted:
+		if errors.Is(event.Err, ErrGoexit) {
+			n.vanished = append(n.vanished, *event)
+		}
 	case engine.Retired:
-		calls, held := n.calls[event.Core], n.cores[event.Core]
-		calls[len(calls)-len(held)].due = held[0].ended
+		calls, oldest := n.calls[event.Core], &n.cores[event.Core][0]
+		vanished := slices.ContainsFunc(n.vanished, func(fault Event) bool {
+			return fault.Task == event.Task && fault.Node == event.Node && fault.Block == event.Block && fault.Part == event.Part
+		})
+		calls[len(calls)-len(n.cores[event.Core])].due = oldest.ended && !vanished
 	case Ended:
 		return n.reconcile(event.Outcome.Profile)
 	default:

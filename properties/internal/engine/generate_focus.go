@@ -1,0 +1,89 @@
+package engine
+
+// focus lines several settings up, for kinds of situation that independent
+// choices would seldom make. Races get short runs, which get more schedules.
+func (g *generator) focus() {
+	if g.input.Clusters > 20 {
+		g.focusOnWidth()
+		return
+	}
+	focuses := []func(){
+		g.focusOnConflicts, g.focusOnGangs, g.focusOnFailures, g.focusOnShutdown,
+		g.focusOnStalls, g.focusOnRefusals, g.focusOnSharing,
+	}
+	if g.chance(50) {
+		pick(g.dice, focuses...)()
+	}
+}
+
+// focusOnWidth fills the device, since its last clusters get work only when all before them are busy.
+func (g *generator) focusOnWidth() {
+	if g.chance(75) {
+		g.input.InFlight, g.blocks, g.joins = 1000, 100, 0
+		g.shapes = append([]Shape{MIX, AICAndAIV1, BothAIV}, g.shapes...)
+	}
+}
+
+// focusOnConflicts has many tasks meet on a few bytes, while the oldest of them are reclaimed.
+func (g *generator) focusOnConflicts() {
+	in := g.input
+	in.Buffers, in.WindowBits = []int{pick(g.dice, 1, 2, 4, 8)}, g.between(1, 3)
+	g.views, g.pauses, g.lengths = 100, 50, []int{2 << in.WindowBits, 3 << in.WindowBits}
+	g.joins, g.blocks, g.waits, g.launches = 0, 0, 0, 0
+}
+
+// focusOnGangs has several schedulers each want a drain.
+func (g *generator) focusOnGangs() {
+	g.race(2, 3, 4)
+	g.gangs, g.edges, g.views = pick(g.dice, 75, 100), pick(g.dice, 0, 0, 30), 0
+	g.shapes = pick(g.dice, []Shape{AIC}, []Shape{AIV}, []Shape{AIC, AIV}, []Shape{AIC, MIX})
+}
+
+// focusOnFailures has kernels fail at about the same time, on different threads.
+func (g *generator) focusOnFailures() {
+	g.race(2, 2, 3, 4)
+	g.faults, g.stops, g.faultCounts = 100, 10, []int{2, 4, 6}
+	g.faultKinds = []FaultKind{Fails, Fails, Fails, Panics, Exits}
+	g.edges, g.views, g.gangs, g.pauses = pick(g.dice, 0, 30), 0, 0, pick(g.dice, 0, 0, 100)
+	g.pauseLengths = []int{1}
+}
+
+// focusOnShutdown ends a run early or late, and lets whatever it leaves behind meet the next.
+func (g *generator) focusOnShutdown() {
+	g.input.WindowBits, g.input.Profiler = 0, nil
+	g.lengths, g.runs, g.faults, g.stops, g.faultCounts = []int{0, 1, 1, 2}, []int{1}, 100, 80, []int{1}
+	g.recoveries, g.joins, g.blocks, g.errors, g.waits, g.outputs, g.launches = 100, 0, 0, 0, 0, 0, g.launches/3
+}
+
+// focusOnStalls has kernels that are slow, too slow, or stuck.
+func (g *generator) focusOnStalls() {
+	g.input.StallMicros, g.lengths, g.joins = 1000, []int{1, 2, 4, 6}, 0
+	g.faults, g.stops, g.faultKinds = 70, 5, []FaultKind{Hangs, Hangs, Overstays, Fails}
+	g.pauses, g.pauseLengths = pick(g.dice, 0, 60), []int{400, 900, 1100, 1500}
+}
+
+// focusOnRefusals opens and closes scopes between requests that are often unsound.
+func (g *generator) focusOnRefusals() {
+	g.errors, g.outputs, g.lengths = 35, 70, []int{6, 12, 20}
+	g.joins, g.blocks, g.faults = 0, 0, 0
+}
+
+// focusOnSharing makes many tasks ready at once, for schedulers to take from each other.
+func (g *generator) focusOnSharing() {
+	g.race(1, 2)
+	g.input.WindowBits, g.joins, g.blocks, g.gangs = 6, 70, pick(g.dice, 0, 50), 0
+}
+
+// race sets up short runs on several schedulers that all have cores, with little else going on.
+func (g *generator) race(lengths ...int) {
+	if in := g.input; g.params.Clusters == 0 && g.params.Schedulers == 0 {
+		in.Schedulers = pick(g.dice, 2, 2, 2, 3)
+		in.Clusters = in.Schedulers + pick(g.dice, 0, 0, 1)
+	}
+	g.input.WindowBits, g.input.Profiler = max(g.input.WindowBits, 2), nil
+	g.lengths, g.runs, g.shapes = lengths, []int{1}, pick(g.dice, g.shapes, []Shape{AIC}, []Shape{AIV})
+	g.joins, g.blocks, g.outputs, g.errors, g.waits, g.faults = 0, 0, 0, 0, 0, 0
+	if g.chance(70) {
+		g.launches = 0
+	}
+}
