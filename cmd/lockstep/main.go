@@ -14,7 +14,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep/lockstep/internal/check"
 	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/explorer/races"
+	"github.com/lockstep/lockstep/properties"
 )
 
 // An exitStatus is an error that has been reported already, and only sets the status.
@@ -48,11 +51,18 @@ func run() int {
 	defer stop()
 	context.AfterFunc(ctx, stop)
 	var status exitStatus
-	if err := newRoot().ExecuteContext(ctx); err != nil && !errors.As(err, &status) {
+	if err := execute(ctx); err != nil && !errors.As(err, &status) {
 		fmt.Fprintln(os.Stderr, "lockstep:", err)
 		status = exitCouldNotRun
 	}
 	return int(status)
+}
+
+func execute(ctx context.Context) error {
+	if races.Requested() != "" {
+		return races.Serve(ctx, check.Inputs(properties.Suites()))
+	}
+	return newRoot().ExecuteContext(ctx)
 }
 
 func newRoot() *cobra.Command {

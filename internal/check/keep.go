@@ -22,6 +22,10 @@ func Shrink(ctx context.Context, runner *explorer.Runner, failed *casefile.Case)
 	if failed.Mode != casefile.Exact {
 		return
 	}
+	if failed.Violation.IsRace() {
+		shrinkRace(ctx, failed)
+		return
+	}
 	ctx, cancel := context.WithTimeout(ctx, shrinkTimeLimit)
 	defer cancel()
 	failed.Replace(shrink.Shrink(ctx, runner, failed.Failure, shrink.DefaultWork))

@@ -9,6 +9,7 @@ import (
 	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/internal/explorer/casefile"
 	"github.com/lockstep/lockstep/internal/explorer/explain"
+	"github.com/lockstep/lockstep/internal/explorer/hook"
 	"github.com/lockstep/lockstep/internal/explorer/search"
 	"github.com/lockstep/lockstep/internal/explorer/strategy"
 	"github.com/lockstep/lockstep/internal/suite"
@@ -69,6 +70,8 @@ func Replay(ctx context.Context, runner *explorer.Runner, saved *casefile.Case) 
 		return Replayed{Verdict: explorer.Inconclusive, Detail: result.Reason}
 	case divergence != "":
 		return Replayed{Verdict: explorer.Inconclusive, Detail: "the case no longer fits the code; it " + divergence}
+	case saved.Violation.IsRace() && !hook.RaceEnabled:
+		return Replayed{Verdict: explorer.Inconclusive, Detail: "the case is a data race, which shows only in a lockstep built with -race"}
 	}
 	detail := "the case still fits the code, and no longer fails"
 	if len(saved.Schedule) > 0 {

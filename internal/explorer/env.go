@@ -24,6 +24,12 @@ func (e *Env) Controlled() bool { return e.run != nil }
 //go:norace
 func (e *Env) Tracing() bool { return e.run != nil && e.run.config.Trace }
 
+// Undecided reports whether a controlled run is still the same under every
+// schedule: it has one thread, and has made no choice.
+//
+//go:norace
+func (e *Env) Undecided() bool { return len(e.run.threads) == 1 && e.run.state.Step == 0 }
+
 // Fail ends the run with a violation. It does not return.
 func (e *Env) Fail(violation Violation) {
 	if e.real != nil {

@@ -113,6 +113,10 @@ func (v Violation) SameBug(other Violation) bool {
 	return v.Invariant == other.Invariant && v.Cause == other.Cause
 }
 
+// IsRace reports whether the violation came from the race detector, which
+// reports each race only once per process.
+func (v Violation) IsRace() bool { return v.Invariant == "race" }
+
 func (v Violation) String() string { return v.Invariant + ": " + v.Cause }
 
 // A Result is the outcome of one run. Schedule, Goals and Final belong to the

@@ -111,6 +111,15 @@ type Strategy interface {
 	Choose(state *State, n int) int
 }
 
+// Halt is the strategy that stops a run at its first decision.
+type Halt struct{}
+
+// Pick implements Strategy.
+func (Halt) Pick(*State) ThreadID { return Stop }
+
+// Choose implements Strategy.
+func (Halt) Choose(*State, int) int { return -1 }
+
 // A Step is one recorded decision.
 type Step struct {
 	Thread ThreadID

@@ -129,6 +129,8 @@ func (t *thread) ask() int64 {
 		t.coroutine.yield(struct{}{})
 	}
 	if r.ended {
+		// Deferred calls now run without the waits that would have ordered them.
+		hook.Acquire(unsafe.Pointer(&r.inbox))
 		runtime.Goexit()
 	}
 	return t.reply

@@ -33,7 +33,7 @@ func Report(tb testing.TB, failed *casefile.Case) string {
 		return text + "the case could not be saved: " + err.Error()
 	}
 	run := "go run "
-	if failed.Violation.Invariant == "race" {
+	if failed.Violation.IsRace() {
 		run += "-race "
 	}
 	return text + "replay: " + run + "github.com/lockstep/lockstep/cmd/lockstep replay " + explain.ShellWord(path)

@@ -29,11 +29,13 @@ type Options struct {
 }
 
 // Trace replays a case with tracing on. It returns nil if the case has no
-// schedule or does not fail the same way again, as with a data race, which a
-// process reports only once.
+// schedule or does not fail the same way again.
 func Trace(runner *explorer.Runner, failed *casefile.Case) *explorer.Trace {
 	if failed.Mode != casefile.Exact {
 		return nil
+	}
+	if failed.Violation.IsRace() {
+		return traceRace(runner, failed)
 	}
 	result := runner.TraceInput(failed.Input, &explorer.Replay{Schedule: failed.Schedule})
 	if result.Verdict != explorer.Violated || !result.Violation.SameBug(failed.Violation) {

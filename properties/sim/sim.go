@@ -1,0 +1,100 @@
+// Package sim tests concurrent code that is written on the seam. It runs a test's
+// body under many schedules, one thread at a time, and shrinks a failure to the
+// smallest draws and fewest preemptions that still show it.
+//
+// A run fails when it calls [T.Fatalf], panics, deadlocks, spins for ever, leaves
+// a thread blocked, or under -race has a data race.
+//
+// The body starts threads with seam.Go and synchronizes only through the seam.
+// It is called many times, so it makes all its state afresh, and given the same
+// draws and schedule it must do the same.
+package sim
+
+import (
+	"context"
+	"time"
+
+	"github.com/lockstep/lockstep/internal/explorer"
+)
+
+// Config says how to search. The zero value samples 2,000 schedules.
+type Config struct {
+	// Schedules and Budget each end the search if positive: after so many runs, or
+	// so much real time. If both are zero, sampling takes 2,000 schedules and an
+	// exhaustive search at most a minute.
+	Schedules int
+	Budget    time.Duration
+	// Seed decides what is sampled. If it is zero, each search has a fresh one.
+	Seed uint64
+	// Exhaustive tries every value of every draw, and for each, one schedule from
+	// every class of equivalent ones. It assumes that there are no data races. If
+	// the search ends before that is done, it is inconclusive.
+	Exhaustive bool
+	// Preemptions, if positive, makes an exhaustive search run every schedule with
+	// at most that many preemptions instead.
+	Preemptions int
+}
+
+// A Verdict is the outcome of a search.
+type Verdict string
+
+// The verdicts. Only Held is a pass.
+const (
+	Held         Verdict = "held"
+	Violated     Verdict = "violated"
+	Inconclusive Verdict = "inconclusive"
+)
+
+// A Result is what [Run] found.
+type Result struct {
+	Verdict Verdict
+	// Report says what was covered, or explains the failure, or gives the reason
+	// why there is no verdict. It is for people, and its wording may change.
+	Report string
+}
+
+// Run is [Check] without a test: it saves nothing, and returns what it found.
+// It does not shrink a data race.
+func Run(config Config, body func(*T)) Result {
+	e := &exploration{ctx: context.Background(), body: body}
+	defer e.runner.Close()
+	result, failed := e.search(config)
+	if failed != nil {
+		e.shrink(failed)
+		result.Report = e.explain(failed)
+	}
+	return result
+}
+
+// T is a body's link to one run. Any of the run's threads may use it.
+type T struct {
+	env   *explorer.Env
+	draws drawer
+}
+
+// Draw returns a number from low to high, both included. Numbers shrink towards
+// zero. A name may be drawn many times, as for the items of a list. All draws
+// must come before the body starts a thread or calls seam.Choose.
+func (t *T) Draw(name string, low, high int) int {
+	switch {
+	case low > high:
+		t.giveUp("Draw(%q, %d, %d) has no number to give", name, low, high)
+	case !t.env.Undecided():
+		t.giveUp("Draw(%q) comes after seam.Go or seam.Choose; draw first", name)
+	}
+	value, err := t.draws.draw(name, low, high)
+	if err != nil {
+		t.giveUp("%v", err)
+	}
+	return value
+}
+
+// Fatalf fails the run, and does not return. Shrinking keeps to failures from
+// the same line.
+func (t *T) Fatalf(format string, arguments ...any) {
+	t.env.Failf("assertion", callerPlace(), format, arguments...)
+}
+
+// Logf adds a line to the explanation of a failure, among the steps of the
+// calling thread. Other runs print nothing.
+func (t *T) Logf(format string, arguments ...any) { t.env.Notef(format, arguments...) }
