@@ -94,6 +94,7 @@ func (t *trial) misbehave(kind FaultKind, call *graph.Call, place engine.Event) 
 			}
 		}
 	case Overstays:
+		t.overstaysUntil.Store(seam.Nanotime() + int64(3*t.stall))
 		seam.Sleep(3 * t.stall)
 	}
 	return err

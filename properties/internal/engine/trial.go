@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/lockstep/lockstep/properties/internal/engine/judge"
@@ -27,10 +28,13 @@ type trial struct {
 	judge  *judge.Judge
 	cancel context.CancelFunc
 
+	overstaysUntil atomic.Int64 // a standard one, so as to add no step
+
 	// These belong to the body's thread.
-	next int        // in the script
-	open []*request // the scopes
-	over bool       // the run has failed
+	begun *engine.Run
+	next  int        // in the script
+	open  []*request // the scopes
+	over  bool       // the run has failed
 }
 
 func (t *trial) run() error {
@@ -42,6 +46,7 @@ func (t *trial) run() error {
 	}
 	err := t.runCatching(ctx)
 	t.tell(&judge.Event{Event: engine.Event{Kind: judge.Returned}, Err: err})
+	t.checkOver()
 	t.engine.Wait()
 	t.env.Settle()
 	outcome := &judge.Outcome{Stats: t.engine.Stats(), Profile: t.engine.Profile()}
@@ -63,9 +68,28 @@ func (t *trial) runCatching(ctx context.Context) (err error) {
 	return t.engine.Run(ctx, t.follow)
 }
 
+// checkOver tries to go on using a run that has returned, and an engine that is still stuck in it.
+func (t *trial) checkOver() {
+	if t.begun != nil {
+		_, submitted := t.begun.Submit(graph.Task{})
+		for _, err := range []error{submitted, t.begun.Scope(func() error { return nil })} {
+			if !errors.Is(err, engine.ErrRunOver) {
+				t.env.Failf("model", "not refused", "using a run that is over gives %v", err)
+			}
+		}
+	}
+	// Only virtual time can promise that the kernel is still asleep.
+	if t.env.Controlled() && t.overstaysUntil.Load() > seam.Nanotime() {
+		if err := t.engine.Run(context.Background(), func(*engine.Run) error { return nil }); !errors.Is(err, engine.ErrBusy) {
+			t.env.Failf("model", "not refused", "a new run, while a kernel of the last is still running, gives %v", err)
+		}
+	}
+}
+
 // follow carries out the script to the end of the current scope. When the run has
 // failed it stops but returns nil, since the engine must keep the error itself.
 func (t *trial) follow(run *engine.Run) error {
+	t.begun = run
 	for !t.over && t.next < len(t.script.requests) {
 		request := &t.script.requests[t.next]
 		t.next++
@@ -102,7 +126,7 @@ func (t *trial) do(run *engine.Run, request *request) error {
 		t.cancelRun()
 	case CancelAside:
 		// The judge is told now, since by the time the thread runs the run may be over.
-		t.tell(&judge.Event{Event: engine.Event{Kind: judge.Faulted}, Err: context.Canceled})
+		t.tell(&judge.Event{Event: engine.Event{Kind: judge.Faulted}, Err: context.Canceled, Racing: true})
 		seam.Go("canceller", t.cancel)
 	case Panic:
 		t.tell(&judge.Event{Event: engine.Event{Kind: judge.Faulted}, Err: judge.ErrBodyPanic})

@@ -22,7 +22,7 @@ const (
 	KernelStarted
 	// KernelEnded carries the same place, and a Digest if the call was Busy.
 	KernelEnded
-	// Faulted says that the run now has Err as a reason to fail.
+	// Faulted says that the run now has Err as a reason to fail. If it is Racing, that may come too late to count.
 	Faulted
 	// Unblocked says that a kernel which waited for its context, while time passed, was woken.
 	Unblocked
@@ -53,6 +53,7 @@ type Event struct {
 	Contents []byte
 	Held     []*tasks.Step
 	Call     *Call
+	Racing   bool
 	Busy     bool
 	Digest   uint64
 	Outcome  *Outcome

@@ -151,6 +151,7 @@ func TestOnceFails(t *testing.T) {
 		}},
 		{"two kernels on a core", func(s *story) { s.repeat(s.first(KernelStarted, producer)) }},
 		{"not the next dispatch", func(s *story) { s.first(KernelStarted, theGang).Block = 1 }},
+		{"not the next dispatch", func(s *story) { s.drop(s.first(KernelStarted, producer)) }},
 		{"retired unfinished", func(s *story) { s.drop(s.first(KernelEnded, producer)) }},
 		{"completion out of turn", func(s *story) { s.repeat(s.first(engine.Retired, producer)) }},
 		{"blocks missing", func(s *story) { s.drop(s.first(engine.Retired, theGang)) }},
@@ -210,6 +211,7 @@ func TestLiveFails(t *testing.T) {
 			ended := s.first(KernelEnded, producer)
 			s.insert(Event{Event: engine.Event{Kind: Unblocked, Task: producer, Node: -1}}, ended)
 			s.delay(ended, time.Second)
+			s.plan.Profiled = false
 			s.first(Returned, 0).Err = &report
 		}
 	}
@@ -222,6 +224,10 @@ func TestLiveFails(t *testing.T) {
 		{"stalled", func(s *story) {
 			s.delay(s.first(engine.Dispatched, consumer), time.Hour)
 			s.first(Returned, 0).Err = &engine.StallError{}
+		}},
+		{"held up by a stuck kernel", func(s *story) {
+			stall(engine.StallError{Running: running})(s)
+			s.delay(s.first(KernelEnded, producer), 3*time.Second)
 		}},
 		{"wrong stall report", stall(engine.StallError{Ready: running})},
 		{"wrong stall report", stall(engine.StallError{Running: running, Waiting: running})},
@@ -251,6 +257,11 @@ func TestNoLostBufferFails(t *testing.T) {
 		{"record repeated", records(func(r []profiler.Record) []profiler.Record { return append(r, r[0]) })},
 		{"record invented", func(s *story) { s.outcome.Profile.Records[0].Token = 0 }},
 		{"record invented", func(s *story) { s.outcome.Profile.Records[0].Task = consumer }},
+		{"record out of time", func(s *story) { s.delay(s.first(KernelEnded, launch), 1) }},
+		{"record invented", func(s *story) {
+			goexit := engine.Event{Kind: Faulted, Task: producer, Node: -1}
+			s.insert(Event{Event: goexit, Err: ErrGoexit}, s.first(KernelEnded, producer))
+		}},
 		{"record out of time", func(s *story) { s.outcome.Profile.Records[0].Start = 1 }},
 	})
 }
@@ -283,6 +294,7 @@ func TestModelFailsOnErrors(t *testing.T) {
 		{"error lost", func(s *story) { s.fault(errPlanned, s.first(Returned, 0)) }},
 		{"error lost", func(s *story) {
 			s.fault(context.Canceled, s.first(engine.Placed, wrapper))
+			s.first(Faulted, 0).Racing = true
 			s.delay(s.first(engine.Finished, wrapper), 1)
 		}},
 		{"kernel after the failure", func(s *story) {

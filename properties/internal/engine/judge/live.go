@@ -36,6 +36,10 @@ func (l *live) check(event *Event) *explorer.Violation {
 		l.lastFinish = event.Time
 	case Unblocked:
 		l.blocked = append(l.blocked, event.unit.task())
+	case Returned:
+		if l.VirtualTime && l.Stall > 0 && event.Err != nil && l.longestSilence >= 3*l.Stall {
+			return violated("live", "held up by a stuck kernel", "Run waited %v for a kernel, with a stall limit of %v", l.longestSilence, l.Stall)
+		}
 	case Ended:
 		if report, stalled := errors.AsType[*engine.StallError](l.result); stalled {
 			return l.checkStall(report)

@@ -2,7 +2,6 @@ package judge
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -144,8 +143,8 @@ func (m *model) checkResult() *explorer.Violation {
 	}
 	if m.result == nil {
 		for _, fault := range m.faults {
-			// A cancellation may lose the race with the last task, but not by any length of time.
-			if !errors.Is(fault.Err, context.Canceled) || m.VirtualTime && m.lastFinish > fault.Time {
+			// Another thread may lose the race with the last task, but not by any length of time.
+			if !fault.Racing || m.VirtualTime && m.lastFinish > fault.Time {
 				return violated("model", "error lost", "the run succeeds after: %v", fault.Err)
 			}
 		}

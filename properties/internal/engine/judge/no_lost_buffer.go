@@ -18,8 +18,9 @@ type noLostBuffer struct {
 }
 
 type profiled struct {
-	unit           *unit
-	due, collected bool // a record is due once the kernel has run and is retired
+	unit                       *unit
+	dispatched, started, ended int64
+	due, collected             bool // a record is due once the kernel has run and is retired
 }
 
 func newNoLostBuffer(f *facts) *noLostBuffer {
@@ -35,7 +36,11 @@ func (n *noLostBuffer) check(event *Event) *explorer.Violation {
 	}
 	switch event.Kind {
 	case engine.Dispatched:
-		n.calls[event.Core] = append(n.calls[event.Core], profiled{unit: event.unit})
+		n.calls[event.Core] = append(n.calls[event.Core], profiled{unit: event.unit, dispatched: event.Time})
+	case KernelStarted:
+		n.running(event.Core).started = event.Time
+	case KernelEnded:
+		n.running(event.Core).ended = event.Time
 	case Faulted:
 		if errors.Is(event.Err, ErrGoexit) {
 			n.vanished = append(n.vanished, *event)
@@ -51,6 +56,12 @@ func (n *noLostBuffer) check(event *Event) *explorer.Violation {
 	default:
 	}
 	return nil
+}
+
+// running returns the call that a core's kernel belongs to. The checker once has seen to it that there is one.
+func (n *noLostBuffer) running(core int) *profiled {
+	waiting := len(n.cores[core]) - slices.IndexFunc(n.cores[core], func(held dispatch) bool { return !held.ended })
+	return &n.calls[core][len(n.calls[core])-waiting]
 }
 
 func (n *noLostBuffer) reconcile(profile *profiler.Capture) *explorer.Violation {
@@ -86,10 +97,15 @@ func (n *noLostBuffer) collect(record profiler.Record) *explorer.Violation {
 	switch {
 	case call.collected:
 		return violated("no-lost-buffer", "record repeated", "the record %+v is collected twice", record)
+	case !call.due:
+		return violated("no-lost-buffer", "record invented", "the record %+v is for a kernel that did not run to its end", record)
 	case record.Task != id:
 		return violated("no-lost-buffer", "record invented", "the record %+v should name %s, as %d", record, n.name(call.unit), id)
 	case record.Dispatch < 0 || record.Dispatch > record.Start || record.Start > record.End || record.End > record.Finish:
 		return violated("no-lost-buffer", "record out of time", "the times of the record %+v are not in order", record)
+	case n.VirtualTime && (record.Start-record.Dispatch != call.started-call.dispatched || record.End-record.Start != call.ended-call.started):
+		return violated("no-lost-buffer", "record out of time", "the kernel of the record %+v waited %d ns and ran for %d ns",
+			record, call.started-call.dispatched, call.ended-call.started)
 	}
 	call.collected = true
 	return nil

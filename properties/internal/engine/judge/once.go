@@ -40,6 +40,10 @@ func (o *once) check(event *Event) *explorer.Violation {
 		return o.checkBlock(event)
 	case KernelStarted:
 		return o.checkStart(event)
+	case KernelEnded:
+		if running := o.next(event.Core); running == nil || !running.started {
+			return violated("once", "not the next dispatch", "core %d ends %s, which it is not running", event.Core, o.part(event))
+		}
 	case engine.Retired:
 		return o.checkRetirement(event)
 	case engine.Activated:
