@@ -38,7 +38,7 @@ func (b *browser) opensOnTheFailure(t *testing.T) {
 	b.expect(t, "#detail .frame", "allocate.go:41 ringheap.(*Heap).Allocate")
 	b.expect(t, ".thread title", "main", "worker")
 	b.expect(t, ".failing-label", "fails at step 4")
-	b.expect(t, ".task.blamed text", "load (AIV)", "scale")
+	b.expect(t, ".task.blamed title", "load (AIV)", "scale")
 	b.expect(t, "tr.overlaps td:last-child", "overlaps scale", "overlaps load")
 	b.expect(t, ".bit.differs", "bit 64: AIV0 of cluster 21", "bit 64: AIV0 of cluster 21")
 }
@@ -57,7 +57,7 @@ func (b *browser) followsKeysAndClicks(t *testing.T) {
 	b.expectSelected(t, "places load")
 	b.expect(t, "#heap td:first-child", "load")
 	b.expect(t, "#cores-size", "no picture this early")
-	b.expect(t, ".task.lit text", "load (AIV)")
+	b.expect(t, ".task.lit title", "load (AIV)")
 
 	b.click(t, "#row-3")
 	b.expect(t, "#cores h3", "idle (model)", "idle (tracker)")

@@ -103,7 +103,8 @@ func (s *Stream) startLanes(count int) error {
 		if err != nil {
 			return fmt.Errorf("%w: %w", ErrConfig, err)
 		}
-		l := &lane{stream: s, index: s.started, queue: queue, signalled: seam.NewParker("signalled")}
+		signalled := seam.NewParker("the barrier of " + laneNames[s.started])
+		l := &lane{stream: s, index: s.started, queue: queue, signalled: signalled}
 		s.lanes[l.index], s.outboxes[l.index].room = l, queue.Cap()
 		s.threads.Add(1)
 		l.start()

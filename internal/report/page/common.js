@@ -16,10 +16,13 @@ function toneOf(kind, wrote, failing) {
   return wrote ? "write" : "read";
 }
 
+// A run with no scheduling steps, as of a sequential suite, is numbered by its entries.
+const sequential = data.entries.every(([step]) => step === 0);
+
 const entries = data.entries.map(([step, thread, flags, ...texts], index) => {
   const [kind, text, frames, now] = texts.map((text) => data.texts[text]);
   const tone = toneOf(kind, flags & 1, index === data.failing);
-  return { index, step, thread, kind, text, frames, now, tone, preemption: Boolean(flags & 2) };
+  return { index, step: sequential ? index + 1 : step, thread, kind, text, frames, now, tone, preemption: Boolean(flags & 2) };
 });
 
 const selection = {

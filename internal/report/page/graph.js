@@ -3,7 +3,7 @@
 // selected step names are outlined. A big graph shows the part around them.
 
 const graph = {
-  MAX_TASKS: 300, MAX_EDGES: 3000, BOX: 26,
+  MAX_TASKS: 300, MAX_EDGES: 3000, BOX: 32,
   blamed: new Set(),
   layout: null,
   edges: [],
@@ -28,10 +28,10 @@ const graph = {
   },
 
   draw(centre) {
-    const label = (task) => shorten(task.name, 28);
     const pen = document.createElement("canvas").getContext("2d");
     pen.font = `12px ${getComputedStyle(document.body).fontFamily}`;
-    this.layout = layOut(nearest(centre, this.MAX_TASKS), (task) => 18 + pen.measureText(label(task)).width);
+    const widthOf = (task) => 16 + Math.max(...this.label(task).map((line) => pen.measureText(line).width));
+    this.layout = layOut(nearest(centre, this.MAX_TASKS), widthOf);
     const { boxes, width, height } = this.layout;
     const inside = [...boxes.values()].flatMap((to) =>
       to.task.sources.filter((source) => boxes.has(source)).map((source) => ({ from: boxes.get(source), to })));
@@ -41,7 +41,7 @@ const graph = {
       svg("marker", { id: "arrow", markerUnits: "userSpaceOnUse", markerWidth: 6, markerHeight: 6, refX: 6, refY: 3, orient: "auto" },
         svg("path", { d: "M0 0L6 3L0 6z" })),
       ...this.edges.map((edge) => edge.node = this.curve(edge)),
-      ...[...boxes.values()].map((box) => box.node = this.box(box, label(box.task))));
+      ...[...boxes.values()].map((box) => box.node = this.box(box)));
 
     const part = (drawn, all, noun) => (drawn < all ? `${drawn.toLocaleString("en")} of ` : "") + count(all, noun);
     byId("graph-size").textContent = `${part(boxes.size, tasks.length, "task")}, ${part(this.edges.length, data.edges.length, "edge")}`;
@@ -58,10 +58,18 @@ const graph = {
     return svg("path", { class: "edge", d: `M${from.x} ${top}C${from.x + bow} ${top + reach} ${end + bow} ${bottom - reach} ${end} ${bottom}` });
   },
 
-  box({ task, x, y, width }, label) {
+  // label puts a closing remark in brackets on a line of its own.
+  label(task) {
+    const [, ...lines] = task.name.match(/^(.+?) \((.*)\)$/s) ?? [null, task.name];
+    return lines.map((line) => shorten(line, 28));
+  },
+
+  box({ task, x, y, width }) {
+    const [title, remark] = this.label(task);
     const node = svg("g", { class: "task" },
       svg("rect", { x: x - width / 2, y, width, height: this.BOX, rx: 5 }),
-      svg("text", { x, y: y + this.BOX / 2 }, label), tooltip(task.name));
+      svg("text", { class: "title", x, y: y + (remark ? 10 : this.BOX / 2) }, title), tooltip(task.name));
+    if (remark) node.append(svg("text", { class: "faint", x, y: y + 23 }, remark));
     const cut = [task.sources, task.targets].some((list) => list.some((other) => !this.layout.boxes.has(other)));
     node.classList.toggle("cut", cut);
     node.classList.toggle("blamed", this.blamed.has(task));

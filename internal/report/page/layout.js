@@ -38,7 +38,7 @@ function nearest(centre, limit) {
 // are, which keeps most edges from crossing, and each box is put as close to
 // below them as its neighbours allow.
 function layOut(shown, widthOf) {
-  const [GAP, PITCH, MARGIN] = [14, 62, 14];
+  const [GAP, PITCH, MARGIN] = [14, 66, 14];
   const boxes = new Map();
   const rows = [...Map.groupBy(shown, (task) => task.depth)].sort(([a], [b]) => a - b).map(([, row]) => row);
   const mean = (numbers) => numbers.reduce((sum, number) => sum + number, 0) / Math.max(1, numbers.length);

@@ -26,6 +26,7 @@ byId("previous").addEventListener("click", moves.ArrowLeft);
 byId("next").addEventListener("click", moves.ArrowRight);
 byId("to-failure").addEventListener("click", moves.f);
 byId("to-failure").hidden = data.failing < 0;
+if (!data.heaps.some(({ view }) => view.blocks?.length)) data.heaps = [];
 byId("state").hidden = data.heaps.length + data.cores.length === 0;
 
 followViews("heap", data.heaps, (view) => heap.draw(view));

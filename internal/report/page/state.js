@@ -67,9 +67,9 @@ const heap = {
 
   table(blocks) {
     const row = (tag, attributes, ...cells) => html("tr", attributes, ...cells.map((cell) => html(tag, {}, cell)));
-    return html("table", {}, row("th", {}, "owner", "from", "to", "bytes", ""),
+    return html("table", {}, row("th", {}, "owner", "bytes", ""),
       ...blocks.map((block) => row("td", { class: block.overlaps ? "overlaps" : "" },
-        block.owner, block.offset, block.end, block.bytes, block.overlaps ? `overlaps ${block.overlaps.owner}` : "")));
+        block.owner, `[${block.offset}:${block.end}]`, block.overlaps ? `overlaps ${block.overlaps.owner}` : "")));
   },
 };
 
