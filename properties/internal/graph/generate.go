@@ -12,7 +12,7 @@ import (
 // A generator draws one case. Its switches turn whole features off for that case.
 type generator struct {
 	*rapid.T
-	outputs, flaws, explicit, shapes, lingering, racing bool
+	outputs, fewOutputs, flaws, explicit, shapes, lingering, racing bool
 }
 
 func pick[T any](g *generator, label string, values ...T) T {
@@ -37,6 +37,7 @@ func generate(t *rapid.T, params suite.Params) explorer.Input {
 	g := &generator{T: t}
 	g.outputs, g.flaws, g.explicit = !g.seldom("no outputs", 2), g.seldom("flaws", 2), g.flip("explicit edges")
 	g.shapes, g.lingering, g.racing = g.flip("shapes"), g.flip("lingering"), g.flip("racing")
+	g.fewOutputs = g.outputs && g.flip("few outputs")
 	nodes, requests := 6, 10
 	if params.Large {
 		nodes, requests = 60, 60
@@ -91,6 +92,9 @@ func (g *generator) graph(nodes int) Graph {
 	for range pick(g, "parameters", 1, 2, 0, 3) {
 		body.Parameters = append(body.Parameters, Parameter{pick(g, "bytes", 16, 8, 1, 70, 0), pick(g, "access", ReadWrite, Read, Write)})
 	}
+	if g.fewOutputs { // so that many nodes meet on the same bytes
+		body.Nodes = []Node{{Arguments: []Argument{{Bytes: 24}, {Bytes: 72}}[:1+g.upTo("outputs", 1)]}, g.node()}
+	}
 	for range 1 + g.upTo("nodes", nodes) {
 		body.Nodes = append(body.Nodes, g.node())
 	}
@@ -132,7 +136,9 @@ func (g *generator) node() Node {
 
 func (g *generator) argument() Argument {
 	source := Boundary
-	if g.outputs {
+	if g.fewOutputs {
+		source = pick(g, "source", Earlier, Earlier, Boundary)
+	} else if g.outputs {
 		source = pick(g, "source", Fresh, Earlier, Boundary, Earlier)
 	}
 	if source == Fresh {
