@@ -21,3 +21,9 @@ jobs:
         with:
           go-version-file: go.mod
       - run: .ci/run
+      - uses: actions/upload-artifact@v4
+        if: failure()
+        with:
+          name: cases
+          path: "**/lockstep-out"
+          overwrite: true

@@ -146,9 +146,11 @@ func TestFindingsAreCountedBeyondThoseListed(t *testing.T) {
 
 // FuzzAudit checks that whatever the readers accept can be judged, and that allowing more skew never finds more.
 func FuzzAudit(f *testing.F) {
-	deps, records, _ := strings.Cut(cleanSample(f), "\f")
-	f.Add(deps, records, uint64(7))
-	f.Add(`{"edges": [[906, 913], [913, 908]]}`, records, uint64(300))
+	// The seeds are short, or the fuzzer would spend its time minimizing.
+	const records = `{"metadata":{"core_types":["aic","aiv","aiv"],"core_to_thread":[0,0,0]},` +
+		`"aicore_tasks":[[0,1,1,2,4],[0,4294969344,2,5,6],[1,3,1,7,8]],"aicpu_tasks":[[0,1,1,5],[0,2,3,7],[1,1,6,9]]}`
+	f.Add(`{"tasks":[{"task_id":1,"kernel_ids":[0,-1,-1],"block_num":1},{"task_id":2},{"task_id":3}],"edges":[[1,2],[2,3]]}`, records, uint64(1))
+	f.Add(`{"edges":[[3,1]]}`, records, uint64(7))
 	f.Fuzz(func(t *testing.T, deps, records string, skew uint64) {
 		strict, err := judgeText(deps, records, 0)
 		if err != nil {

@@ -88,7 +88,7 @@ func (f *fakeInput) Run(env *explorer.Env) {
 	case f.Suite != "part":
 	case bug == "crash":
 		debug.SetMaxStack(1 << 16)
-		overflow(0)
+		os.Exit(overflow(0))
 	case bug == "hang":
 		time.Sleep(time.Hour)
 	case bug == "killed once" && os.Mkdir(os.Getenv(logVariable)+"/killed", 0o700) == nil:

@@ -18,7 +18,7 @@ func (s Summary) Coverage() string {
 	for _, shard := range s.Shards {
 		seconds += shard.Seconds
 	}
-	shards := "shard " + s.Shards[0].Shard.String()
+	shards := fmt.Sprint("shard ", s.Shards[0].Shard)
 	if s.Merged {
 		shards = fmt.Sprintf("%d of %d shards", s.Shards[0].Count-len(s.MissingShards), s.Shards[0].Count)
 	}

@@ -157,11 +157,12 @@ func (w *worker) replay(ctx context.Context, saved *casefile.Case) check.CaseRes
 
 // finding returns nil if subject held.
 func (w *worker) finding(subject *casefile.Case, result check.CaseResult) (*finding, error) {
-	if result.Failed != nil {
+	switch {
+	case result.Failed != nil:
 		subject = result.Failed
-	} else if result.Inconclusive != "" {
+	case result.Inconclusive != "":
 		subject.Violation = unsettled(result.Inconclusive)
-	} else {
+	default:
 		return nil, nil
 	}
 	subject.Fault = w.fault

@@ -39,6 +39,8 @@ func TestRefusals(t *testing.T) {
 		{`"succ"`, `"to"`, `needs both "pred" and "succ"`},
 		{`["wait"]`, `"wait"`, "expected an array"},
 		{`["wait"]`, `[1]`, "expected a flag"},
+		{"[1, 7]", strings.Repeat("[", 100_000), "deeper than the limit"},
+		{someRecords, strings.Repeat("[", 100_000), "deeper than the limit"},
 		{"edges", "links", "unknown format"},
 	} {
 		_, err := ParseDeps(text(strings.Replace(someDeps, each.old, each.replacement, 1)))
@@ -57,7 +59,7 @@ func TestFind(t *testing.T) {
 	for path, content := range map[string]string{
 		"run/r0/d0/deps.json": someDeps, "run/r0/d0/" + chip: someRecords, "run/r0/d0/copy.json": someRecords,
 		"run/r1/d0/a.json": someRecords, "run/r1/d0/b.json": someDeps, "run/r1/d0/trace.json": `{"traceEvents": []}`,
-		"run/graph.json": someDeps, "lone/deps.json": someDeps, "other/" + older: someRecords, "none/x.json": "[]",
+		"run/graph.json": someDeps, "lone/deps.json": someDeps, "other/" + older: someRecords, "none/x.json": "{}",
 		"both/deps.json": someDeps, "both/" + chip: someRecords, "both/" + older: someRecords,
 	} {
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {

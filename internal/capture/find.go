@@ -90,15 +90,11 @@ func sniff(path string) (role, error) {
 		return noRole, err
 	}
 	scanner := jsonscan.New(file)
-	if scanner.Peek() == '[' {
-		scanner.Skip()
-	} else {
-		for key := range scanner.Object("edges", "aicore_tasks", "aicpu_tasks", "scheduler_tasks") {
-			if key == "edges" {
-				return depsRole, nil
-			}
-			return recordsRole, nil
+	for key := range scanner.Object("edges", "aicore_tasks", "aicpu_tasks", "scheduler_tasks") {
+		if key == "edges" {
+			return depsRole, nil
 		}
+		return recordsRole, nil
 	}
 	if err := scanner.Finish(); err != nil {
 		return noRole, err

@@ -182,6 +182,10 @@ func (s *Scanner) expected(what string) {
 		s.Failf(len(s.file.Text), "truncated: the file ends where %s should be", what)
 	case rest[0] == '/' || rest[0] == '#':
 		s.Failf(s.offset, "expected %s, found a comment, which JSON does not allow", what)
+	case rest[0] == '[' || rest[0] == '{':
+		start := s.offset
+		s.Skip() // If the value is cut short or nested too deeply, that says more.
+		s.Failf(start, "expected %s, found %q", what, string(rest[0]))
 	case rest[0] == '"':
 		s.Failf(s.offset, "expected %s, found a string", what)
 	case len(word) > 0:
