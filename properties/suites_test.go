@@ -3,7 +3,6 @@ package properties_test
 import (
 	"flag"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"testing"
 
@@ -96,7 +95,7 @@ func TestCasesSurviveTheirFiles(t *testing.T) {
 			}
 			replay := &explorer.Replay{Schedule: decoded.Schedule}
 			second := runner.RunInput(decoded.Input, replay)
-			if replay.Divergence() != "" || second.Steps != first.Steps || !reflect.DeepEqual(decoded.Schedule, generated.Schedule) {
+			if replay.Divergence() != "" || second.Steps != first.Steps || !slices.Equal(decoded.Schedule, generated.Schedule) {
 				t.Fatalf("%s: %d steps became %d; %s\n%s", each.Name, first.Steps, second.Steps, replay.Divergence(), encoded)
 			}
 		}
