@@ -12,7 +12,7 @@ import (
 // A generator draws one case. Its switches turn whole features off for that case.
 type generator struct {
 	*rapid.T
-	outputs, fewOutputs, flaws, explicit, shapes, lingering, racing bool
+	outputs, fewOutputs, flaws, explicit, shapes, lingering, racing, oneBuffer bool
 }
 
 func pick[T any](g *generator, label string, values ...T) T {
@@ -38,6 +38,7 @@ func generate(t *rapid.T, params suite.Params) explorer.Input {
 	g.outputs, g.flaws, g.explicit = !g.seldom("no outputs", 2), g.seldom("flaws", 2), g.flip("explicit edges")
 	g.shapes, g.lingering, g.racing = g.flip("shapes"), g.flip("lingering"), g.flip("racing")
 	g.fewOutputs = g.outputs && g.flip("few outputs")
+	g.oneBuffer = g.seldom("one buffer", 3)
 	nodes, requests := 6, 10
 	if params.Large {
 		nodes, requests = 60, 60
@@ -89,9 +90,7 @@ func roughBlocks(body Graph) int {
 
 func (g *generator) graph(nodes int) Graph {
 	body := Graph{Scalars: g.upTo("boundary scalars", 2)}
-	for range pick(g, "parameters", 1, 2, 0, 3) {
-		body.Parameters = append(body.Parameters, Parameter{pick(g, "bytes", 16, 8, 1, 70, 0), pick(g, "access", ReadWrite, Read, Write)})
-	}
+	body.Parameters = g.parameters()
 	if g.fewOutputs { // so that many nodes meet on the same bytes
 		body.Nodes = []Node{{Arguments: []Argument{{Bytes: 24}, {Bytes: 72}}[:1+g.upTo("outputs", 1)]}, g.node()}
 	}
@@ -110,6 +109,19 @@ func (g *generator) graph(nodes int) Graph {
 		body.MaxNodes = len(body.Nodes) - g.upTo("nodes over", 1)
 	}
 	return body
+}
+
+func (g *generator) parameters() (parameters []Parameter) {
+	if g.oneBuffer { // readers of all sizes, which may overlap, around one writer, which may not
+		for range 2 + g.upTo("readers", 1) {
+			parameters = append(parameters, Parameter{pick(g, "bytes", 1, 16, 48, 8, 0), Read})
+		}
+		return slices.Insert(parameters, g.upTo("writer", len(parameters)), Parameter{pick(g, "bytes", 1, 8), Write})
+	}
+	for range pick(g, "parameters", 1, 2, 0, 3) {
+		parameters = append(parameters, Parameter{pick(g, "bytes", 16, 8, 1, 70, 0), pick(g, "access", ReadWrite, Read, Write)})
+	}
+	return parameters
 }
 
 func (g *generator) node() Node {
@@ -176,6 +188,9 @@ func (g *generator) twin(original Graph) Graph {
 			func() { argument.Access = (argument.Access + 1) % (ReadWrite + 1) },
 			func() { argument.Index++ })
 	}
+	if len(node.After) > 0 { // as many edges, to other nodes
+		changes = slices.Insert(changes, 0, func() { node.After = append([]int{node.After[0] + 1}, node.After[1:]...) })
+	}
 	if len(node.Scalars) > 0 {
 		changes = append(changes,
 			func() { node.Scalars[0].Value ^= 1 << pick(g, "bit", 0, 32, 63) },
@@ -215,11 +230,14 @@ func (g *generator) launch(in *Input) Operation {
 		Linger: g.lingering && g.flip("linger"), Race: g.racing && g.flip("race"), Confine: g.flip("confine"),
 	}
 	body := in.Graphs[launch.Graph]
-	for range body.Parameters {
-		launch.Views = append(launch.Views, View{Offset: pick(g, "offset", 0, 8, 1, 16, 15, maxViewOffset)})
-		if g.seldom("other buffer", 3) {
-			launch.Views[len(launch.Views)-1].Shift = 1 + g.upTo("shift", 2)
+	for index := range body.Parameters {
+		view := View{Offset: pick(g, "offset", 0, 8, 1, 16, 15, maxViewOffset)}
+		if g.oneBuffer {
+			view.Shift = len(body.Parameters) - 1 - index
+		} else if g.seldom("other buffer", 3) {
+			view.Shift = 1 + g.upTo("shift", 2)
 		}
+		launch.Views = append(launch.Views, view)
 	}
 	for range body.Scalars {
 		launch.Scalars = append(launch.Scalars, g.scalar())

@@ -32,6 +32,9 @@ type Input struct {
 	Producer  []Operation `json:"producer,omitempty"`
 	Consumer  []Operation `json:"consumer,omitempty"`
 	Bystander []Operation `json:"bystander,omitempty"` // only pauses and closes
+	// LateDrain, if the consumer or the bystander closes, puts off the last pops until
+	// the producer has ended. Otherwise they would wake a producer that Close did not.
+	LateDrain bool `json:"late_drain,omitempty"`
 }
 
 // Validate implements [explorer.Input].

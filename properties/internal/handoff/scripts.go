@@ -31,9 +31,14 @@ func (in *Input) runOn(env *explorer.Env, queue Queue) {
 	}}
 	due := len(model.Items) + offered(in.Producer)
 	othersClose := model.Closed || closes(in.Producer) || closes(in.Bystander)
+	lateDrain := in.LateDrain && (closes(in.Consumer) || closes(in.Bystander))
 
 	s.start("producer", func() { s.produce(in.Producer, pushed) })
-	s.start("consumer", func() { s.consume(in.Consumer, due, othersClose) })
+	s.start("consumer", func() {
+		if due := s.consume(in.Consumer, due, othersClose); !lateDrain {
+			s.drain(due, othersClose || closes(in.Consumer))
+		}
+	})
 	if len(in.Bystander) > 0 {
 		s.start("bystander", func() {
 			for _, operation := range in.Bystander {
@@ -42,6 +47,9 @@ func (in *Input) runOn(env *explorer.Env, queue Queue) {
 		})
 	}
 	s.threads.Wait()
+	if lateDrain {
+		s.drain(0, true)
+	}
 	if length := queue.Len(); length != 0 {
 		env.Failf("quiet", "not empty", "every item was popped, but the ring's length is %d", length)
 	}
@@ -80,8 +88,9 @@ func (s *session) produce(script []Operation, last int) {
 	}
 }
 
-// consume runs the consumer's script, and then pops whatever is still due.
-func (s *session) consume(script []Operation, due int, willClose bool) {
+// consume runs the consumer's script, and returns how many items are still due.
+// It skips a blocking pop that nothing would ever end.
+func (s *session) consume(script []Operation, due int, willClose bool) int {
 	for _, operation := range script {
 		switch {
 		case !operation.Kind.Pops():
@@ -92,6 +101,11 @@ func (s *session) consume(script []Operation, due int, willClose bool) {
 			due -= count
 		}
 	}
+	return due
+}
+
+// drain pops what is due or, if the ring will close, everything until it does.
+func (s *session) drain(due int, willClose bool) {
 	for status := ring.OK; status != ring.Closed && (due > 0 || willClose); due-- {
 		_, status = s.pop(Operation{Kind: Pop})
 	}

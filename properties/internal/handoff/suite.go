@@ -75,6 +75,7 @@ func generate(t *rapid.T, params suite.Params) explorer.Input {
 	case "bystander":
 		in.Bystander = append(drawScript(t, in.Capacity, []Kind{Pause}, 0, 1), Operation{Kind: Close})
 	}
+	in.LateDrain = (closes(in.Consumer) || closes(in.Bystander)) && rapid.Bool().Draw(t, "late drain")
 	return in
 }
 
