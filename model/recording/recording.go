@@ -4,8 +4,8 @@
 package recording
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/lockstep/lockstep/model/tasks"
 )
@@ -59,15 +59,42 @@ func (c *Content) Add(graph *tasks.Graph, step *tasks.Step, name string, predece
 	c.Nodes, c.RequiredHeap = append(c.Nodes, node), graph.RequiredHeap()
 }
 
+// spelling writes out every field, each group under a letter of its own.
+func (c *Content) spelling() string {
+	var text []byte
+	group := func(letter byte, numbers ...int64) {
+		text = append(text, letter)
+		for _, number := range numbers {
+			text = append(strconv.AppendInt(text, number, 10), ' ')
+		}
+	}
+	group('g', int64(c.Scalars), int64(c.RequiredHeap))
+	for _, parameter := range c.Parameters {
+		group('p', int64(parameter.Size), int64(parameter.Access))
+	}
+	for _, node := range c.Nodes {
+		group('n', int64(node.Kernel.Skip), int64(node.Kernel.Limit), int64(node.Shape), int64(node.Blocks), int64(node.Offset))
+		text = strconv.AppendBool(strconv.AppendQuote(text, node.Name), node.SyncStart)
+		for _, earlier := range node.Predecessors {
+			group('e', int64(earlier))
+		}
+		for _, place := range node.Places {
+			group('a', int64(place.Source), int64(place.Offset), int64(place.Length), int64(place.Access))
+		}
+		for _, scalar := range node.Scalars {
+			group('s', int64(scalar.Value))
+			text = strconv.AppendBool(text, scalar.Parameter)
+		}
+	}
+	return string(text)
+}
+
 // A Catalogue numbers contents in the order they are first seen. The zero value is empty.
 type Catalogue struct{ numbers map[string]int }
 
 // Intern returns the content's number. Two contents share one only if they are equal in full.
 func (c *Catalogue) Intern(content *Content) int {
-	key := fmt.Sprint(*content)
-	for _, node := range content.Nodes {
-		key += fmt.Sprintf("%q", node.Name) // unquoted, a name could pass for other fields
-	}
+	key := content.spelling()
 	if c.numbers == nil {
 		c.numbers = map[string]int{}
 	}

@@ -54,8 +54,13 @@ func generate(t *rapid.T, params suite.Params) explorer.Input {
 			in.Graphs = append(in.Graphs, g.graph(nodes))
 		}
 	}
+	if g.seldom("many twins", 3) {
+		for range 8 {
+			in.Graphs = append(in.Graphs, g.twin(in.Graphs[0]))
+		}
+	}
 	if g.seldom("crowd", 5) {
-		in.Crowd = pick(g, "crowd", 40, 40, 400)
+		in.Crowd = pick(g, "crowd", 40, 40, 40, 300)
 	}
 	footprint := roughBlocks(in.Graphs[0])
 	in.HeapBlocks = max(1, footprint*pick(g, "launches that fit", 1, 2, 3, 1, 5)+pick(g, "slack", 0, 1, 3, -1))
