@@ -11,6 +11,9 @@ import (
 // that goroutine and none back, so threads are ordered only by the program's own
 // synchronization.
 
+// RaceReportNote ends the message of a data race.
+const RaceReportNote = "; the race detector's report is on standard error"
+
 // startGoroutine is called by the parent, so that the race detector sees the
 // edge of a go statement.
 //
@@ -55,7 +58,7 @@ func (r *run) driveChannels() {
 		hook.Acquire(unsafe.Pointer(&r.inbox))
 		if hook.Races() != r.racesBefore {
 			r.fail(Violation{Invariant: "race", Cause: "data race",
-				Message: threadLabel(&r.state, t.id) + " took part in a data race; the race detector's report is on standard error"})
+				Message: threadLabel(&r.state, t.id) + " took part in a data race" + RaceReportNote})
 		}
 		r.next = r.serve(t)
 	}

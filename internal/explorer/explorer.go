@@ -38,9 +38,12 @@ type Config struct {
 	// Daemons ends the run when the first thread does. Otherwise a thread that
 	// is left for good violates "quiet".
 	Daemons bool
-	// Hurry moves the clock on while threads stay busy, for programs whose workers
-	// never block until a timer stops them. See Result.Hurried.
-	Hurry bool
+	// Ordinary is for programs that were not written for the seam. Their workers may
+	// stay busy until a timer stops them, so the clock moves then too, and a loop
+	// of theirs that only reads is never taken for a livelock.
+	Ordinary bool
+	// Patient never lets the clock outrun a real one. See Result.Hurried.
+	Patient bool
 	// Trace records Result.Trace, and where each thread waits. It is slow.
 	Trace bool
 	// Channels switches threads by channels instead of coroutines. The race
@@ -130,8 +133,8 @@ type Result struct {
 	Steps int
 	// FairPhase says that the explorer took over from the strategy at some point.
 	FairPhase bool
-	// Hurried says that a timer fired while threads were still getting work done,
-	// perhaps sooner than it would on a real clock.
+	// Hurried says that the clock outran a real one while threads could run, so a
+	// timeout may have expired that never would have.
 	Hurried bool
 	// Goals lists what the program passed to Env.Reach, each once.
 	Goals []string

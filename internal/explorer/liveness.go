@@ -20,9 +20,13 @@ const (
 	// forGood is how long the first thread must be blocked, while only timers keep
 	// others busy, to count as blocked for good. It is go test's own timeout.
 	forGood = 10 * time.Minute
-	// Under Config.Hurry, busySteps in which no timer fires take firstHurry, which then doubles.
-	busySteps  = 100_000
+	// forGoodSteps is how many steps the others must take meanwhile.
+	forGoodSteps = 200_000
+	// Under Config.Ordinary, busySteps in which no timer fires take firstHurry, which then doubles.
+	busySteps  = 20_000
 	firstHurry = time.Millisecond
+	// stepTime is what a step takes on a real clock, with the work around it.
+	stepTime = 100 * time.Nanosecond
 )
 
 // liveness is the state behind virtual time, the fair phase and the verdicts on hangs.
@@ -33,9 +37,9 @@ type liveness struct {
 	fair         bool
 	fairState    uint64
 	quantum      time.Duration
-	lastQuantum  int // the step at which spinning last moved the clock
-	busySince    int // the step at which a timer last fired, or the clock was hurried
 	hurry        time.Duration
+	lastMoved    int           // the step at which the clock last moved
+	busyTime     time.Duration // how far it has moved while threads could run
 }
 
 func (r *run) progress() {
@@ -65,6 +69,9 @@ func (r *run) noteSpin(t *thread) {
 		t.spinCredit += rereadsPerSpin
 	}
 	t.rereads, t.lastYield = 0, r.steps
+	if t.kind == hook.Yield || !r.config.Ordinary {
+		t.lastSpin = r.steps
+	}
 }
 
 // review does what is too rare for every step: it moves the clock and applies
@@ -97,7 +104,7 @@ func (r *run) awaitTimer() {
 			return
 		}
 	}
-	r.state.Now, r.quantum, r.hurry, r.busySince = deadline, 0, 0, r.steps
+	r.state.Now, r.quantum, r.hurry, r.lastMoved = deadline, 0, 0, r.steps
 	r.listEnabled()
 }
 
@@ -132,25 +139,29 @@ func (r *run) spendQuantum() {
 	for _, id := range r.state.Enabled {
 		r.threads[id].spinCredit = 0
 	}
-	r.advance(r.quantum, r.lastChange > r.lastQuantum && r.quantum > firstQuantum)
-	r.lastQuantum = r.steps
+	r.advance(r.quantum)
 }
 
 // advance moves the clock by d while threads can run, but not past the next timer.
-func (r *run) advance(d time.Duration, working bool) {
+func (r *run) advance(d time.Duration) {
+	elapsed := time.Duration(r.steps-r.lastMoved) * stepTime
+	if r.config.Patient {
+		d = elapsed
+	}
 	now := r.state.Now + min(d, endOfTime-r.state.Now)
 	if deadline := r.nextDeadline(); deadline != hook.Forever && deadline <= now {
-		now, r.quantum, r.busySince = deadline, 0, r.steps
-		r.result.Hurried = r.result.Hurried || working
+		now, r.quantum = deadline, 0
 	}
-	r.state.Now = now
+	r.result.Hurried = r.result.Hurried || now-r.state.Now > elapsed
+	r.busyTime += now - r.state.Now
+	r.state.Now, r.lastMoved = now, r.steps
 	r.listEnabled()
 }
 
 func (r *run) applyBudgets() {
-	if r.config.Hurry && r.steps-r.busySince >= busySteps && r.nextDeadline() != hook.Forever {
-		r.hurry, r.busySince = min(max(2*r.hurry, firstHurry), forGood), r.steps
-		r.advance(r.hurry, true)
+	if r.config.Ordinary && r.steps-r.lastMoved >= busySteps && r.nextDeadline() != hook.Forever {
+		r.hurry = min(max(2*r.hurry, firstHurry), forGood)
+		r.advance(r.hurry)
 	}
 	if r.config.Daemons {
 		r.judgeFirstThread()
@@ -158,7 +169,11 @@ func (r *run) applyBudgets() {
 	stalled, limit := r.steps-r.lastProgress, r.config.UnfairSteps+r.config.FairSteps
 	switch {
 	case r.steps >= r.config.MaxSteps:
-		r.giveUp(fmt.Sprintf("the run had not ended after %d steps", r.steps))
+		reason := fmt.Sprintf("the run had not ended after %d steps", r.steps)
+		if frames := Callers(); len(frames) > 0 { // only the coroutine back end is on the thread's stack
+			reason += ", the last at " + frames[0].String()
+		}
+		r.giveUp(reason)
 	case stalled < r.config.UnfairSteps:
 		r.nextReview = r.lastProgress + r.config.UnfairSteps
 	case stalled < limit:
@@ -167,7 +182,7 @@ func (r *run) applyBudgets() {
 		r.judgeFairPhase()
 		r.nextReview = r.steps + r.config.UnfairSteps
 	}
-	r.nextReview = min(r.nextReview, r.config.MaxSteps)
+	r.nextReview = min(r.nextReview, r.config.MaxSteps, r.steps+busySteps)
 }
 
 // judgeFairPhase decides whether a program that has used up a fair phase is
@@ -176,7 +191,7 @@ func (r *run) judgeFairPhase() {
 	since := r.steps - r.config.FairSteps
 	onlySpinning := r.lastChange <= since && r.nextDeadline() == hook.Forever
 	for _, t := range r.live {
-		onlySpinning = onlySpinning && (t.lastStep <= since || t.lastYield > since)
+		onlySpinning = onlySpinning && (t.lastStep <= since || t.lastSpin > since)
 	}
 	if r.config.Finite || onlySpinning {
 		r.failHung("livelock", fmt.Sprintf("%d fair steps made no progress", r.config.FairSteps))
@@ -186,12 +201,12 @@ func (r *run) judgeFairPhase() {
 
 // judgeFirstThread keeps an endless ticker from hiding that the first thread is blocked for good.
 func (r *run) judgeFirstThread() {
-	since, first := r.steps-r.config.FairSteps, r.threads[0]
+	since, first := r.steps-min(r.config.FairSteps, forGoodSteps), r.threads[0]
 	firstHasTimer := first.deadline != hook.Forever
 	if first.wait.Deadline != nil {
 		r.guard(func() { firstHasTimer = firstHasTimer || first.wait.Deadline() != hook.Forever })
 	}
-	if !first.done && first.lastStep <= since && !firstHasTimer && r.state.Now-first.lastRan >= forGood {
+	if !first.done && first.lastStep <= since && !firstHasTimer && r.state.Now-first.lastRan-r.busyTime >= forGood {
 		r.failHung("blocked for good", fmt.Sprintf("%s has been blocked for %v of virtual time, while others only ran on timers",
 			threadLabel(&r.state, 0), r.state.Now-first.lastRan))
 	}

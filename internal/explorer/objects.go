@@ -107,7 +107,7 @@ func (r *run) perform(t *thread) int64 {
 	case hook.Start, hook.Resume, hook.Yield, hook.AwaitReaders, hook.CondWait, hook.GroupWait:
 	case hook.Load, hook.CompareAndSwap: // a swap that succeeds is accounted for at its Resume
 		object.read(t)
-	case hook.Store, hook.Update, hook.Cancel:
+	case hook.Store, hook.Update:
 		r.signal(t, object)
 	case hook.Lock, hook.TryLock, hook.Unlock, hook.ReadLock, hook.TryReadLock, hook.ReadUnlock:
 		return truth(object.performOnLock(t, r.steps))

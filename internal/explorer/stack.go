@@ -62,10 +62,11 @@ func Callers() []Frame {
 }
 
 // The module lockstep.invalid is the explorer as it is carried into users' builds.
-var machinery = regexp.MustCompile(`^(runtime|iter|sync|time|internal/[a-z/]+)\.|/lockstep/(internal/(explorer|suite)|runtime/seam|properties/sim)[./]|^lockstep\.invalid/`)
+var machinery = regexp.MustCompile(`^(runtime|iter|sync|time|reflect|math/rand(/v2)?|internal/[a-z/]+)\.|/lockstep/(internal/(explorer|suite)|runtime/seam|properties/sim)[./]|^lockstep\.invalid/`)
 
 func isMachinery(function, file string) bool {
-	return machinery.MatchString(function) && !strings.HasSuffix(file, "_test.go")
+	// A stand-in's closure that was inlined bears the name of the program's function.
+	return (machinery.MatchString(function) || strings.Contains(file, "/explorer/standin/")) && !strings.HasSuffix(file, "_test.go")
 }
 
 // A crash is a panic that ended a thread.

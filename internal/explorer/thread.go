@@ -54,6 +54,7 @@ type thread struct {
 	lastRan    time.Duration
 	rereads    int // loads of an unchanged value since the thread last counted as spinning
 	lastYield  int
+	lastSpin   int // the last yield that cannot be part of a loop with an end
 	spinCredit int
 
 	coroutine *coroutine
@@ -89,12 +90,17 @@ func (t *thread) Choose(n int) int {
 
 //go:norace
 func (t *thread) Go(name string, body func()) {
+	t.Spawn(name, body)
+	t.Step(hook.Resume, nil, 0)
+}
+
+//go:norace
+func (t *thread) Spawn(name string, body func()) {
 	if t.run.ended {
 		runtime.Goexit()
 	}
 	t.request, t.child = requestSpawn, t.run.newThread(name, body)
 	t.ask()
-	t.Step(hook.Resume, nil, 0)
 }
 
 //go:norace

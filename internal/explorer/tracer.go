@@ -12,6 +12,7 @@ import (
 type tracer struct {
 	trace  Trace
 	names  []string
+	taken  map[string]bool
 	frames map[callStack][]Frame
 }
 
@@ -31,10 +32,13 @@ func (tr *tracer) resolve(stack callStack) []Frame {
 func (tr *tracer) name(t *thread) string {
 	for id := len(tr.names); id <= int(t.id); id++ {
 		name := threadLabel(&t.run.state, ThreadID(id))
-		if slices.Contains(tr.names, name) {
+		if tr.taken[name] {
 			name = fmt.Sprintf("%s (thread %d)", name, id)
 		}
-		tr.names = append(tr.names, name)
+		if tr.taken == nil {
+			tr.taken = map[string]bool{}
+		}
+		tr.names, tr.taken[name] = append(tr.names, name), true
 	}
 	return tr.names[t.id]
 }

@@ -18,9 +18,8 @@ type Search struct {
 	// Run selects tests and subtests, as go test's -run does.
 	Run  string
 	Seed uint64
-	// Budget is shared by all tests, and leaves out building and shrinking. Each
-	// test gets one schedule whatever is left.
-	Budget time.Duration
+	// The budget is shared by all tests, and leaves out building and shrinking.
+	testjob.Limits
 	// Progress is told what is being done, and Done of each test as it ends.
 	// They are never called at the same time.
 	Progress func(text string)
@@ -77,7 +76,7 @@ func (s *Search) share(ctx context.Context, tasks []task) error {
 			s.Progress("exploring " + next.test)
 			mutex.Unlock()
 			began := time.Now()
-			report, err := next.explore(ctx, subtests, s.Seed, budget)
+			report, err := next.explore(ctx, subtests, s.Seed, testjob.Limits{Budget: budget, Schedules: s.Schedules})
 			mutex.Lock()
 			// A test that overruns takes nothing from the others.
 			left += max(0, budget-time.Since(began)) / time.Duration(workers)
@@ -94,11 +93,11 @@ func (s *Search) share(ctx context.Context, tasks []task) error {
 	return failure
 }
 
-func (t task) explore(ctx context.Context, subtests string, seed uint64, budget time.Duration) (Report, error) {
+func (t task) explore(ctx context.Context, subtests string, seed uint64, limits testjob.Limits) (Report, error) {
 	if ctx.Err() != nil {
 		return Report{Input: t.binary.input(t.test, subtests), Outcome: testjob.Outcome{Verdict: explorer.Inconclusive, Detail: "interrupted"}}, nil
 	}
-	return t.binary.Explore(ctx, t.test, subtests, seed, budget)
+	return t.binary.Explore(ctx, t.test, subtests, seed, limits)
 }
 
 // Replay builds the test that a saved case names, and runs the case. If options

@@ -51,11 +51,11 @@ func (b *Binary) input(test, subtests string) testjob.Input {
 
 // Explore searches one test's schedules. A violation is reported only once it
 // has replayed in a fresh process, so earlier schedules had no part in it.
-func (b *Binary) Explore(ctx context.Context, test, subtests string, seed uint64, budget time.Duration) (Report, error) {
+func (b *Binary) Explore(ctx context.Context, test, subtests string, seed uint64, limits testjob.Limits) (Report, error) {
 	report := Report{Input: b.input(test, subtests)}
 	caseFile := b.path + "-" + rand.Text() + ".json"
 	var err error
-	report.Outcome, err = b.run(ctx, testjob.Job{Input: report.Input, Seed: seed, Budget: budget, CaseFile: caseFile})
+	report.Outcome, err = b.run(ctx, testjob.Job{Input: report.Input, Seed: seed, Limits: limits, CaseFile: caseFile})
 	if err != nil || report.Verdict != explorer.Violated {
 		return report, err
 	}

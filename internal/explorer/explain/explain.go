@@ -73,7 +73,11 @@ func Summary(failed *casefile.Case) string {
 	case len(failed.Schedule) > 0:
 		summary += ", " + Count(failed.Schedule.Preemptions(), "preemption")
 	}
-	if from := failed.ShrunkFrom; from != nil && *from != failed.Size() {
+	switch from, size := failed.ShrunkFrom, failed.Size(); {
+	case from == nil || from.Operations == size.Operations && from.Preemptions == size.Preemptions:
+	case from.Operations == size.Operations:
+		summary += fmt.Sprintf(" (shrunk from %d)", from.Preemptions)
+	default:
 		summary += fmt.Sprintf(" (shrunk from %s, %s)", Count(from.Operations, "operation"), Count(from.Preemptions, "preemption"))
 	}
 	return summary

@@ -24,6 +24,8 @@ type Thread interface {
 	Await(wait Wait) bool
 	// Go starts a thread.
 	Go(name string, body func())
+	// Spawn is Go without the step that follows it, for a caller about to wait.
+	Spawn(name string, body func())
 	// Choose returns a recorded choice in [0, n).
 	Choose(n int) int
 	// Now returns the virtual time since the run began.

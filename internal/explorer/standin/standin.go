@@ -101,13 +101,17 @@ func Local[T any]() *T {
 }
 
 // Go is the go statement.
-func Go(name string, body func()) {
-	thread := Self()
+func Go(name string, body func()) { Self().Go(name, counted(body)) }
+
+// Spawn is Go for a caller that is about to wait for the new goroutine.
+func Spawn(name string, body func()) { Self().Spawn(name, counted(body)) }
+
+func counted(body func()) func() {
 	countGoroutines(1)
-	thread.Go(name, func() {
+	return func() {
 		defer countGoroutines(-1)
 		body()
-	})
+	}
 }
 
 // Goroutines counts the program's goroutines that have not ended.

@@ -108,7 +108,7 @@ func (t *Timer) Reset(d, period time.Duration) bool {
 		*generation = t.generation
 	})
 	if t.call != nil {
-		thread.Go(t.name, func() { t.await(Peek(generation)) })
+		thread.Spawn(t.name, func() { t.await(Peek(generation)) })
 	}
 	return pending
 }
@@ -154,8 +154,6 @@ func (t *Timer) await(generation int) {
 		},
 	})
 	if Peek(fired) {
-		countGoroutines(1)
-		defer countGoroutines(-1)
-		t.call()
+		counted(t.call)()
 	}
 }

@@ -20,6 +20,8 @@ const (
 	Variable = "LOCKSTEP_TEST_JOB"
 	// Race is the Build of a test that runs under the race detector.
 	Race = "race"
+	// Patient is the Clock of a test that ran under explorer.Config.Patient.
+	Patient = "patient"
 	// ScheduleLimit is how long one schedule may take, in real time.
 	ScheduleLimit = 20 * time.Second
 	// ShrinkLimit is how long shrinking may take.
@@ -33,6 +35,7 @@ type Input struct {
 	// Subtests is the part of -run after the first slash.
 	Subtests string `json:"subtests,omitempty"`
 	Build    string `json:"build,omitempty"`
+	Clock    string `json:"clock,omitempty"`
 }
 
 // Validate implements explorer.Input.
@@ -44,6 +47,8 @@ func (i *Input) Validate() error {
 		return errors.New(`"test" must name a test`)
 	case i.Build != "" && i.Build != Race:
 		return fmt.Errorf(`"build" must be %q or absent, not %q`, Race, i.Build)
+	case i.Clock != "" && i.Clock != Patient:
+		return fmt.Errorf(`"clock" must be %q or absent, not %q`, Patient, i.Clock)
 	}
 	_, err := Patterns(i.Subtests)
 	return err
@@ -92,11 +97,18 @@ func Patterns(pattern string) ([]*regexp.Regexp, error) {
 	return levels, nil
 }
 
+// Limits bound a search. It runs at least one schedule.
+type Limits struct {
+	Budget time.Duration
+	// Schedules, if not 0, is the most to run.
+	Schedules int
+}
+
 // A Job is one process's work.
 type Job struct {
-	Input  Input
-	Seed   uint64
-	Budget time.Duration
+	Input Input
+	Seed  uint64
+	Limits
 	// Replay says to run the case in CaseFile. Otherwise a failure is written there.
 	Replay   bool
 	CaseFile string

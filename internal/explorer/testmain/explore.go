@@ -26,16 +26,12 @@ const repeatEvery = 64
 func (p *program) explore(ctx context.Context) testjob.Outcome {
 	outcome := testjob.Outcome{Verdict: explorer.Held, Skipped: true}
 	portfolio, end := strategy.NewPortfolio(job.Seed), time.Now().Add(job.Budget)
-	for more := true; more; more = !outcome.Sequential && time.Now().Before(end) && ctx.Err() == nil {
-		result := p.runner.RunInput(p, portfolio.Next())
+	for more := true; more; more = !outcome.Sequential && outcome.Schedules != job.Schedules && time.Now().Before(end) && ctx.Err() == nil {
+		result := p.runPatiently(portfolio.Next())
 		outcome.Schedules++
 		switch {
 		case result.Verdict == explorer.Inconclusive:
 			return inconclusive(outcome, result.Reason)
-		case result.Verdict == explorer.Violated && result.Hurried && result.Violation.Invariant != "race":
-			first, _, _ := strings.Cut(result.Violation.Message, "\n")
-			return inconclusive(outcome, "it fails once the clock is moved on past goroutines that stay busy, "+
-				"which a real clock might not do: "+first)
 		case result.Verdict == explorer.Violated:
 			return p.keep(ctx, outcome, &result)
 		}
@@ -49,6 +45,17 @@ func (p *program) explore(ctx context.Context) testjob.Outcome {
 		}
 	}
 	return outcome
+}
+
+// runPatiently does not trust a failure under a clock that outran a real one,
+// since it may be the test's own timeout. From then on, the clock keeps pace.
+func (p *program) runPatiently(next explorer.Strategy) explorer.Result {
+	result := p.runner.RunInput(p, next)
+	if result.Verdict != explorer.Violated || !result.Hurried {
+		return result
+	}
+	p.Clock = testjob.Patient
+	return p.runner.RunInput(p, &explorer.Replay{Schedule: slices.Clone(result.Schedule), Then: strategy.NewRandom(job.Seed)})
 }
 
 func inconclusive(outcome testjob.Outcome, reason string) testjob.Outcome {
@@ -103,6 +110,7 @@ func (p *program) replay() testjob.Outcome {
 	switch divergence := replay.Divergence(); {
 	case result.Verdict == explorer.Violated:
 		saved.Failure = *search.FailureOf(p, &result)
+		saved.Violation.Message = strings.TrimSuffix(saved.Violation.Message, explorer.RaceReportNote)
 		outcome.Verdict, outcome.Detail = explorer.Violated, explain.Text(saved, result.Trace, explain.Options{})+raceReport()
 	case result.Verdict == explorer.Inconclusive:
 		return inconclusive(outcome, result.Reason)

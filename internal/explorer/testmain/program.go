@@ -42,7 +42,7 @@ var packages []Package
 // Register adds a package. Its init function calls it.
 func Register(p Package) { packages = append(packages, p) }
 
-var rules = explorer.Config{Daemons: true, Hurry: true, MaxSteps: 20_000_000, StuckAfter: 5 * time.Second}
+var rules = explorer.Config{Daemons: true, Ordinary: true, FairSteps: 2_000_000, MaxSteps: 20_000_000, StuckAfter: 5 * time.Second}
 
 // A program is one test, with all that go test would do around it.
 type program struct {
@@ -84,7 +84,7 @@ func newProgram(input testjob.Input) (*program, error) {
 		}
 	})
 	p.overdue = time.AfterFunc(testjob.ScheduleLimit, func() {
-		abandon(fmt.Sprintf("one schedule took more than %v", testjob.ScheduleLimit))
+		abandon(fmt.Sprintf("one schedule took more than %v%s", testjob.ScheduleLimit, testPlace(input.Test)))
 	})
 	var err error
 	p.subtests, err = testjob.Patterns(input.Subtests)
@@ -95,7 +95,10 @@ func newProgram(input testjob.Input) (*program, error) {
 func (p *program) MarshalJSON() ([]byte, error) { return json.Marshal(p.Input) }
 
 // Configure gives the rules of a Go program.
-func (p *program) Configure(config *explorer.Config) { *config = rules }
+func (p *program) Configure(config *explorer.Config) {
+	*config = rules
+	config.Patient = p.Clock == testjob.Patient
+}
 
 // Run implements explorer.Input.
 func (p *program) Run(env *explorer.Env) {

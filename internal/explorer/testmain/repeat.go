@@ -1,6 +1,8 @@
 package testmain
 
 import (
+	"path"
+	"regexp"
 	"runtime"
 	"runtime/metrics"
 	"slices"
@@ -13,7 +15,7 @@ import (
 // trusted, if they differ or, when asked to look, if goroutines ran uncontrolled.
 func (p *program) repeat(first *explorer.Result, countGoroutines bool) string {
 	schedule, verdict, violation, steps := slices.Clone(first.Schedule), first.Verdict, first.Violation, first.Steps
-	config := rules
+	config := explorer.ConfigFor(p)
 	config.Channels = countGoroutines // then each thread is one new goroutine
 	again := func() (result explorer.Result, same bool, strays int) {
 		replay, before := &explorer.Replay{Schedule: schedule}, goroutinesCreated()
@@ -76,12 +78,25 @@ func goroutinesCreated() int {
 
 // strayOrigin names the function that started a goroutine which is still there.
 func strayOrigin() string {
-	dump := make([]byte, 1<<20)
-	for line := range strings.Lines(string(dump[:runtime.Stack(dump, true)])) {
+	for line := range strings.Lines(allStacks()) {
 		creator, found := strings.CutPrefix(line, "created by ")
 		if found && !strings.Contains(creator, "lockstep") && !strings.HasPrefix(creator, "iter.") && !strings.HasPrefix(creator, "os/signal.") {
 			return " in " + strings.Fields(creator)[0]
 		}
 	}
 	return ""
+}
+
+// testPlace says which line the test's own function has got to.
+func testPlace(test string) string {
+	frame := regexp.MustCompile(regexp.QuoteMeta(explorer.RenamedPrefix+test) + `\(.*\n\t(.*:\d+)`)
+	if match := frame.FindStringSubmatch(allStacks()); match != nil {
+		return ", and was at " + path.Base(match[1])
+	}
+	return ""
+}
+
+func allStacks() string {
+	dump := make([]byte, 16<<20)
+	return string(dump[:runtime.Stack(dump, true)])
 }

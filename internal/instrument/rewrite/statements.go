@@ -29,6 +29,9 @@ func (f *file) goStatement(statement *ast.GoStmt) string {
 		f.substitutes[operand] = strings.Join(names, ", ") + f.mark(statement.Go)
 	}
 	body := "func() {" + f.text(statement.Call) + "}"
+	if signature, ok := f.core(statement.Call.Fun).(*types.Signature); ok && len(operands) == 1 && signature.String() == "func()" {
+		body = f.substitutes[operands[0]] // spares the thread a frame that the source does not have
+	}
 	for _, operand := range operands {
 		delete(f.substitutes, operand)
 	}

@@ -64,9 +64,9 @@ type T struct {
 
 	ctx      context.Context
 	cancel   context.CancelFunc
-	released chan struct{} // closed once Run may return: the test has ended, or is parallel
-	returned chan struct{} // closed once the function has, which lets parallel subtests go on
-	ended    chan struct{}
+	released event // once Run may return: the test has ended, or is parallel
+	returned event // once the function has, which lets parallel subtests go on
+	ended    event
 
 	// Only uninstrumented functions touch these, so that they order nothing.
 	failed, skipped, parallel bool
@@ -79,10 +79,8 @@ type T struct {
 // start runs f on a thread of its own, and waits until it ends or turns parallel.
 func (t *T) start(f func(*T)) {
 	t.ctx, t.cancel = controlled.WithCancel(context.Background())
-	t.released, t.ended = standin.MakeSignal("end of "+t.name), standin.MakeSignal("end of "+t.name)
-	t.returned = standin.MakeSignal("return of " + t.name)
 	t.m.countThread()
-	standin.Go(t.name, func() {
+	standin.Spawn(t.name, func() {
 		returned := false
 		defer func() {
 			if cause := recover(); cause != nil {
@@ -96,18 +94,14 @@ func (t *T) start(f func(*T)) {
 		f(t)
 		returned = true
 	})
-	standin.Receive(t.released)
+	t.released.await(t.name)
 }
 
 func (t *T) finish() {
-	waiting := false
+	t.returned.fire()
 	for subtest := range each(&t.subtests) {
 		if standin.Peek(&subtest.parallel) {
-			if !waiting {
-				waiting = true
-				standin.Close(t.returned)
-			}
-			standin.Receive(subtest.ended)
+			subtest.ended.await(subtest.name)
 		}
 	}
 	defer func() {
@@ -115,9 +109,9 @@ func (t *T) finish() {
 			panic(cause)
 		}
 		if standin.Peek(&t.parallel) {
-			standin.Close(t.ended)
+			t.ended.fire()
 		} else {
-			standin.Close(t.released)
+			t.released.fire()
 		}
 	}()
 	t.cancel()
@@ -173,8 +167,8 @@ func (t *T) Parallel() {
 	}
 	set(&t.parallel)
 	set(&t.m.parallel)
-	standin.Close(t.released)
-	standin.Receive(t.parent.returned)
+	t.released.fire()
+	t.parent.returned.await(t.parent.name)
 }
 
 // SkipNow is testing.T.SkipNow.

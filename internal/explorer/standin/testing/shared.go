@@ -53,3 +53,20 @@ func contains[T comparable](top **list[T], item T) bool {
 	}
 	return false
 }
+
+// An event happens once. Unlike a channel it takes no step to fire or to begin
+// waiting for, so the test's own plumbing adds no schedules.
+type event struct{ fired bool }
+
+func (e *event) fire() {
+	hook.Release(unsafe.Pointer(e))
+	standin.Self().Do(func() { e.fired = true })
+}
+
+func (e *event) await(test string) {
+	standin.Self().Await(hook.Wait{
+		Kind: hook.Receive, Name: test, Timeout: hook.Forever,
+		Ready: func() bool { return e.fired }, Describe: func() string { return "goes on after " + test },
+	})
+	hook.Acquire(unsafe.Pointer(e))
+}

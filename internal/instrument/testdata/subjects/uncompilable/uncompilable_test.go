@@ -1,0 +1,5 @@
+package uncompilable
+
+import "testing"
+
+func TestNothing(t *testing.T) { missing() }
