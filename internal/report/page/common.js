@@ -25,6 +25,14 @@ const entries = data.entries.map(([step, thread, flags, ...texts], index) => {
   return { index, step: sequential ? index + 1 : step, thread, kind, text, frames, now, tone, preemption: Boolean(flags & 2) };
 });
 
+// The key steps are events, waits, and the two sides of each preemption.
+for (const entry of entries) {
+  entry.key = entry.preemption || entry.tone !== "read" && entry.tone !== "write";
+  if (!entry.preemption) continue;
+  const before = entries.slice(Math.max(0, entry.index - 2), entry.index).findLast((other) => other.kind !== "resume");
+  if (before) before.key = true;
+}
+
 const selection = {
   index: -1,
   listeners: [],

@@ -1,7 +1,7 @@
 
 // The task graph as lists of neighbours, and its layout in rows from top to bottom.
 
-const tasks = data.tasks.map((name) => ({ name, sources: [], targets: [], depth: 0 }));
+const tasks = data.tasks.map((name, index) => ({ name, index, sources: [], targets: [], depth: 0 }));
 for (const [from, to] of data.edges) {
   tasks[from].targets.push(tasks[to]);
   tasks[to].sources.push(tasks[from]);
@@ -30,17 +30,45 @@ function nearest(centre, limit) {
     task.sources.every(add);
     task.targets.every(add);
   }
-  tasks.slice(Math.min(tasks.indexOf(centre), tasks.length - limit)).every(add);
+  tasks.slice(Math.min(centre.index, tasks.length - limit)).every(add);
   return found;
 }
 
-// layOut gives each task a box. A row is sorted by where its tasks' sources
-// are, which keeps most edges from crossing, and each box is put as close to
-// below them as its neighbours allow.
+// components splits tasks into the groups that edges among them connect.
+function components(shown) {
+  const [left, groups] = [new Set(shown), []];
+  for (const first of left) {
+    left.delete(first);
+    const group = [first];
+    for (const task of group) group.push(...task.sources.concat(task.targets).filter((other) => left.delete(other)));
+    groups.push(group.sort((a, b) => a.index - b.index));
+  }
+  return groups;
+}
+
+const [GAP, PITCH, MARGIN] = [14, 66, 14];
+
+// layOut gives each task a box, and sets unconnected groups side by side.
 function layOut(shown, widthOf) {
-  const [GAP, PITCH, MARGIN] = [14, 66, 14];
   const boxes = new Map();
-  const rows = [...Map.groupBy(shown, (task) => task.depth)].sort(([a], [b]) => a - b).map(([, row]) => row);
+  let [right, rows] = [2 * MARGIN, 0];
+  for (const group of components(shown)) {
+    const placed = layOutGroup(group, widthOf);
+    const shift = right + GAP - Math.min(...placed.map((box) => box.x - box.width / 2));
+    for (const box of placed) {
+      box.x += shift;
+      boxes.set(box.task, box);
+      [right, rows] = [Math.max(right, box.x + box.width / 2), Math.max(rows, box.level + 1)];
+    }
+  }
+  return { boxes, width: right + 3 * MARGIN, height: rows * PITCH - MARGIN / 2 };
+}
+
+// A row is sorted by where its tasks' sources are, which keeps most edges from
+// crossing, and each box is put as close to below them as its neighbours allow.
+function layOutGroup(group, widthOf) {
+  const boxes = new Map();
+  const rows = [...Map.groupBy(group, (task) => task.depth)].sort(([a], [b]) => a - b).map(([, row]) => row);
   const mean = (numbers) => numbers.reduce((sum, number) => sum + number, 0) / Math.max(1, numbers.length);
   rows.forEach((row, level) => {
     const placed = row.map((task) => ({
@@ -55,10 +83,7 @@ function layOut(shown, widthOf) {
     const drift = mean(placed.map((box) => box.x - box.wish));
     for (const box of placed) boxes.set(box.task, Object.assign(box, { x: box.x - drift }));
   });
-  const all = [...boxes.values()];
-  const left = Math.min(...all.map((box) => box.x - box.width / 2)) - 3 * MARGIN;
-  for (const box of all) box.x -= left;
-  return { boxes, width: Math.max(...all.map((box) => box.x + box.width / 2)) + 3 * MARGIN, height: rows.length * PITCH - MARGIN / 2 };
+  return [...boxes.values()];
 }
 
 // A task's title is its name up to a remark in brackets. Tasks that would share

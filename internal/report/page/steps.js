@@ -17,12 +17,10 @@ const steps = {
     });
   },
 
-  passes(entry) {
-    return !byId("key-only").checked || entry.preemption || entry.tone !== "read" && entry.tone !== "write";
-  },
+  passes(entry) { return entry.key || !byId("key-only").checked; },
 
   reveal(entry) {
-    this.listed = entries.filter((other) => other === entry || this.passes(other));
+    this.listed = byId("key-only").checked ? entries.filter((other) => other.key || other === entry) : entries;
     byId("rows").style.height = `${this.listed.length * this.ROW}px`;
     this.describe(entry);
     const list = byId("steps");
@@ -50,7 +48,7 @@ const steps = {
     },
     html("span", { class: "number" }, entry.step),
     html("span", { title: thread }, thread),
-    html("span", { class: "text", title: entry.text }, entry.text, entry.preemption ? html("em", {}, "preempts") : ""),
+    html("span", { class: "text", title: entry.text }, entry.preemption ? html("em", {}, "preempts") : "", entry.text),
     html("span", { class: "place" }, entry.frames.split("\t")[0]));
     row.style.top = `${position * this.ROW}px`;
     return row;
