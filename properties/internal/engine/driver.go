@@ -67,12 +67,12 @@ func newDriver(in *Input, env *explorer.Env) *driver {
 // nextNames starts a run or a graph, to which all that came before is foreign.
 func (d *driver) nextNames() *resolver {
 	before := d.names
-	d.names = &resolver{closed: before.closed, foreign: before.foreign}
+	d.names = &resolver{foreign: before.foreign, foreignOutput: before.foreignOutput}
 	if len(before.steps) > 0 {
 		d.names.foreign = before.steps[0]
 	}
-	if len(before.outputs) > 0 {
-		d.names.closed = before.outputs[0]
+	if i := slices.IndexFunc(before.steps, func(step *tasks.Step) bool { return step.Graph == nil && len(step.Outputs) > 0 }); i >= 0 {
+		d.names.foreignOutput = before.steps[i].Outputs[0]
 	}
 	return d.names
 }

@@ -56,6 +56,7 @@ const (
 	Close       // skipped if none is open; the end of the run closes the rest
 	Wait        // for every task so far
 	Pause       // long enough for idle threads to park
+	Idle        // for longer than the stall limit
 	Cancel      // the run's context
 	CancelAside // from another thread, at any moment from here on
 	GiveUp      // return an error from the body
@@ -63,7 +64,7 @@ const (
 )
 
 var verbs = words.List[Verb]{
-	"nothing", "open_scope", "close_scope", "wait", "pause", "cancel", "cancel_aside", "give_up", "panic",
+	"nothing", "open_scope", "close_scope", "wait", "pause", "idle", "cancel", "cancel_aside", "give_up", "panic",
 }
 
 // MarshalText spells the value.
@@ -82,7 +83,8 @@ const (
 	NegativeOffset
 	NegativeLength
 	HugeLength
-	ClosedOutput // also one of an earlier run
+	ClosedOutput
+	ForeignOutput // of an earlier run or graph
 	ForeignHandle
 	NegativeBlocks
 	HugeBlocks
@@ -96,7 +98,7 @@ const (
 )
 
 var mistakes = words.List[Mistake]{
-	"none", "past_the_end", "negative_offset", "negative_length", "huge_length", "closed_output",
+	"none", "past_the_end", "negative_offset", "negative_length", "huge_length", "closed_output", "foreign_output",
 	"foreign_handle", "negative_blocks", "huge_blocks", "unknown_shape", "negative_output",
 	"huge_output", "undeclared_access", "unknown_scalar", "missing_view", "short_view",
 }

@@ -9,9 +9,9 @@ func (g *generator) focus() {
 	}
 	focuses := []func(){
 		g.focusOnConflicts, g.focusOnGangs, g.focusOnFailures, g.focusOnShutdown,
-		g.focusOnStalls, g.focusOnRefusals, g.focusOnSharing,
+		g.focusOnStalls, g.focusOnRefusals, g.focusOnSharing, g.focusOnLaunches,
 	}
-	if g.chance(50) {
+	if g.chance(55) {
 		pick(g.dice, focuses...)()
 	}
 }
@@ -27,9 +27,22 @@ func (g *generator) focusOnWidth() {
 // focusOnConflicts has many tasks meet on a few bytes, while the oldest of them are reclaimed.
 func (g *generator) focusOnConflicts() {
 	in := g.input
-	in.Buffers, in.WindowBits = []int{pick(g.dice, 1, 2, 4, 8)}, g.between(1, 3)
+	in.WindowBits = g.between(1, 4)
+	in.Buffers = []int{pick(g.dice, 1, 2, 4) << in.WindowBits / 2}
 	g.views, g.pauses, g.lengths = 100, 50, []int{2 << in.WindowBits, 3 << in.WindowBits}
-	g.joins, g.blocks, g.waits, g.launches = 0, 0, 0, 0
+	g.shapes, g.runs = []Shape{Dummy, AIC, AIV}, []int{1}
+	g.joins, g.blocks, g.gangs, g.waits, g.launches, g.faults = 0, 0, 0, 0, 0, 0
+}
+
+// focusOnLaunches replays graphs that have joins, among tasks that share their boundary.
+func (g *generator) focusOnLaunches() {
+	g.race(3, 4, 6)
+	in := g.input
+	in.HeapLines, in.HeapLaunches = pick(g.dice, 0, 0, 2), g.between(1, 2)
+	g.launches, g.views, g.edges, g.outputs, g.gangs = 65, 90, 70, pick(g.dice, 0, 70), 0
+	if in.HeapLines == 0 && g.outputs > 0 {
+		in.HeapLaunches++ // so that a launch fits beside the output that it is given
+	}
 }
 
 // focusOnGangs has several schedulers each want a drain.
@@ -57,14 +70,14 @@ func (g *generator) focusOnShutdown() {
 
 // focusOnStalls has kernels that are slow, too slow, or stuck.
 func (g *generator) focusOnStalls() {
-	g.input.StallMicros, g.lengths, g.joins = 1000, []int{1, 2, 4, 6}, 0
+	g.input.StallMicros, g.lengths, g.joins, g.waits = 1000, []int{1, 2, 4, 6}, 0, pick(g.dice, 0, 40)
 	g.faults, g.stops, g.faultKinds = 70, 5, []FaultKind{Hangs, Hangs, Overstays, Fails}
 	g.pauses, g.pauseLengths = pick(g.dice, 0, 60), []int{400, 900, 1100, 1500}
 }
 
 // focusOnRefusals opens and closes scopes between requests that are often unsound.
 func (g *generator) focusOnRefusals() {
-	g.errors, g.outputs, g.lengths = 35, 70, []int{6, 12, 20}
+	g.errors, g.outputs, g.lengths, g.runs = 35, 70, []int{4, 6, 12}, []int{1, 2}
 	g.joins, g.blocks, g.faults = 0, 0, 0
 }
 

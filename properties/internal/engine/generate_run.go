@@ -30,7 +30,7 @@ func (g *generator) drawRun() Run {
 func (g *generator) drawWork(inScope bool) []Operation {
 	switch {
 	case g.chance(g.waits):
-		return []Operation{{Do: pick(g.dice, Wait, Pause)}}
+		return []Operation{{Do: pick(g.dice, Wait, Wait, Pause, Idle)}}
 	case g.chance(g.launches):
 		return []Operation{{Launch: g.drawLaunch()}}
 	case g.chance(g.joins):
@@ -73,7 +73,7 @@ func (g *generator) drawLaunch() *Launch {
 		launch.Views = append(launch.Views, view)
 	}
 	if g.chance(g.errors) {
-		launch.Mistake = pick(g.dice, PastTheEnd, NegativeOffset, ClosedOutput, ForeignHandle, UnknownScalar, MissingView, ShortView)
+		launch.Mistake = pick(g.dice, PastTheEnd, NegativeOffset, ClosedOutput, ForeignOutput, ForeignHandle, UnknownScalar, MissingView, ShortView)
 	}
 	return launch
 }
@@ -98,9 +98,9 @@ func (g *generator) drawTask(mayOutput bool) Task {
 		task.Skip, task.Limit = pick(g.dice, 0, 1, 64, 64, 128), pick(g.dice, 0, 0, 1, 64)
 	}
 	if g.chance(g.errors) {
-		// Only the refusal of a closed output depends on what came before, so it gets more tries.
-		task.Mistake = ClosedOutput
-		if g.chance(75) {
+		// Only these two refusals depend on what came before, so they get more tries.
+		task.Mistake = pick(g.dice, ClosedOutput, ForeignOutput)
+		if g.chance(65) {
 			task.Mistake = Mistake(g.between(int(PastTheEnd), int(UnknownScalar)))
 		}
 	}

@@ -25,8 +25,11 @@ type resolver struct {
 	outputs    []*tasks.Buffer // those still valid, oldest first
 	steps      []*tasks.Step
 
-	closed  *tasks.Buffer // the latest output that may no longer be named
-	foreign *tasks.Step   // a step of another run or graph
+	closed *tasks.Buffer // the latest output that may no longer be named
+
+	// Both are the first of an earlier run or graph, so their ids are likely to be in use here too.
+	foreign       *tasks.Step
+	foreignOutput *tasks.Buffer
 }
 
 // accept makes a step and its outputs available to later references.
@@ -147,6 +150,9 @@ func (r *resolver) spoil(task *tasks.Task, mistake Mistake) {
 func (r *resolver) spoiltView(mistake Mistake) (view tasks.View, spoilt bool) {
 	if mistake == ClosedOutput && r.closed != nil {
 		return r.closed.Whole(), true
+	}
+	if mistake == ForeignOutput && r.foreignOutput != nil {
+		return r.foreignOutput.Whole(), true
 	}
 	buffer := r.buffer(View{Output: 1})
 	if buffer == nil {

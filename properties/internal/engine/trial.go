@@ -122,6 +122,8 @@ func (t *trial) do(run *engine.Run, request *request) error {
 		t.over = err != nil
 	case Pause:
 		seam.Sleep(bodyPause)
+	case Idle:
+		seam.Sleep(t.stall + t.stall/8)
 	case Cancel:
 		t.cancelRun()
 	case CancelAside:

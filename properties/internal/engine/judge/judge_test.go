@@ -212,10 +212,11 @@ func TestLiveFails(t *testing.T) {
 			s.insert(Event{Event: engine.Event{Kind: Unblocked, Task: producer, Node: -1}}, ended)
 			s.delay(ended, time.Second)
 			s.plan.Profiled = false
+			s.events = slices.Delete(s.events, slices.Index(s.events, s.first(engine.Finished, producer)), slices.Index(s.events, s.first(engine.Exited, 0)))
 			s.first(Returned, 0).Err = &report
 		}
 	}
-	running := []engine.TaskInfo{{ID: producer}}
+	running, waiting, ready := []engine.TaskInfo{{ID: producer}}, []engine.TaskInfo{{ID: consumer}}, []engine.TaskInfo{{ID: theGang}, {ID: launch}}
 	expectEach(t, "live", []spoiler{
 		{"task never finished", func(s *story) {
 			s.events = slices.DeleteFunc(s.events, func(e *Event) bool { return e.Task == wrapper })
@@ -229,11 +230,13 @@ func TestLiveFails(t *testing.T) {
 			stall(engine.StallError{Running: running})(s)
 			s.delay(s.first(KernelEnded, producer), 3*time.Second)
 		}},
-		{"wrong stall report", stall(engine.StallError{Ready: running})},
+		{"wrong stall report", stall(engine.StallError{Ready: append(running, ready...), Waiting: waiting})},
+		{"wrong stall report", stall(engine.StallError{Running: running, Ready: append(waiting, ready...)})},
+		{"wrong stall report", stall(engine.StallError{Running: running, Waiting: waiting})},
 		{"wrong stall report", stall(engine.StallError{Running: running, Waiting: running})},
 	})
 	s := newStory()
-	stall(engine.StallError{Running: running})(s)
+	stall(engine.StallError{Running: running, Ready: ready, Waiting: waiting})(s)
 	if violation := s.verdict(); violation != nil {
 		t.Errorf("a true stall report gives %#v", violation)
 	}

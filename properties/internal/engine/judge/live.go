@@ -15,6 +15,7 @@ import (
 type live struct {
 	*facts
 	lastEvent, lastFinish int64
+	unfinished            int
 	began                 bool
 
 	longestWait    time.Duration // for a task to finish, while a kernel ran
@@ -32,8 +33,14 @@ func (l *live) check(event *Event) *explorer.Violation {
 	}
 	l.lastEvent = event.Time
 	switch event.Kind {
+	case engine.Placed:
+		if l.unfinished++; l.unfinished == 1 {
+			l.lastFinish = event.Time // a body that takes its time is not a stall
+		}
 	case engine.Finished:
-		l.lastFinish = event.Time
+		if l.lastFinish = event.Time; event.unit.outer == nil {
+			l.unfinished--
+		}
 	case Unblocked:
 		l.blocked = append(l.blocked, event.unit.task())
 	case Returned:
@@ -68,17 +75,40 @@ func (l *live) checkStall(report *engine.StallError) *explorer.Violation {
 	if l.Stall == 0 || l.VirtualTime && l.longestWait < l.Stall {
 		return violated("live", "stalled", "the run stalls, though no kernel holds it up: %v", report)
 	}
-	listed := make([]bool, len(l.tasks))
-	for _, task := range slices.Concat(report.Running, report.Ready, report.Waiting) {
-		if task.ID >= uint64(len(listed)) || listed[task.ID] {
-			return violated("live", "wrong stall report", "task %d is unknown or listed twice in: %v", task.ID, report)
+	states := make([]string, len(l.tasks))
+	for i, list := range [][]engine.TaskInfo{report.Running, report.Ready, report.Waiting} {
+		for _, task := range list {
+			if task.ID >= uint64(len(states)) || states[task.ID] != "" {
+				return violated("live", "wrong stall report", "task %d is unknown or listed twice in: %v", task.ID, report)
+			}
+			states[task.ID] = [...]string{running, ready, waiting}[i]
 		}
-		listed[task.ID] = true
 	}
-	for _, task := range l.blocked {
-		if !slices.ContainsFunc(report.Running, func(running engine.TaskInfo) bool { return running.ID == uint64(task.ID) }) {
-			return violated("live", "wrong stall report", "%s holds the run up, but is not listed as running in: %v", l.name(task), report)
+	for id, state := range states {
+		if want := l.certainState(&l.tasks[id]); want != "" && want != state && (want != unfinished || state == "") {
+			return violated("live", "wrong stall report", "%s is %s, but the report is: %v", l.name(&l.tasks[id]), want, report)
 		}
 	}
 	return nil
+}
+
+// The states of a task in a stall report.
+const (
+	running    = "running"
+	ready      = "ready"
+	waiting    = "waiting"
+	unfinished = "unfinished" // any of the three
+)
+
+// certainState returns what a task must have been when the report was written, or "" if that cannot be told.
+func (l *live) certainState(task *unit) string {
+	switch {
+	case !task.submitted || task.finished:
+		return ""
+	case slices.Contains(l.blocked, task):
+		return running
+	case slices.ContainsFunc(task.Required, func(id int) bool { return !l.tasks[id].finished }):
+		return waiting
+	}
+	return unfinished
 }
