@@ -209,24 +209,36 @@ func (s *supervisor) saveLocked() (Summary, error) {
 	return summary, nil
 }
 
+// batch is seeds to run in one lane, on the account of share.
+type batch struct {
+	share *laneShare
+	lane  lane
+	seeds []uint64
+}
+
 // nextBatch hands out fresh seeds, or nil when no lane wants more.
-func (s *supervisor) nextBatch() (*laneShare, []uint64) {
+//
+// A hang on real goroutines holds a worker for long and has no schedule to
+// replay. So the explorer gets the first look, and keeps the suites that fail.
+func (s *supervisor) nextBatch() *batch {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	// A hang on real goroutines holds a worker for long and has no schedule to
-	// replay, so the explorer gets the first look, and keeps what it finds.
 	warming := time.Since(s.started) < min(s.Budget/5, time.Minute)
-	share, size := s.plan.take(func(each lane) bool {
-		return each.Real && (warming || slices.ContainsFunc(s.record.Failures, func(failure Failure) bool {
-			return failure.Status == Open && slices.Contains(components(each.Suite, s.record.Suites), failure.Suite)
-		}))
-	})
-	seeds := make([]uint64, size)
-	for index := range seeds {
-		seeds[index] = s.Shard.caseSeed(s.record.Seed, s.record.NextCase)
+	share, size := s.plan.take(func(each lane) bool { return each.Real && warming })
+	if share == nil {
+		return nil
+	}
+	next := &batch{share: share, lane: share.lane, seeds: make([]uint64, size)}
+	for _, failure := range s.record.Failures {
+		if failure.Status == Open && slices.Contains(components(share.Suite, s.record.Suites), failure.Suite) {
+			next.lane.Real = false
+		}
+	}
+	for index := range next.seeds {
+		next.seeds[index] = s.Shard.caseSeed(s.record.Seed, s.record.NextCase)
 		s.record.NextCase++
 	}
-	return share, seeds
+	return next
 }
 
 func (s *supervisor) count(each lane, result reply) {

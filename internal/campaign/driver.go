@@ -26,10 +26,10 @@ func (d *driver) run(ctx context.Context) error {
 		}
 	}
 	d.retire() // An old case may have left goroutines behind.
-	for share, seeds := d.nextBatch(); share != nil; share, seeds = d.nextBatch() {
+	for next := d.nextBatch(); next != nil; next = d.nextBatch() {
 		start := time.Now()
-		done, found, err := d.runBatch(ctx, share.lane, seeds)
-		d.locked(func() { share.settle(len(seeds), done, time.Since(start)) })
+		done, found, err := d.runBatch(ctx, next.lane, next.seeds)
+		d.locked(func() { next.share.settle(len(next.seeds), done, time.Since(start)) })
 		if found != nil {
 			err = errors.Join(d.report(ctx, *found, 1), err)
 		}

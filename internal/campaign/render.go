@@ -31,7 +31,7 @@ func count(n int64, noun string) string { return explain.Count(int(n), noun) }
 func (f Failure) title() string {
 	size := "shrunk to"
 	if !f.Shrunk {
-		size = "not shrunk,"
+		size = "not fully shrunk,"
 	}
 	return explain.Printable(fmt.Sprintf("%s: %s (suite %s, %s; %s %s)",
 		f.Invariant, f.Cause, f.Suite, count(f.Count, "failing case"), size, explain.Count(f.Operations, "operation")))

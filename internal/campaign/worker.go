@@ -93,6 +93,8 @@ func (w *worker) handle(message request) error {
 	}
 	if message.Action == describe {
 		found.Shrinkable = false
+	} else if message.Action == shrink && ctx.Err() != nil {
+		found.Failure.Shrunk = false // The next run goes on from here.
 	}
 	w.send(reply{Finding: found})
 	return nil
