@@ -103,4 +103,7 @@ function names(text, task) {
   return false;
 }
 
-function tasksNamedIn(text) { return tasks.filter((task) => names(text, task)); }
+// tasksNamedIn lists them as the text does, so its subject comes first.
+function tasksNamedIn(text) {
+  return tasks.filter((task) => names(text, task)).sort((a, b) => text.indexOf(a.title) - text.indexOf(b.title));
+}
