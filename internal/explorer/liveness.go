@@ -92,6 +92,13 @@ func (r *run) review() {
 }
 
 func (r *run) awaitTimer() {
+	for _, t := range r.live {
+		if t.wait.Idle {
+			t.blocking = false
+			r.listEnabled()
+			return
+		}
+	}
 	deadline := r.nextDeadline()
 	if deadline == hook.Forever {
 		r.failHung("deadlock", "no thread can run")

@@ -92,7 +92,7 @@ func (r *run) ready(t *thread) bool {
 	case hook.Sleep:
 		return false
 	default:
-		return t.wait.Ready == nil || r.evaluate(t.wait.Ready)
+		return !t.wait.Idle && (t.wait.Ready == nil || r.evaluate(t.wait.Ready))
 	}
 }
 

@@ -125,7 +125,7 @@ func (r *run) announce(t *thread) {
 	}
 	t.blocking = mayBlock>>(t.kind&31)&1 != 0
 	if t.request == requestAwait {
-		t.blocking = t.blocking || t.wait.Ready != nil
+		t.blocking = t.blocking || t.wait.Ready != nil || t.wait.Idle
 		if t.wait.Timeout >= 0 {
 			t.deadline = r.state.Now + min(t.wait.Timeout, endOfTime-r.state.Now)
 		}

@@ -175,7 +175,7 @@ func (b *Builder) compile(ctx context.Context, binary *Binary, mainModule string
 	}
 	files, replace := map[string]string{"go.mod": mainModule}, map[string]string{}
 	for path, text := range overlay {
-		name := strconv.Itoa(len(files)) + "-" + filepath.Base(path) + ".txt"
+		name := strconv.Itoa(len(files)) + "-" + filepath.Base(path)
 		files[name], replace[path] = text, filepath.Join(folder, name)
 	}
 	index, err := json.Marshal(struct{ Replace map[string]string }{replace})

@@ -58,6 +58,8 @@ type Wait struct {
 	// Try is an Effect that reports whether it changed anything. If not, the step
 	// counts as a load, so a loop that polls in vain is seen to spin.
 	Try func() (changed bool)
+	// Idle holds the operation back until no other thread can run, and no longer.
+	Idle bool
 	// Describe, if not nil, puts the step into words once it has been taken.
 	Describe func() string
 }

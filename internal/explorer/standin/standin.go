@@ -37,6 +37,8 @@ type world struct {
 	channels   map[unsafe.Pointer]*channel
 	identities map[unsafe.Pointer]int
 	locals     map[reflect.Type]any
+	bubbles    map[hook.Thread]*bubble
+	hasBubbles bool
 
 	// Only uninstrumented functions touch these.
 	goroutines   int
@@ -52,7 +54,8 @@ var current *world
 func Begin(env *explorer.Env, settings Settings) {
 	current = &world{
 		Settings: settings, tracing: env.Tracing(), goroutines: 1,
-		channels: map[unsafe.Pointer]*channel{}, identities: map[unsafe.Pointer]int{}, locals: map[reflect.Type]any{},
+		channels: map[unsafe.Pointer]*channel{}, identities: map[unsafe.Pointer]int{},
+		locals: map[reflect.Type]any{}, bubbles: map[hook.Thread]*bubble{},
 	}
 }
 
@@ -101,18 +104,10 @@ func Local[T any]() *T {
 }
 
 // Go is the go statement.
-func Go(name string, body func()) { Self().Go(name, counted(body)) }
+func Go(name string, body func()) { Self().Go(name, currentBubble().goroutine(body)) }
 
 // Spawn is Go for a caller that is about to wait for the new goroutine.
-func Spawn(name string, body func()) { Self().Spawn(name, counted(body)) }
-
-func counted(body func()) func() {
-	countGoroutines(1)
-	return func() {
-		defer countGoroutines(-1)
-		body()
-	}
-}
+func Spawn(name string, body func()) { Self().Spawn(name, currentBubble().goroutine(body)) }
 
 // Goroutines counts the program's goroutines that have not ended.
 func Goroutines() int { return countGoroutines(0) }

@@ -22,7 +22,7 @@ func Now() time.Time {
 	if readings%readingsPerSpin == 0 {
 		thread.Step(hook.Yield, nil, 0)
 	}
-	return wallTime(thread.Now())
+	return currentBubble().timeAt(thread.Now())
 }
 
 //go:norace
@@ -31,14 +31,11 @@ func countReading() int64 {
 	return current.readings
 }
 
-func wallTime(now time.Duration) time.Time {
-	return epoch.Add(now).Add(time.Duration(Peek(&current.readings)))
-}
-
 // A Timer is an event on the virtual clock. It either feeds a channel, which
 // looks at it when it is used, or has a thread waiting to call a function.
 type Timer struct {
 	channel *channel
+	bubble  *bubble
 	name    string
 	call    func()
 
@@ -56,7 +53,7 @@ func NewChannelTimer(d, period time.Duration) (*Timer, <-chan time.Time) {
 		capacity = 1
 	}
 	c := make(chan time.Time, capacity)
-	t := &Timer{channel: adopt(c, "timer", 1)}
+	t := &Timer{channel: adopt(c, "timer", 1), bubble: currentBubble()}
 	hook.Release(unsafe.Pointer(t))
 	thread.Do(func() {
 		t.channel.timer = t
@@ -70,7 +67,7 @@ func NewCallTimer(name string, f func()) *Timer {
 	if current.tracing {
 		name += place(" of ")
 	}
-	return &Timer{name: name, call: f}
+	return &Timer{name: name, call: Later(f)}
 }
 
 func (t *Timer) arm(now, d, period time.Duration) {
@@ -88,7 +85,7 @@ func (c *channel) tick(now time.Duration) {
 		return
 	}
 	if len(c.buffer) == 0 {
-		c.buffer = append(c.buffer, message{wallTime(t.when), unsafe.Pointer(t)})
+		c.buffer = append(c.buffer, message{t.bubble.timeAt(t.when), unsafe.Pointer(t)})
 	}
 	if t.armed = t.period > 0; t.armed {
 		t.arm(now, t.period-(now-t.when)%t.period, t.period)
@@ -154,6 +151,6 @@ func (t *Timer) await(generation int) {
 		},
 	})
 	if Peek(fired) {
-		counted(t.call)()
+		t.call()
 	}
 }

@@ -46,12 +46,11 @@ var rules = map[string][]rule{
 	"path/filepath": {only("Query", "Walk.*|Glob|EvalSymlinks")},
 	"plugin":        {allBut("Outside", "")},
 	// Labels are where the explorer keeps a goroutine's thread.
-	"runtime/pprof":    {only("Outside", "Do|SetGoroutineLabels|StartCPUProfile|Lookup|Profiles"), only("Registration", "NewProfile")},
-	"runtime/trace":    {only("Outside", "Start")},
-	"syscall":          {allBut("Query", "Get(e?[ug]id|p?pid|env|pagesize)|.*(From|To)(String|Timespec|Timeval|Nsec)")},
-	"testing":          {only("Outside", "AllocsPerRun|Benchmark")},
-	"testing/synctest": {only("Outside", "Wait")},
-	"text/template":    {only("Query", "ParseFiles|ParseGlob")},
+	"runtime/pprof": {only("Outside", "Do|SetGoroutineLabels|StartCPUProfile|Lookup|Profiles"), only("Registration", "NewProfile")},
+	"runtime/trace": {only("Outside", "Start")},
+	"syscall":       {allBut("Query", "Get(e?[ug]id|p?pid|env|pagesize)|.*(From|To)(String|Timespec|Timeval|Nsec)")},
+	"testing":       {only("Outside", "AllocsPerRun|Benchmark")},
+	"text/template": {only("Query", "ParseFiles|ParseGlob")},
 }
 
 func wrapperFor(path, name string) string {

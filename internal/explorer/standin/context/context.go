@@ -216,6 +216,7 @@ func AfterFunc(ctx context.Context, f func()) (stop func() bool) {
 	watched, cancel := WithCancelCause(ctx)
 	mine := fmt.Errorf("stopped: %w", context.Canceled)
 	wasStopped := func() bool { return Cause(watched) == mine } //nolint:errorlint // only this very error will do
+	f = standin.Later(f)
 	standin.Self().Go("the context's AfterFunc", func() {
 		if standin.Receive(watched.Done()); !wasStopped() {
 			f()

@@ -69,11 +69,3 @@ func GC() {
 	}
 	runtime.GC()
 }
-
-// Stack is runtime.Stack.
-func Stack(buffer []byte, all bool) int {
-	if all {
-		standin.Escape("reads the stacks of all goroutines")
-	}
-	return runtime.Stack(buffer, false)
-}

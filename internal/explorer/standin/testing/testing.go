@@ -137,6 +137,14 @@ func (t *T) Run(name string, f func(*T)) bool {
 	return true
 }
 
+// RunAs runs f as a part of t that has its own thread, context and cleanups.
+func RunAs(t *T, f func(*T)) {
+	part := &T{m: t.m, parent: t, name: t.name, depth: t.depth}
+	if part.start(f); part.Skipped() {
+		set(&t.skipped)
+	}
+}
+
 // subtestNames counts the uses of each full name.
 type subtestNames map[string]int
 

@@ -1,3 +1,4 @@
+//go:build !plan9
 // +build !plan9
 
 // Package old is written for a Go without generics, whose loops share their variables.

@@ -1,5 +1,5 @@
-// Package synctest stands in for testing/synctest, whose bubble has a scheduler
-// and a clock of its own.
+// Package synctest stands in for testing/synctest, whose bubbles would have a
+// scheduler and a clock of their own.
 package synctest
 
 import (
@@ -7,5 +7,8 @@ import (
 	"github.com/lockstep/lockstep/internal/explorer/standin/testing"
 )
 
-// Test makes the run inconclusive.
-func Test(*testing.T, func(*testing.T)) { standin.Escape("calls synctest.Test") }
+// Test is synctest.Test.
+func Test(t *testing.T, f func(*testing.T)) { standin.InBubble(func() { testing.RunAs(t, f) }) }
+
+// Wait is synctest.Wait.
+func Wait() { standin.AwaitBubble() }

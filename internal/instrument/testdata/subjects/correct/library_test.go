@@ -5,9 +5,11 @@ import (
 	"math/rand"
 	randv2 "math/rand/v2"
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 	"unsafe"
 )
@@ -204,4 +206,40 @@ func TestALongLoopBeatsItsTimeout(t *testing.T) {
 	case <-time.After(10 * time.Second):
 		t.Fatal("timed out")
 	}
+}
+
+func TestSynctest(t *testing.T) {
+	ended := false
+	synctest.Test(t, func(t *testing.T) {
+		began, ticks := time.Now(), 0
+		equal(t, began.UTC().Year(), 2000)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+		defer cancel()
+		go func() {
+			<-ctx.Done()
+			ticks++
+			<-t.Context().Done()
+			ended = true
+		}()
+		time.Sleep(time.Hour)
+		synctest.Wait()
+		equal(t, ticks, 1)
+		equal(t, time.Since(began), time.Hour)
+	})
+	equal(t, ended, true)
+}
+
+func lingering(started, stop chan bool) {
+	close(started)
+	<-stop
+}
+
+func TestStacksShowTheProgramsGoroutines(t *testing.T) {
+	started, stop := make(chan bool), make(chan bool)
+	defer close(stop)
+	go lingering(started, stop)
+	<-started
+	dump := make([]byte, 1<<16)
+	stacks := string(dump[:runtime.Stack(dump, true)])
+	equal(t, strings.Contains(stacks, "correct.lingering(") && !strings.Contains(stacks, "lockstep.invalid/"), true)
 }

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -109,6 +110,12 @@ func TestMapOrder(t *testing.T) {
 
 func TestRandom(t *testing.T) {
 	require(t, rand.Intn(4) > 0) // want violated: it does not hold
+}
+
+func TestLeakInABubble(t *testing.T) {
+	synctest.Test(t, func(*testing.T) {
+		go func() { select {} }() // want violated: synctest bubble
+	})
 }
 
 func TestExit(t *testing.T) {

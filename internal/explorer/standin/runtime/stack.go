@@ -1,0 +1,47 @@
+package runtime
+
+import (
+	"runtime"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/explorer/hook"
+	"github.com/lockstep/lockstep/internal/explorer/standin"
+)
+
+// Stack is runtime.Stack. Leak detectors read all stacks, so those show only the
+// program's own goroutines, once they have got as far as they can.
+func Stack(buffer []byte, all bool) int {
+	if !all {
+		return runtime.Stack(buffer, false)
+	}
+	standin.Self().Await(hook.Wait{Kind: hook.Sleep, Timeout: 1})
+	dump := make([]byte, 64<<10)
+	length := runtime.Stack(dump, true)
+	for ; length == len(dump); length = runtime.Stack(dump, true) {
+		dump = make([]byte, 4*len(dump))
+	}
+	var own []string
+	for stack := range strings.SplitSeq(string(dump[:length]), "\n\n") {
+		if strings.Contains(stack, "explorer.(*thread).main") && !strings.Contains(stack, "testing.(*event).await") {
+			if header, frames := programFrames(stack); frames != "" {
+				own = append(own, header+"\n"+frames)
+			}
+		}
+	}
+	return copy(buffer, strings.Join(own, "\n"))
+}
+
+// programFrames takes the explorer's frames out of one goroutine's stack.
+func programFrames(stack string) (header, frames string) {
+	lines := strings.Split(stack, "\n")
+	for i := 1; i+1 < len(lines) && !strings.Contains(lines[i], "explorer.(*thread).main"); i += 2 {
+		switch function, place := lines[i], lines[i+1]; {
+		case strings.Contains(function, "/standin/time.Sleep("):
+			frames += "time.Sleep(...)\n" + place + "\n"
+		case strings.HasPrefix(function, "lockstep.invalid/"), strings.HasPrefix(function, "iter.Pull"), strings.Contains(place, "/explorer/"):
+		default:
+			frames += function + "\n" + place + "\n"
+		}
+	}
+	return lines[0], frames
+}
