@@ -96,7 +96,7 @@ func (x *exhausting) work(ctx context.Context, e *exhauster) {
 	defer runner.Close()
 	for index := x.take(e); index < len(e.outcomes) && ctx.Err() == nil; index = x.take(e) {
 		input := e.inputs[index]
-		e.outcomes[index] = exhaustive.Search(ctx, &runner, explorer.ConfigFor(input), input.Run, exhaustive.Options{
+		e.outcomes[index] = exhaustive.SearchInput(ctx, &runner, input, exhaustive.Options{
 			Preemptions: x.preemptions,
 			Visit:       func(result *explorer.Result) bool { x.count(e, result); return false },
 		})

@@ -165,7 +165,7 @@ func (e *exploration) exhaust(ctx context.Context, config Config) (Result, *case
 		}
 		outcome := exhaustive.Outcome{Reason: "the budget ran out"}
 		if options.Executions = config.Schedules - executions; config.Schedules == 0 || options.Executions > 0 {
-			outcome = exhaustive.Search(ctx, &e.runner, explorer.ConfigFor(in), in.Run, options)
+			outcome = exhaustive.SearchInput(ctx, &e.runner, in, options)
 		}
 		covered, executions, spun = covered+outcome.Covered, executions+outcome.Executions, spun || outcome.Spun
 		if outcome.Verdict == explorer.Violated {

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/explorer/hook"
 	"github.com/lockstep/lockstep/properties/sim"
 	"github.com/lockstep/lockstep/runtime/seam"
 	"github.com/lockstep/lockstep/runtime/seam/atomic"
@@ -59,6 +60,20 @@ func TestExhaustiveSearchTriesEveryList(t *testing.T) {
 	if expect(t, result, sim.Held, "all 15 inputs"); len(lists) != 15 {
 		t.Errorf("tried %v", lists)
 	}
+}
+
+func TestExhaustiveSearchNoticesAPlainWriteAfterPublishing(t *testing.T) {
+	if hook.RaceEnabled {
+		t.Skip("the detector would fail the test")
+	}
+	expect(t, sim.Run(sim.Config{Exhaustive: true}, func(t *sim.T) {
+		var published atomic.Bool
+		slot := 0
+		seam.Go("", func() { published.Store(true); slot = 1 })
+		if published.Load() && slot == 0 {
+			t.Fatalf("published empty")
+		}
+	}), sim.Violated, "published empty")
 }
 
 func TestListsShrinkToTheItemThatMatters(t *testing.T) {

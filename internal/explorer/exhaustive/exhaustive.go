@@ -12,7 +12,7 @@ import (
 	"github.com/lockstep/lockstep/internal/explorer"
 )
 
-// Unbounded, as a bound on preemptions, asks for every class of schedules.
+// Unbounded is the bound on preemptions that asks for every class of schedules.
 const Unbounded = -1
 
 // Options says what to exhaust.

@@ -87,7 +87,7 @@ var statements = map[string]func(actor){
 		}
 	},
 	"read":  func(a actor) { a.rw.RLock(); a.load(); a.rw.RUnlock() },
-	"again": func(a actor) { a.rw.RLock(); a.rw.RLock(); a.rw.RUnlock(); a.rw.RUnlock() },
+	"again": func(a actor) { a.rw.RLock(); a.rw.RLock(); a.see(0); a.rw.RUnlock(); a.rw.RUnlock() },
 	"write": func(a actor) { a.rw.Lock(); a.store(); a.rw.Unlock() },
 	"try-read": func(a actor) {
 		if a.seeIf(a.rw.TryRLock()) {

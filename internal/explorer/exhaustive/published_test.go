@@ -13,7 +13,7 @@ import (
 	"github.com/lockstep/lockstep/runtime/seam/sync"
 )
 
-var long = os.Getenv("LOCKSTEP_LONG") != "" && !hook.RaceEnabled
+var long = os.Getenv("LOCKSTEP_LONG") == "1" && !hook.RaceEnabled
 
 // A synthetic program is one of GenMC's, as the body of thread i of n. What the
 // threads return identifies the class of the run, whatever the search believes.

@@ -16,6 +16,8 @@ import (
 
 const seeds = 20
 
+var long = os.Getenv("LOCKSTEP_LONG") == "1" && !hook.RaceEnabled
+
 var methods = []strategy.Method{strategy.Walk, strategy.PCT, strategy.POS, strategy.Stall, strategy.ReadsFrom}
 
 // sample runs program until visit returns false, or limit times, and returns how often it ran.
@@ -70,7 +72,7 @@ func TestPortfolioFindsSCTBench(t *testing.T) {
 
 func TestTwinsHold(t *testing.T) {
 	runs := 40
-	if os.Getenv("LOCKSTEP_LONG") != "" && !hook.RaceEnabled {
+	if long {
 		runs = 2000
 	}
 	for _, b := range benchmarks {
@@ -83,21 +85,19 @@ func TestTwinsHold(t *testing.T) {
 	}
 }
 
-// BenchmarkSchedulesToFailure measures the table in docs/search.md.
-func BenchmarkSchedulesToFailure(b *testing.B) {
-	measure := func(name string, newPortfolio func(uint64) *strategy.Portfolio, program benchmark) {
-		b.Run(program.name+"/"+name, func(b *testing.B) {
-			for b.Loop() {
-				mean, found := meanToFailure(newPortfolio, 2000, program.broken)
-				b.ReportMetric(mean, "schedules")
-				b.ReportMetric(float64(found), "found/20")
-			}
-		})
+// TestEachMethodAlone logs the table in docs/search.md.
+func TestEachMethodAlone(t *testing.T) {
+	if !long {
+		t.Skip("set LOCKSTEP_LONG=1, without -race")
 	}
-	for _, program := range benchmarks {
-		measure("portfolio", strategy.NewPortfolio, program)
+	for _, b := range benchmarks {
 		for _, method := range methods {
-			measure(method.String(), only(method), program)
+			mean, found := meanToFailure(only(method), 500, b.broken)
+			t.Logf("%-13s %-10v mean %.0f, %d of %d seeds", b.name, method, mean, found, seeds)
+			crowded := b.name == "twostage_100" || b.name == "reorder_10"
+			if found < seeds*3/4 && (!crowded || method >= strategy.Stall) {
+				t.Errorf("%v seldom finds %s", method, b.name)
+			}
 		}
 	}
 }

@@ -46,9 +46,9 @@ func deadlock(_ *explorer.Env, fixed bool) {
 	both := func(first, second *sync.Mutex) func() {
 		return func() {
 			first.Lock()
+			defer first.Unlock()
 			second.Lock()
-			second.Unlock()
-			first.Unlock()
+			defer second.Unlock()
 		}
 	}
 	if fixed {
