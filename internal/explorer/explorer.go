@@ -120,6 +120,17 @@ func (v Violation) SameBug(other Violation) bool {
 // reports each race only once per process.
 func (v Violation) IsRace() bool { return v.Invariant == "race" }
 
+// Unseen says why this build cannot see the violation, or is empty if it can.
+func (v Violation) Unseen() string {
+	switch {
+	case v.IsRace() && !hook.RaceEnabled:
+		return "the case is a data race, which shows only in a lockstep built with -race"
+	case v.Invariant == "live" && v.Cause == lostWakeUp && hook.RaceEnabled:
+		return "the case is a wake-up that a timeout hides, which shows only in a lockstep built without -race"
+	}
+	return ""
+}
+
 func (v Violation) String() string { return v.Invariant + ": " + v.Cause }
 
 // A Result is the outcome of one run. Schedule, Goals and Final belong to the

@@ -2,6 +2,7 @@ package explorer
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/explorer/hook"
@@ -28,6 +29,8 @@ const (
 	// stepTime is what a step takes on a real clock, with the work around it.
 	stepTime = 100 * time.Nanosecond
 )
+
+const lostWakeUp = "lost wake-up"
 
 // liveness is the state behind virtual time, the fair phase and the verdicts on hangs.
 type liveness struct {
@@ -101,13 +104,17 @@ func (r *run) awaitTimer() {
 	}
 	deadline := r.nextDeadline()
 	if deadline == hook.Forever {
+		// Outside the explorer, waiting for a cancellation takes no goroutine, so none is left.
+		if r.threads[0].done && !slices.ContainsFunc(r.live, func(t *thread) bool { return t.kind != hook.AwaitCancel }) {
+			r.end(Held)
+		}
 		r.failHung("deadlock", "no thread can run")
 		return
 	}
 	// The race detector would take these loads, made on the explorer's goroutine, for the program's.
 	for _, t := range r.live {
 		if t.kind == hook.Park && t.deadline == deadline && t.wait.Ready != nil && !hook.RaceEnabled && r.evaluate(t.wait.Ready) {
-			r.failHung("lost wake-up", threadLabel(&r.state, t.id)+"'s wait would time out although its condition holds")
+			r.failHung(lostWakeUp, threadLabel(&r.state, t.id)+"'s wait would time out although its condition holds")
 			return
 		}
 	}

@@ -52,7 +52,7 @@ func AfterCancel(ctx context.Context, f func()) (stop func() bool) {
 	})
 	return func() bool {
 		caller := hook.Before(hook.Cancel, unsafe.Pointer(&contexts))
-		stopped := decided.CompareAndSwap(false, true)
+		stopped := ctx.Err() == nil && decided.CompareAndSwap(false, true)
 		hook.After(caller)
 		return stopped
 	}

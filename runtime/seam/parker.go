@@ -49,6 +49,12 @@ func (p *Parker) ParkFor(timeout time.Duration, ready func() bool) (woken bool) 
 		p.timer.Stop()
 		return true
 	case <-p.timer.C:
+	}
+	// select picks at random when both are ready, and the permit comes first.
+	select {
+	case <-p.permit:
+		return true
+	default:
 		return false
 	}
 }

@@ -50,6 +50,23 @@ var contracts = map[string]func(expect){
 		expect(pointer.Swap(two) == one && !pointer.CompareAndSwap(one, nil) && pointer.Load() == two, "Pointer")
 		expect(value.Swap(2) == 1 && value.CompareAndSwap(2, 3) && value.Load() == 3, "Value")
 	},
+	"a permit beats a timeout": func(expect expect) {
+		parker := seam.NewParker("parker")
+		for range 20 {
+			parker.Unpark()
+			expect(parker.ParkFor(0, nil), "the permit is taken")
+		}
+	},
+	"stop after cancel": func(expect expect) {
+		ctx, cancel := seam.WithCancel(context.Background())
+		stop := seam.AfterCancel(ctx, func() {})
+		cancel()
+		expect(!stop(), "it is too late to stop")
+	},
+	"never cancelled": func(expect expect) {
+		ctx, _ := seam.WithCancel(context.Background())
+		seam.AfterCancel(ctx, func() { expect(false, "it never runs, and is no thread left") })
+	},
 	"mutex and once": func(expect expect) {
 		var mutex sync.Mutex
 		var once sync.Once
