@@ -100,8 +100,12 @@ func explore(ctx context.Context, runner *explorer.Runner, generated *casefile.C
 
 // RunReal runs a case once on real goroutines. If that fails, it looks for a
 // controlled schedule that fails too, since only that can be replayed exactly.
+// A run that ctx cuts short does not count.
 func RunReal(ctx context.Context, runner *explorer.Runner, generated *casefile.Case) CaseResult {
-	run := explorer.RunReal(generated.Seed, generated.Input.Run)
+	run := explorer.RunRealContext(ctx, generated.Seed, generated.Input.Run)
+	if run.Verdict == explorer.Stopped {
+		return CaseResult{}
+	}
 	result := CaseResult{RealRuns: 1, Inconclusive: run.Reason}
 	if run.Verdict != explorer.Violated {
 		return result

@@ -9,7 +9,6 @@ import (
 	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/internal/explorer/casefile"
 	"github.com/lockstep/lockstep/internal/explorer/explain"
-	"github.com/lockstep/lockstep/internal/explorer/hook"
 	"github.com/lockstep/lockstep/internal/explorer/search"
 	"github.com/lockstep/lockstep/internal/explorer/strategy"
 	"github.com/lockstep/lockstep/internal/suite"
@@ -54,7 +53,7 @@ const realReplays = 200
 func Replay(ctx context.Context, runner *explorer.Runner, saved *casefile.Case) Replayed {
 	switch saved.Mode {
 	case casefile.Sampled:
-		return sampled(Explore(ctx, runner, saved), "the case's seed leads to %s, and none fails")
+		return sampled(ctx, Explore(ctx, runner, saved), "the case's seed leads to %s, and none fails")
 	case casefile.Real:
 		return replayReal(ctx, runner, saved)
 	case casefile.Exact:
@@ -70,8 +69,8 @@ func Replay(ctx context.Context, runner *explorer.Runner, saved *casefile.Case) 
 		return Replayed{Verdict: explorer.Inconclusive, Detail: result.Reason}
 	case divergence != "":
 		return Replayed{Verdict: explorer.Inconclusive, Detail: "the case no longer fits the code; it " + divergence}
-	case saved.Violation.IsRace() && !hook.RaceEnabled:
-		return Replayed{Verdict: explorer.Inconclusive, Detail: "the case is a data race, which shows only in a lockstep built with -race"}
+	case saved.Violation.Unseen() != "":
+		return Replayed{Verdict: explorer.Inconclusive, Detail: saved.Violation.Unseen()}
 	}
 	detail := "the case still fits the code, and no longer fails"
 	if len(saved.Schedule) > 0 {
@@ -96,19 +95,17 @@ func replayReal(ctx context.Context, runner *explorer.Runner, saved *casefile.Ca
 func Search(ctx context.Context, runner *explorer.Runner, saved *casefile.Case) Replayed {
 	options := thorough(saved.Seed)
 	options.First = &explorer.Replay{Schedule: saved.Schedule, Then: strategy.NewRandom(saved.Seed)}
-	replayed := sampled(explore(ctx, runner, saved, options), "the case's input holds under %s")
-	if replayed.Verdict == explorer.Held && ctx.Err() != nil {
-		return Replayed{Verdict: explorer.Inconclusive, Detail: "interrupted"}
-	}
-	return replayed
+	return sampled(ctx, explore(ctx, runner, saved, options), "the case's input holds under %s")
 }
 
-func sampled(result CaseResult, held string) Replayed {
+func sampled(ctx context.Context, result CaseResult, held string) Replayed {
 	switch {
 	case result.Failed != nil:
 		return Replayed{Verdict: explorer.Violated, Failed: result.Failed}
 	case result.Inconclusive != "":
 		return Replayed{Verdict: explorer.Inconclusive, Detail: result.Inconclusive}
+	case ctx.Err() != nil:
+		return Replayed{Verdict: explorer.Inconclusive, Detail: "interrupted"}
 	}
 	return Replayed{Verdict: explorer.Held, Detail: fmt.Sprintf(held, explain.Count(result.Schedules, "schedule"))}
 }

@@ -80,6 +80,7 @@ type lane struct {
 
 type checker struct {
 	options      Options
+	stopReal     context.CancelFunc
 	mutex        sync.Mutex
 	lanes        []*lane
 	err          error
@@ -93,6 +94,11 @@ func Run(ctx context.Context, options Options) ([]Coverage, error) {
 	for _, each := range options.Suites {
 		c.lanes = append(c.lanes, &lane{Coverage: Coverage{Suite: each, Reached: map[string]bool{}}, early: map[int]CaseResult{}})
 	}
+	// A real run outlasts the budget, which would otherwise hide its hang. It must
+	// not keep a failure from being saved, though.
+	unbudgeted, stopReal := context.WithCancel(ctx)
+	defer stopReal()
+	c.stopReal = stopReal
 	budgeted := ctx
 	if options.Cases == 0 {
 		var cancel context.CancelFunc
@@ -101,7 +107,7 @@ func Run(ctx context.Context, options Options) ([]Coverage, error) {
 	}
 	var workers sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() { c.work(budgeted) })
+		workers.Go(func() { c.work(budgeted, unbudgeted) })
 	}
 	workers.Wait()
 	var covered []Coverage
@@ -121,7 +127,7 @@ func Run(ctx context.Context, options Options) ([]Coverage, error) {
 	return covered, c.err
 }
 
-func (c *checker) work(ctx context.Context) {
+func (c *checker) work(ctx, unbudgeted context.Context) {
 	var runner explorer.Runner
 	defer runner.Close()
 	for ctx.Err() == nil {
@@ -130,19 +136,19 @@ func (c *checker) work(ctx context.Context) {
 			return
 		}
 		began := time.Now()
-		result, err := c.runCase(ctx, &runner, lane.Suite, index)
+		result, err := c.runCase(ctx, unbudgeted, &runner, lane.Suite, index)
 		c.count(lane, index, result, err, time.Since(began))
 	}
 }
 
-func (c *checker) runCase(ctx context.Context, runner *explorer.Runner, of suite.Suite, index int) (CaseResult, error) {
+func (c *checker) runCase(ctx, unbudgeted context.Context, runner *explorer.Runner, of suite.Suite, index int) (CaseResult, error) {
 	generated, err := NewCase(of, c.options.Params, CaseSeed(c.options.Seed, of.Name, uint64(index)))
 	if err != nil {
 		return CaseResult{}, err
 	}
 	result := Explore(ctx, runner, generated)
 	if result.Failed == nil && result.Inconclusive == "" && of.Concurrent && c.options.RealEvery > 0 && index%c.options.RealEvery == 0 {
-		unscheduled := RunReal(ctx, runner, generated)
+		unscheduled := RunReal(unbudgeted, runner, generated)
 		result.RealRuns, result.Failed, result.Inconclusive = unscheduled.RealRuns, unscheduled.Failed, unscheduled.Inconclusive
 	}
 	return result, nil
@@ -177,6 +183,7 @@ func (c *checker) count(lane *lane, index int, result CaseResult, err error, too
 		for _, each := range c.lanes {
 			each.closed = true
 		}
+		c.stopReal()
 	}
 	lane.early[index] = result
 	for next, ready := lane.early[lane.Cases]; ready && lane.Failed == nil; next, ready = lane.early[lane.Cases] {

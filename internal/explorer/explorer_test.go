@@ -316,7 +316,7 @@ func TestRealGoroutinesAreJudgedToo(t *testing.T) {
 		"live: hang":         func(*explorer.Env) { <-release },
 		"quiet: thread left": func(*explorer.Env) { seam.Go("left", func() { <-release }) },
 	} {
-		if got := outcome(explorer.RunRealWithin(1, 200*time.Millisecond, program)); got != want {
+		if got := outcome(explorer.RunRealWithin(t.Context(), 1, 200*time.Millisecond, program)); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

@@ -18,11 +18,11 @@ func (r *run) evaluate(condition func() bool) (holds bool) {
 }
 
 //go:norace
-func (r *run) enterOracle() { r.inOracle, r.current.binding.Suspended = true, true }
+func (r *run) enterOracle() { r.inOracle, r.served.binding.Suspended = true, true }
 
 //go:norace
 func (r *run) leaveOracle() {
-	r.inOracle, r.current.binding.Suspended = false, false
+	r.inOracle, r.served.binding.Suspended = false, false
 	if value := recover(); value != nil && value != (verdictReached{}) {
 		r.fail(newCrash(value).violation("an observer of " + threadLabel(&r.state, r.current.id)))
 	}

@@ -1,10 +1,12 @@
 package explorer
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/explorer/hook"
@@ -17,7 +19,7 @@ const realPatience = 60 * time.Second
 // A realRun judges a program on real goroutines.
 type realRun struct {
 	oracles      sync.Mutex
-	observations int
+	observations atomic.Int64
 
 	mutex   sync.Mutex // guards the rest
 	random  *rand.Rand
@@ -30,26 +32,40 @@ type realRun struct {
 // RunReal runs program on real goroutines, with Go's own scheduler and clock.
 // A failure has no schedule to replay, and leaves the other goroutines behind.
 func RunReal(seed uint64, program func(*Env)) Result {
-	return runReal(seed, realPatience, program)
+	return RunRealContext(context.Background(), seed, program)
 }
 
-func runReal(seed uint64, patience time.Duration, program func(*Env)) Result {
+// RunRealContext is RunReal that gives up waiting, as Stopped, when ctx ends.
+func RunRealContext(ctx context.Context, seed uint64, program func(*Env)) Result {
+	if hook.RaceEnabled {
+		oneRaceAtATime.Lock()
+		defer oneRaceAtATime.Unlock()
+	}
+	racesBefore := hook.Races()
+	result := runReal(ctx, seed, realPatience, program)
+	if hook.Races() != racesBefore {
+		result.Verdict, result.Reason = Violated, ""
+		result.Violation = Violation{Invariant: "race", Cause: "data race", Message: "real goroutines took part in a data race" + RaceReportNote}
+	}
+	return result
+}
+
+func runReal(ctx context.Context, seed uint64, patience time.Duration, program func(*Env)) Result {
 	r := &realRun{random: rand.New(rand.NewPCG(seed, 0)), running: map[int]string{}, ended: make(chan Result, 1)}
 	r.spawn("main", func() { program(&Env{real: r}) })
 	ticker := time.NewTicker(patience / watchdogTicks)
 	defer ticker.Stop()
-	lastSeen, idleTicks := 0, 0
+	lastSeen, idleTicks := int64(0), 0
 	for {
 		select {
 		case result := <-r.ended:
 			return result
+		case <-ctx.Done():
+			r.end(Result{Verdict: Stopped})
 		case <-ticker.C:
 			idleTicks++
-			if r.oracles.TryLock() {
-				if r.observations != lastSeen {
-					lastSeen, idleTicks = r.observations, 0
-				}
-				r.oracles.Unlock()
+			if seen := r.observations.Load(); seen != lastSeen {
+				lastSeen, idleTicks = seen, 0
 			}
 			if idleTicks >= watchdogTicks {
 				r.end(Result{Verdict: Violated, Violation: r.hang(patience)})
@@ -111,7 +127,7 @@ func (r *realRun) end(result Result) {
 func (r *realRun) observe(f func()) {
 	r.oracles.Lock()
 	defer r.oracles.Unlock()
-	r.observations++
+	r.observations.Add(1)
 	f()
 }
 

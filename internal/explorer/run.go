@@ -21,6 +21,7 @@ type run struct {
 	threads []*thread
 	live    []*thread
 	current *thread // the thread that holds the processor
+	served  *thread // the last to ask; with coroutines, the explorer runs on its goroutine
 	next    *thread // the thread for the back end to resume; nil once the run has ended
 
 	steps    int
@@ -86,6 +87,7 @@ func (r *run) adopt(t *thread, parent ThreadID) {
 // the run has ended.
 func (r *run) serve(t *thread) *thread {
 	r.requests++
+	r.served = t
 	if r.abandoned {
 		r.ended = true
 	}
@@ -143,6 +145,9 @@ func (r *run) retire(t *thread) {
 	if t.crash != nil {
 		r.tracer.crashed(t)
 		r.fail(t.crash.violation(threadLabel(&r.state, t.id)))
+	}
+	if t.id == 0 && !t.returned && !r.config.Daemons {
+		r.giveUp("main ended early by runtime.Goexit, as it does at Fatal or Skip of a testing.T")
 	}
 	if !r.ended {
 		r.tracer.exited(t)

@@ -74,7 +74,7 @@ func (r *Runner) watch() Result {
 		}
 	}
 	// The run is left to its stuck thread, and unwinds if that ever comes back.
-	name, timeout := r.run.abandon()
+	result := r.run.abandon()
 	left := *r
 	*r = Runner{}
 	left.watchdog.Stop()
@@ -82,8 +82,7 @@ func (r *Runner) watch() Result {
 		<-left.run.finished
 		left.Close()
 	}()
-	return Result{Verdict: Inconclusive, Final: &State{}, Reason: fmt.Sprintf(
-		"%s is stuck outside the seam: it took no step for %v%s", name, timeout, stuckPlace())}
+	return result
 }
 
 // Close releases the Runner's threads. It may be used again afterwards.
@@ -103,11 +102,18 @@ func (r *Runner) Close() {
 func (r *run) peekRequests() int { return r.requests }
 
 //go:norace
-func (r *run) abandon() (name string, timeout time.Duration) {
+func (r *run) abandon() Result {
 	r.abandoned = true
-	name = r.current.name
+	if r.result.Verdict == Violated && r.escaped.Load() == nil {
+		// Only the unwinding is stuck, and that changes no result.
+		result := r.result
+		result.Steps, result.Final = r.steps, &State{}
+		return result
+	}
+	name := r.current.name
 	if name == "" {
 		name = fmt.Sprintf("thread %d", r.current.id)
 	}
-	return name, r.config.StuckAfter
+	return Result{Verdict: Inconclusive, Final: &State{}, Reason: fmt.Sprintf(
+		"%s is stuck outside the seam: it took no step for %v%s", name, r.config.StuckAfter, stuckPlace())}
 }

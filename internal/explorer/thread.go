@@ -40,6 +40,7 @@ type thread struct {
 	call     func()
 	child    *thread
 	crash    *crash
+	returned bool
 	stack    callStack
 	reply    int64
 
@@ -150,6 +151,7 @@ func (t *thread) main(exit func(*thread)) {
 	defer t.finish(exit)
 	if !t.run.ended {
 		t.body()
+		t.returned = true
 	}
 }
 
@@ -157,6 +159,10 @@ func (t *thread) main(exit func(*thread)) {
 func (t *thread) finish(exit func(*thread)) {
 	if value := recover(); value != nil {
 		t.crash = newCrash(value)
+	}
+	if !t.binding.Bound() {
+		t.run.escape("a thread set profiler labels, which took it out of the explorer's control")
+		t.binding.Bind()
 	}
 	t.request = requestExit
 	exit(t)

@@ -36,6 +36,10 @@ func (b *Binding) Bind() {
 	setLabel(unsafe.Pointer(b))
 }
 
+// Bound reports whether b is still attached to the calling goroutine. Setting
+// pprof labels detaches it.
+func (b *Binding) Bound() bool { return getLabel() == unsafe.Pointer(b) }
+
 //go:norace
 func bound() *Binding {
 	label := getLabel()

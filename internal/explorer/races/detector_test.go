@@ -142,6 +142,7 @@ func TestReportVerdicts(t *testing.T) {
 		}
 		fmt.Printf("%s: %d violations, reports %t\n", p.name, races, hook.Races() > before)
 	}
+	fmt.Printf("real goroutines: %s\n", explorer.RunReal(1, unordered("", func(*world) {}).run).Violation)
 }
 
 func TestTheDetectorSeesOnlyTheProgramsOwnOrder(t *testing.T) {
@@ -159,6 +160,9 @@ func TestTheDetectorSeesOnlyTheProgramsOwnOrder(t *testing.T) {
 		if !strings.Contains(string(output), want) {
 			t.Errorf("no line %q", want)
 		}
+	}
+	if !strings.Contains(string(output), "real goroutines: race: data race\n") {
+		t.Error("a race on real goroutines was no violation")
 	}
 	if t.Failed() {
 		t.Logf("the verdicts were:\n%s", output)

@@ -1,0 +1,70 @@
+package explorer_test
+
+import (
+	"context"
+	"runtime"
+	"runtime/pprof"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/explorer/hook"
+	"github.com/lockstep/lockstep/runtime/seam"
+	"github.com/lockstep/lockstep/runtime/seam/atomic"
+)
+
+func TestARunThatWasNotSeenThroughDoesNotHold(t *testing.T) {
+	eachBackEnd(t, func(t *testing.T, runner *explorer.Runner, config explorer.Config) {
+		for reason, program := range map[string]func(*explorer.Env){
+			"profiler labels": func(*explorer.Env) { pprof.Do(t.Context(), pprof.Labels("a", "b"), func(context.Context) {}) },
+			"runtime.Goexit":  func(*explorer.Env) { runtime.Goexit() },
+		} {
+			if result := runner.Run(config, starver{}, program); result.Verdict != explorer.Inconclusive || !strings.Contains(result.Reason, reason) {
+				t.Errorf("%s: got %s %q", reason, outcome(result), result.Reason)
+			}
+		}
+	})
+}
+
+func TestTheEffectOfAWaitTakesNoSteps(t *testing.T) {
+	eachBackEnd(t, func(t *testing.T, runner *explorer.Runner, config explorer.Config) {
+		controlled := false
+		result := runner.Run(config, starver{}, func(*explorer.Env) {
+			var ready atomic.Bool
+			seam.Go("setter", func() { seam.Sleep(time.Second); ready.Store(true); seam.Sleep(time.Second) })
+			hook.Current().Await(hook.Wait{
+				Kind: hook.Receive, Timeout: hook.Forever, Ready: ready.Load,
+				Effect: func() { controlled = hook.Current() != nil },
+			})
+		})
+		if result.Verdict != explorer.Held || controlled {
+			t.Errorf("got %s; the effect ran as a thread: %t", outcome(result), controlled)
+		}
+	})
+}
+
+func TestAViolationOutlivesAThreadThatCannotUnwind(t *testing.T) {
+	eachBackEnd(t, func(t *testing.T, runner *explorer.Runner, config explorer.Config) {
+		release := make(chan struct{})
+		defer close(release)
+		config.StuckAfter = 300 * time.Millisecond
+		result := runner.Run(config, starver{}, func(env *explorer.Env) {
+			defer func() { <-release }()
+			seam.Go("other", func() {})
+			env.Failf("fifo", "order", "")
+		})
+		if outcome(result) != "fifo: order" || len(result.Schedule) == 0 {
+			t.Errorf("got %s %q after %d steps", outcome(result), result.Reason, len(result.Schedule))
+		}
+	})
+}
+
+func TestARealRunEndsWithItsContext(t *testing.T) {
+	release := make(chan struct{})
+	defer close(release)
+	ctx, cancel := context.WithCancel(t.Context())
+	if result := explorer.RunRealContext(ctx, 1, func(*explorer.Env) { cancel(); <-release }); result.Verdict != explorer.Stopped {
+		t.Errorf("got %s", outcome(result))
+	}
+}
