@@ -12,6 +12,7 @@ import (
 	"github.com/lockstep/lockstep/internal/explorer/hook"
 	"github.com/lockstep/lockstep/runtime/seam"
 	"github.com/lockstep/lockstep/runtime/seam/atomic"
+	"github.com/lockstep/lockstep/runtime/seam/sync"
 )
 
 func TestARunThatWasNotSeenThroughDoesNotHold(t *testing.T) {
@@ -67,4 +68,21 @@ func TestARealRunEndsWithItsContext(t *testing.T) {
 	if result := explorer.RunRealContext(ctx, 1, func(*explorer.Env) { cancel(); <-release }); result.Verdict != explorer.Stopped {
 		t.Errorf("got %s", outcome(result))
 	}
+}
+
+func TestAPlainGoroutineIsNoticedAfterItsRun(t *testing.T) {
+	eachBackEnd(t, func(t *testing.T, runner *explorer.Runner, config explorer.Config) {
+		begin, ended := make(chan struct{}), make(chan struct{})
+		runner.Run(config, starver{}, func(*explorer.Env) {
+			var group sync.WaitGroup
+			group.Add(1)
+			go func() { <-begin; group.Done(); close(ended) }()
+			group.Wait()
+		})
+		close(begin)
+		<-ended
+		if reason := runner.LateEscape(); !strings.Contains(reason, "started outside the seam") {
+			t.Errorf("got %q", reason)
+		}
+	})
 }

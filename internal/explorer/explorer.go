@@ -124,9 +124,9 @@ func (v Violation) IsRace() bool { return v.Invariant == "race" }
 func (v Violation) Unseen() string {
 	switch {
 	case v.IsRace() && !hook.RaceEnabled:
-		return "the case is a data race, which shows only in a lockstep built with -race"
+		return "the case is a data race, which shows only in a build with -race"
 	case v.Invariant == "live" && v.Cause == lostWakeUp && hook.RaceEnabled:
-		return "the case is a wake-up that a timeout hides, which shows only in a lockstep built without -race"
+		return "the case is a wake-up that a timeout hides, which shows only in a build without -race"
 	}
 	return ""
 }

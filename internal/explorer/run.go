@@ -65,7 +65,7 @@ func (r *run) newThread(name string, body func()) *thread {
 	var t *thread
 	if last := len(r.spare) - 1; last >= 0 && !r.config.Channels {
 		t, r.spare = r.spare[last], r.spare[:last]
-		*t = thread{}
+		*t = thread{run: r, binding: t.binding} // a stray goroutine may still hold the binding
 	} else {
 		t = &thread{}
 	}

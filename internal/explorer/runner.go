@@ -85,6 +85,24 @@ func (r *Runner) watch() Result {
 	return result
 }
 
+// strayGrace is how long LateEscape lets stray goroutines run.
+const strayGrace = 2 * time.Millisecond
+
+// LateEscape says why the runs so far cannot be trusted, or is empty. A run may
+// end before a goroutine that it started by a plain go statement has even begun,
+// and then looks like a pass or a deadlock. This gives such goroutines a moment
+// to show themselves, so call it once, at the end of a search.
+func (r *Runner) LateEscape() string {
+	if r.run == nil {
+		return ""
+	}
+	time.Sleep(strayGrace)
+	if reason := r.run.escaped.Swap(nil); reason != nil {
+		return *reason
+	}
+	return ""
+}
+
 // Close releases the Runner's threads. It may be used again afterwards.
 func (r *Runner) Close() {
 	if r.run == nil {

@@ -8,7 +8,6 @@ import (
 	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/internal/explorer/casefile"
 	"github.com/lockstep/lockstep/internal/explorer/explain"
-	"github.com/lockstep/lockstep/internal/explorer/hook"
 	"github.com/lockstep/lockstep/internal/explorer/races"
 	"github.com/lockstep/lockstep/internal/explorer/search"
 	"github.com/lockstep/lockstep/internal/explorer/shrink"
@@ -71,8 +70,8 @@ func (e *exploration) replay(saved *casefile.Case) Result {
 		return inconclusive("the case cannot be replayed: %s", result.Reason)
 	case replay.Divergence() != "":
 		return inconclusive("the case no longer fits the code; it %s", replay.Divergence())
-	case saved.Violation.IsRace() && !hook.RaceEnabled:
-		return inconclusive("the case is a data race, which shows only under -race")
+	case saved.Violation.Unseen() != "":
+		return inconclusive("%s", saved.Violation.Unseen())
 	}
 	return Result{Held, "HELD: the case still fits the code, and no longer fails; no other schedule was tried"}
 }

@@ -60,10 +60,15 @@ func (e *exploration) search(config Config) (Result, *casefile.Case) {
 		ctx, cancel = context.WithTimeout(ctx, config.Budget)
 	}
 	defer cancel()
+	method := e.sample
 	if config.Exhaustive {
-		return e.exhaust(ctx, config)
+		method = e.exhaust
 	}
-	return e.sample(ctx, config)
+	result, failed := method(ctx, config)
+	if reason := e.runner.LateEscape(); reason != "" {
+		return inconclusive("%s", reason), nil
+	}
+	return result, failed
 }
 
 // generate runs the body as far as its draws go, with source answering them.

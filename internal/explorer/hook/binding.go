@@ -66,6 +66,14 @@ func boundThread() Thread {
 	return binding.Thread
 }
 
+// Stray reports whether a controlled thread started the caller by a plain go statement.
+//
+//go:norace
+func Stray() bool {
+	binding := bound()
+	return binding != nil && binding.Thread != nil && binding.goroutine != goroutineIdentity()
+}
+
 // Go starts body as a thread of the caller's run, or else as a plain goroutine.
 func Go(name string, body func()) {
 	if thread := Current(); thread != nil {

@@ -15,7 +15,10 @@ type WaitGroup struct{ real sync.WaitGroup }
 func (g *WaitGroup) Add(delta int) {
 	thread := hook.Current()
 	if thread == nil {
-		g.real.Add(delta)
+		// A stray goroutine's Done would panic, as its Add went to the run, which is now inconclusive.
+		if delta >= 0 || !hook.Stray() {
+			g.real.Add(delta)
+		}
 		return
 	}
 	if thread.Step(hook.GroupAdd, unsafe.Pointer(g), int64(delta)) < 0 {
