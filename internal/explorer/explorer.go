@@ -40,7 +40,8 @@ type Config struct {
 	Daemons bool
 	// Ordinary is for programs that were not written for the seam. Their workers may
 	// stay busy until a timer stops them, so the clock moves then too, and a loop
-	// of theirs that only reads is never taken for a livelock.
+	// of theirs that only reads is never taken for a livelock. They may be huge,
+	// and then the strategy decides only their first steps.
 	Ordinary bool
 	// Patient never lets the clock outrun a real one. See Result.Hurried.
 	Patient bool

@@ -27,6 +27,7 @@ type run struct {
 	steps    int
 	requests int // the watchdog's sign of life
 	liveness
+	crowd
 
 	ended       bool
 	abandoned   bool
@@ -49,6 +50,7 @@ func (r *run) begin(config Config, strategy Strategy, program func(*Env)) {
 	r.state = State{Threads: r.state.Threads[:0], Enabled: r.state.Enabled[:0], run: r}
 	r.result = Result{Verdict: Held, Schedule: r.result.Schedule[:0], Goals: r.result.Goals[:0]}
 	r.table.reset()
+	r.crowd = crowd{}
 	r.threads, r.live = r.threads[:0], r.live[:0]
 	r.steps, r.liveness, r.ended, r.racesBefore, r.tracer = 0, liveness{}, false, hook.Races(), nil
 	if config.Trace {
@@ -155,7 +157,13 @@ func (r *run) retire(t *thread) {
 		r.lastChange = r.steps
 		r.progress()
 	}
-	index := slices.Index(r.live, t)
+	if r.crowded && !r.ended && t.id != 0 {
+		return
+	}
+	index := len(r.live) - 1 // threads unwind from the end
+	for r.live[index] != t {
+		index--
+	}
 	r.live = slices.Delete(r.live, index, index+1)
 	if len(r.live) == 0 || t.id == 0 && r.config.Daemons {
 		r.end(Held)
@@ -167,11 +175,19 @@ func (r *run) schedule() *thread {
 	if r.ended {
 		return nil
 	}
+	if r.crowded {
+		if t := r.nextInCrowd(); t != nil {
+			return r.step(t, false)
+		}
+	}
 	r.listEnabled()
 	if len(r.state.Enabled) == 0 || r.state.Spinning || r.steps >= r.nextReview {
 		if r.review(); r.ended {
 			return nil
 		}
+	}
+	if r.joinCrowd() {
+		return r.step(r.nextInCrowd(), false)
 	}
 	var id ThreadID
 	recorded := len(r.threads) > 1 && !r.fair
@@ -183,7 +199,11 @@ func (r *run) schedule() *thread {
 	} else {
 		id = r.state.Enabled[r.fairChoice(len(r.state.Enabled))]
 	}
-	t := r.threads[id]
+	return r.step(r.threads[id], recorded)
+}
+
+func (r *run) step(t *thread, recorded bool) *thread {
+	id := t.id
 	preemption := recorded && r.state.Preempts(id)
 	if recorded {
 		r.record(Step{Thread: id, Kind: t.kind, Value: int32(t.object), Preemption: preemption})
@@ -198,10 +218,12 @@ func (r *run) schedule() *thread {
 	return t
 }
 
+func (r *run) canRun(t *thread) bool { return !t.blocking || t.expired(r.state.Now) || r.ready(t) }
+
 func (r *run) listEnabled() {
 	enabled, lastEnabled := r.state.Enabled[:0], false
 	for _, t := range r.live {
-		if !t.blocking || t.expired(r.state.Now) || r.ready(t) {
+		if !t.blocking || r.canRun(t) { // the first test saves most calls
 			enabled = append(enabled, t.id)
 			lastEnabled = lastEnabled || t == r.current
 		}
@@ -217,7 +239,7 @@ func (r *run) choose(t *thread) {
 		return
 	}
 	var choice int
-	if r.fair {
+	if r.fair || r.crowded {
 		choice = r.fairChoice(int(t.argument))
 	} else if choice = r.strategy.Choose(&r.state, int(t.argument)); choice < 0 {
 		r.end(Stopped)
@@ -239,6 +261,9 @@ func (r *run) end(verdict Verdict) {
 	if !r.ended {
 		r.result.Verdict, r.ended = verdict, true
 		r.tracer.finish(r)
+		if r.crowded {
+			r.forgetExited()
+		}
 	}
 }
 
@@ -270,8 +295,8 @@ func (r *run) escape(reason string) {
 
 // nextToUnwind returns a thread that the ended run still has to unwind, or nil.
 func (r *run) nextToUnwind() *thread {
-	if !r.config.Channels {
-		r.live = slices.DeleteFunc(r.live, func(t *thread) bool { return t.coroutine == nil })
+	for !r.config.Channels && len(r.live) > 0 && r.live[len(r.live)-1].coroutine == nil {
+		r.live = r.live[:len(r.live)-1]
 	}
 	if len(r.live) == 0 {
 		return nil

@@ -3,6 +3,7 @@ package explorer
 import (
 	"fmt"
 	"path"
+	"reflect"
 	"regexp"
 	"runtime"
 	"strings"
@@ -62,9 +63,19 @@ func Callers() []Frame {
 }
 
 // The module lockstep.invalid is the explorer as it is carried into users' builds.
-var machinery = regexp.MustCompile(`^(runtime|iter|sync|time|reflect|math/rand(/v2)?|internal/[a-z/]+)\.|/lockstep/(internal/(explorer|suite)|runtime/seam|properties/sim)[./]|^lockstep\.invalid/`)
+var machinery = regexp.MustCompile(`^(runtime|iter|sync|time|internal/[a-z/]+)\.|/lockstep/(internal/(explorer|suite)|runtime/seam|properties/sim)[./]|^lockstep\.invalid/`)
+
+// standardSource is the folder that the standard library was built from, or "" under -trimpath.
+var standardSource = func() string {
+	function := runtime.FuncForPC(reflect.ValueOf(path.Clean).Pointer())
+	file, _ := function.FileLine(function.Entry())
+	return strings.TrimSuffix(file, "path/path.go")
+}()
 
 func isMachinery(function, file string) bool {
+	if standardSource != "" && strings.HasPrefix(file, standardSource) {
+		return true
+	}
 	// A stand-in's closure that was inlined bears the name of the program's function.
 	return (machinery.MatchString(function) || strings.Contains(file, "/explorer/standin/")) && !strings.HasSuffix(file, "_test.go")
 }

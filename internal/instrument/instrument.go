@@ -100,7 +100,7 @@ type Binary struct {
 	Package string
 	Tests   []string
 
-	path, folder         string
+	path, folder, goRoot string
 	race, bufferedTimers bool
 }
 
@@ -111,7 +111,7 @@ var ErrUnsupported = errors.New("the package does not compile once rewritten")
 // result lists only those that it accepts. It is valid with ErrUnsupported too.
 func (b *Builder) Build(ctx context.Context, path string, wanted func(test string) bool) (*Binary, error) {
 	tested := b.listed[path]
-	binary := &Binary{Package: path, folder: tested.Dir, race: b.options.Race, bufferedTimers: b.bufferedTimers()}
+	binary := &Binary{Package: path, folder: tested.Dir, goRoot: b.toolchain.GOROOT, race: b.options.Race, bufferedTimers: b.bufferedTimers()}
 	overlay, modules := map[string]string{}, map[string]*placedModule{}
 	for _, name := range b.listed[path+".test"].Deps {
 		source := b.listed[name]

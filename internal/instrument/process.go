@@ -17,9 +17,9 @@ import (
 	"github.com/lockstep/lockstep/internal/explorer/testjob"
 )
 
-// grace is how long a process may run beyond its budget. It has limits of its
-// own, so this ends only one that can no longer apply them.
-const grace = 5*testjob.ScheduleLimit + testjob.ShrinkLimit
+// graceSchedules is how many schedules' time a process may take beyond its budget.
+// It has limits of its own, so this ends only one that can no longer apply them.
+const graceSchedules = 8
 
 // A Report is what exploring or replaying one test came to.
 type Report struct {
@@ -92,7 +92,11 @@ func (b *Binary) run(ctx context.Context, job testjob.Job) (outcome testjob.Outc
 	if err != nil {
 		return outcome, err
 	}
-	limit, cancel := context.WithDeadline(context.WithoutCancel(ctx), time.Now().Add(job.Budget).Add(grace))
+	deadline := time.Now().Add(job.Budget)
+	for range graceSchedules { // a product could overflow
+		deadline = deadline.Add(job.ScheduleLimit())
+	}
+	limit, cancel := context.WithDeadline(context.WithoutCancel(ctx), deadline)
 	defer cancel()
 	var crash crashLog
 	command := exec.CommandContext(limit, b.path)
@@ -111,7 +115,7 @@ func (b *Binary) run(ctx context.Context, job testjob.Job) (outcome testjob.Outc
 	ended := command.Wait()
 	data, err := os.ReadFile(job.OutcomeFile)
 	if err != nil {
-		return testjob.Outcome{Verdict: explorer.Inconclusive, Detail: fmt.Sprintf("the test's process died (%v)%s", ended, crash.cause())}, nil
+		return testjob.Outcome{Verdict: explorer.Inconclusive, Detail: fmt.Sprintf("the test's process died (%v)%s", ended, crash.cause(b.goRoot))}, nil
 	}
 	return outcome, json.Unmarshal(data, &outcome)
 }
@@ -129,12 +133,21 @@ func (c *crashLog) Write(text []byte) (int, error) {
 	return len(text), nil
 }
 
-var crashLine = regexp.MustCompile(`(?m)^(panic|fatal error): .*`)
+var (
+	crashLine  = regexp.MustCompile(`(?m)^(panic|fatal error): .*`)
+	crashFrame = regexp.MustCompile(`(?m)^\t(.*\.go:\d+)`)
+)
 
-func (c *crashLog) cause() string {
+func (c *crashLog) cause(goRoot string) string {
 	text := strings.TrimSpace(string(c.text))
-	if line := crashLine.FindString(text); line != "" {
-		return ": " + line
+	if at := crashLine.FindStringIndex(text); at != nil {
+		cause := ": " + text[at[0]:at[1]]
+		for _, frame := range crashFrame.FindAllStringSubmatch(text[at[1]:], 100) {
+			if !strings.HasPrefix(frame[1], filepath.ToSlash(goRoot)) && !strings.Contains(frame[1], "/explorer/") {
+				return cause + ", at " + filepath.Base(frame[1])
+			}
+		}
+		return cause
 	}
 	if text == "" {
 		return ""

@@ -172,8 +172,11 @@ func (s *selection) leaveQueues() {
 	s.queued = false
 	for _, c := range s.cases {
 		if c.channel != nil {
-			index := slices.Index(*c.queue(), c)
-			*c.queue() = slices.Delete(*c.queue(), index, index+1)
+			// Closing the gap from the front is free for the first in line.
+			queue := *c.queue()
+			index := slices.Index(queue, c)
+			copy(queue[1:], queue[:index])
+			queue[0], *c.queue() = nil, queue[1:]
 		}
 	}
 }

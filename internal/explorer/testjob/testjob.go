@@ -22,8 +22,6 @@ const (
 	Race = "race"
 	// Patient is the Clock of a test that ran under explorer.Config.Patient.
 	Patient = "patient"
-	// ScheduleLimit is how long one schedule may take, in real time.
-	ScheduleLimit = 20 * time.Second
 	// ShrinkLimit is how long shrinking may take.
 	ShrinkLimit = 10 * time.Second
 )
@@ -118,6 +116,14 @@ type Job struct {
 	RaceLog string
 	// BufferedTimers gives timers the channels that they had before Go 1.23.
 	BufferedTimers bool
+}
+
+// ScheduleLimit is how long one schedule may take, in real time.
+func (j *Job) ScheduleLimit() time.Duration {
+	if j.Replay { // tracing is slow, and the schedule has ended before
+		return 10 * time.Minute
+	}
+	return max(10*time.Second, j.Budget.Round(time.Second))
 }
 
 // An Outcome is what a Job came to.

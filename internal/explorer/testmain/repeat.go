@@ -11,11 +11,20 @@ import (
 	"github.com/lockstep/lockstep/internal/explorer"
 )
 
+// countedSteps is the longest run whose goroutines are counted, which is slow.
+// After a longer one, only those that are still there are seen.
+const countedSteps = 100_000
+
 // repeat runs a finished run's schedule again. It returns why the two cannot be
 // trusted, if they differ or, when asked to look, if goroutines ran uncontrolled.
 func (p *program) repeat(first *explorer.Result, countGoroutines bool) string {
 	schedule, verdict, violation, steps := slices.Clone(first.Schedule), first.Verdict, first.Violation, first.Steps
 	config := explorer.ConfigFor(p)
+	if countGoroutines && steps > countedSteps {
+		if countGoroutines = false; strayOrigin() != "" {
+			return strayReason()
+		}
+	}
 	config.Channels = countGoroutines // then each thread is one new goroutine
 	again := func() (result explorer.Result, same bool, strays int) {
 		replay, before := &explorer.Replay{Schedule: schedule}, goroutinesCreated()
@@ -27,7 +36,7 @@ func (p *program) repeat(first *explorer.Result, countGoroutines bool) string {
 	// The runtime starts a few goroutines of its own, but only once.
 	for tries := 0; same && countGoroutines && strays > 0; tries++ {
 		if tries == 3 {
-			return "the standard library starts a goroutine" + strayOrigin() + ", which is outside the explorer's control"
+			return strayReason()
 		}
 		result, same, strays = again()
 	}
@@ -74,6 +83,10 @@ func goroutinesCreated() int {
 	sample := []metrics.Sample{{Name: "/sched/goroutines-created:goroutines"}}
 	metrics.Read(sample)
 	return int(sample[0].Value.Uint64())
+}
+
+func strayReason() string {
+	return "the standard library starts a goroutine" + strayOrigin() + ", which is outside the explorer's control"
 }
 
 // strayOrigin names the function that started a goroutine which is still there.

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"sync"
+	"syscall"
 
 	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/internal/explorer/atomicfile"
@@ -29,7 +30,7 @@ func init() {
 		fmt.Fprintln(os.Stderr, "this test binary runs only under lockstep test:", err)
 		os.Exit(2)
 	}
-	signal.Ignore(os.Interrupt) // Ctrl-C is the parent's to handle
+	signal.Ignore(os.Interrupt, syscall.SIGTERM) // they are the parent's to handle
 	endStartup = controlStartup()
 }
 
@@ -75,6 +76,9 @@ func Main() {
 	go func(parent *os.File) {
 		_, _ = io.Copy(io.Discard, parent) // any end will do
 		cancel()
+		if job.Replay {
+			abandon("interrupted")
+		}
 	}(os.Stdin)
 	os.Stdin = nil
 	subject, err := newProgram(job.Input)

@@ -100,7 +100,7 @@ func (n *node) end(reason *ending) {
 	n.children = nil
 }
 
-func (n *node) ended() ending {
+func (n *node) Err() error {
 	standin.Self().Await(hook.Wait{
 		Kind: hook.AwaitCancel, Address: n.address(), Timeout: hook.Forever,
 		Try: func() bool { return false },
@@ -111,6 +111,10 @@ func (n *node) ended() ending {
 			return "finds a context cancelled"
 		},
 	})
+	return n.state().err
+}
+
+func (n *node) state() ending {
 	reason := standin.Peek(&n.ending)
 	if reason == nil {
 		return ending{}
@@ -120,8 +124,6 @@ func (n *node) ended() ending {
 }
 
 func (n *node) Done() <-chan struct{} { return n.done }
-
-func (n *node) Err() error { return n.ended().err }
 
 func (n *node) Deadline() (time.Time, bool) {
 	if n.timer != nil {
@@ -198,7 +200,7 @@ func expiring(parent context.Context, deadline time.Time, timeout time.Duration,
 func Cause(ctx context.Context) error {
 	err := ctx.Err()
 	if n, ok := ctx.Value(nodeKey{}).(*node); ok && err != nil {
-		if cause := n.ended().cause; cause != nil {
+		if cause := n.state().cause; cause != nil {
 			return cause
 		}
 	}
