@@ -45,7 +45,7 @@ func (t *trial) run() error {
 		t.cancelRun()
 	}
 	err := t.runCatching(ctx)
-	t.tell(&judge.Event{Event: engine.Event{Kind: judge.Returned}, Err: err})
+	t.report(judge.Returned, err)
 	t.checkOver()
 	t.engine.Wait()
 	t.env.Settle()
@@ -65,7 +65,12 @@ func (t *trial) runCatching(ctx context.Context) (err error) {
 			panic(value)
 		}
 	}()
-	return t.engine.Run(ctx, t.follow)
+	return t.engine.Run(ctx, func(run *engine.Run) error {
+		t.begun = run
+		err := t.follow(run)
+		t.report(judge.BodyReturned, err)
+		return err
+	})
 }
 
 // checkOver tries to go on using a run that has returned, and an engine that is still stuck in it.
@@ -89,7 +94,6 @@ func (t *trial) checkOver() {
 // follow carries out the script to the end of the current scope. When the run has
 // failed it stops but returns nil, since the engine must keep the error itself.
 func (t *trial) follow(run *engine.Run) error {
-	t.begun = run
 	for !t.over && t.next < len(t.script.requests) {
 		request := &t.script.requests[t.next]
 		t.next++
@@ -118,7 +122,7 @@ func (t *trial) do(run *engine.Run, request *request) error {
 		})
 	case Wait:
 		err := run.Wait()
-		t.tell(&judge.Event{Event: engine.Event{Kind: judge.Waited}, Err: err})
+		t.report(judge.Waited, err)
 		t.over = err != nil
 	case Pause:
 		seam.Sleep(bodyPause)
@@ -131,13 +135,13 @@ func (t *trial) do(run *engine.Run, request *request) error {
 		t.tell(&judge.Event{Event: engine.Event{Kind: judge.Faulted}, Err: context.Canceled, Racing: true})
 		seam.Go("canceller", t.cancel)
 	case Panic:
-		t.tell(&judge.Event{Event: engine.Event{Kind: judge.Faulted}, Err: judge.ErrBodyPanic})
+		t.report(judge.Faulted, judge.ErrBodyPanic)
 		for len(t.open) > 0 {
 			t.closeScope()
 		}
 		panic(judge.ErrBodyPanic)
 	case GiveUp:
-		t.tell(&judge.Event{Event: engine.Event{Kind: judge.Faulted}, Err: errGaveUp})
+		t.report(judge.Faulted, errGaveUp)
 		return errGaveUp
 	case Nothing, Close:
 	}
@@ -151,12 +155,12 @@ func (t *trial) closeScope() {
 }
 
 func (t *trial) cancelRun() {
-	t.tell(&judge.Event{Event: engine.Event{Kind: judge.Faulted}, Err: context.Canceled})
+	t.report(judge.Faulted, context.Canceled)
 	t.cancel()
 }
 
 func (t *trial) submit(run *engine.Run, request *request) {
-	t.tell(&judge.Event{Event: engine.Event{Kind: judge.Requested}, Err: request.refusal})
+	t.report(judge.Requested, request.refusal)
 	var handle graph.Handle
 	var err error
 	if request.Task != nil {
@@ -196,6 +200,10 @@ func (t *trial) observe(event engine.Event) {
 	if event.Kind == engine.Released && t.input.Poison {
 		fill(event.Outputs, poisonByte)
 	}
+}
+
+func (t *trial) report(kind engine.EventKind, err error) {
+	t.tell(&judge.Event{Event: engine.Event{Kind: kind}, Err: err})
 }
 
 // tell returns only if the judge has no objection.

@@ -121,6 +121,8 @@ func (f *facts) describe(event *Event) string {
 		return "closes a scope"
 	case Faulted:
 		return fmt.Sprintf("fails the run: %v", event.Err)
+	case BodyReturned:
+		return "returns from the body"
 	case Returned:
 		return fmt.Sprintf("returns from Run with %v", event.Err)
 	default:

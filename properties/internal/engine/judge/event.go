@@ -28,6 +28,8 @@ const (
 	Unblocked
 	// DeviceExited says that Core really got an EXIT.
 	DeviceExited
+	// BodyReturned says that from now on only the engine keeps Engine.Run from returning.
+	BodyReturned
 	// Returned says that Engine.Run returned Err.
 	Returned
 	// Ended comes last, with the Outcome, once kernels that outlived the run have returned.

@@ -94,6 +94,7 @@ type dispatch struct {
 // facts is what has happened so far. Checkers see it as it was before the event in hand.
 type facts struct {
 	*Plan
+	clock
 	tasks   []unit
 	units   int
 	cores   [][]dispatch // unretired, oldest first
@@ -214,6 +215,7 @@ func (j *Judge) See(event *Event) *explorer.Violation {
 	if violation := j.identify(event); violation != nil {
 		return violation
 	}
+	j.advance(event, j.kernels > 0)
 	for _, checker := range j.checkers {
 		if violation := checker.check(event); violation != nil {
 			return violation

@@ -228,6 +228,7 @@ func TestLiveFails(t *testing.T) {
 		}},
 		{"held up by a stuck kernel", func(s *story) {
 			stall(engine.StallError{Running: running})(s)
+			s.insert(Event{Event: engine.Event{Kind: BodyReturned}}, s.first(KernelStarted, producer))
 			s.delay(s.first(KernelEnded, producer), 3*time.Second)
 		}},
 		{"wrong stall report", stall(engine.StallError{Ready: append(running, ready...), Waiting: waiting})},

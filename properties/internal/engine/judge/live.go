@@ -3,7 +3,6 @@ package judge
 import (
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/runtime/engine"
@@ -14,38 +13,16 @@ import (
 // report would hide a lost wake-up. The explorer itself finds runs that never end.
 type live struct {
 	*facts
-	lastEvent, lastFinish int64
-	unfinished            int
-	began                 bool
-
-	longestWait    time.Duration // for a task to finish, while a kernel ran
-	longestSilence time.Duration // without any event, while a kernel ran
-	blocked        []*unit       // kernels that waited until the run failed
+	blocked []*unit // kernels that waited until the run failed
 }
 
 func (l *live) check(event *Event) *explorer.Violation {
-	if !l.began {
-		l.began, l.lastEvent, l.lastFinish = true, event.Time, event.Time
-	}
-	if l.kernels > 0 && event.Time > l.lastEvent {
-		l.longestWait = max(l.longestWait, time.Duration(event.Time-l.lastFinish))
-		l.longestSilence = max(l.longestSilence, time.Duration(event.Time-l.lastEvent))
-	}
-	l.lastEvent = event.Time
 	switch event.Kind {
-	case engine.Placed:
-		if l.unfinished++; l.unfinished == 1 {
-			l.lastFinish = event.Time // a body that takes its time is not a stall
-		}
-	case engine.Finished:
-		if l.lastFinish = event.Time; event.unit.outer == nil {
-			l.unfinished--
-		}
 	case Unblocked:
 		l.blocked = append(l.blocked, event.unit.task())
 	case Returned:
-		if l.VirtualTime && l.Stall > 0 && event.Err != nil && l.longestSilence >= 3*l.Stall {
-			return violated("live", "held up by a stuck kernel", "Run waited %v for a kernel, with a stall limit of %v", l.longestSilence, l.Stall)
+		if l.VirtualTime && l.Stall > 0 && event.Err != nil && l.closingSilence >= 3*l.Stall {
+			return violated("live", "held up by a stuck kernel", "Run waited %v for a kernel, with a stall limit of %v", l.closingSilence, l.Stall)
 		}
 	case Ended:
 		if report, stalled := errors.AsType[*engine.StallError](l.result); stalled {

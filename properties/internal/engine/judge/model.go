@@ -17,9 +17,8 @@ import (
 // and bytes) and what it bounds (the high-water mark, and which error wins).
 type model struct {
 	*facts
-	want       engine.Stats
-	latest     *unit // placed
-	lastFinish int64
+	want   engine.Stats
+	latest *unit // placed
 
 	faults []Event
 	told   error // the run's error, as a submission or a wait reported it
@@ -49,7 +48,6 @@ func (m *model) check(event *Event) *explorer.Violation {
 			return violated("model", "wrong bytes read", "%s reads other bytes than it would if the tasks ran one by one; it uses %s", m.name(u), m.arguments(u))
 		}
 	case engine.Finished:
-		m.lastFinish = event.Time
 		return m.checkFinish(u)
 	case engine.DrainBegun:
 		m.want.Drains++

@@ -16,8 +16,8 @@ type quiet struct {
 func (q *quiet) check(event *Event) *explorer.Violation {
 	switch {
 	case event.Kind == Returned:
-		// On real goroutines a thread can be late by itself, with no kernel to show for it.
-		q.outlived = q.Stall > 0 && event.Err != nil && (q.kernels > 0 || !q.VirtualTime)
+		// The kernel may have ended just as the run gave up on it. On real goroutines any thread can be that late.
+		q.outlived = q.Stall > 0 && event.Err != nil && (q.longestWait >= q.Stall || !q.VirtualTime)
 		if q.kernels > 0 && !q.outlived {
 			return violated("quiet", "kernel left running", "Run returns while %d kernels are running", q.kernels)
 		}
