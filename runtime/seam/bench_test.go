@@ -23,7 +23,7 @@ func BenchmarkSeam(b *testing.B) {
 			sum := shared.word.Add(1)
 			shared.word.CompareAndSwap(sum, 0)
 			shared.mutex.Lock()
-			shared.mutex.Unlock() //nolint:gocritic,staticcheck // the empty section is what is measured
+			shared.mutex.Unlock() //nolint:staticcheck // the empty section is what is measured
 		}
 	})
 	b.Run("impl=std", func(b *testing.B) {
@@ -36,7 +36,7 @@ func BenchmarkSeam(b *testing.B) {
 			sum := shared.word.Add(1)
 			shared.word.CompareAndSwap(sum, 0)
 			shared.mutex.Lock()
-			shared.mutex.Unlock() //nolint:gocritic,staticcheck // the empty section is what is measured
+			shared.mutex.Unlock() //nolint:staticcheck // the empty section is what is measured
 		}
 	})
 }

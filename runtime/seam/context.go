@@ -25,7 +25,7 @@ func WithCancel(parent context.Context) (context.Context, context.CancelFunc) {
 // Err is ctx.Err, as a step of the explorer.
 func Err(ctx context.Context) error {
 	if thread := hook.Current(); thread != nil && ctx.Done() != nil {
-		refuseRealDeadline(thread, ctx)
+		refuseRealDeadline(ctx, thread)
 		thread.Step(hook.Load, unsafe.Pointer(&contexts), 0)
 	}
 	return ctx.Err()
@@ -39,7 +39,7 @@ func AfterCancel(ctx context.Context, f func()) (stop func() bool) {
 	if thread == nil || ctx.Done() == nil {
 		return context.AfterFunc(ctx, f)
 	}
-	refuseRealDeadline(thread, ctx)
+	refuseRealDeadline(ctx, thread)
 	var decided atomic.Bool
 	thread.Go("cancellation", func() {
 		hook.Current().Await(hook.Wait{
@@ -58,7 +58,7 @@ func AfterCancel(ctx context.Context, f func()) (stop func() bool) {
 	}
 }
 
-func refuseRealDeadline(thread hook.Thread, ctx context.Context) {
+func refuseRealDeadline(ctx context.Context, thread hook.Thread) {
 	if _, timed := ctx.Deadline(); timed {
 		thread.Escape("a context has a deadline on the real clock")
 	}
