@@ -17,6 +17,7 @@ import (
 	"github.com/lockstep/lockstep/internal/check"
 	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/internal/explorer/races"
+	"github.com/lockstep/lockstep/internal/mutate"
 	"github.com/lockstep/lockstep/properties"
 )
 
@@ -45,11 +46,20 @@ func exitFor(verdict explorer.Verdict) error {
 
 func main() { os.Exit(run()) }
 
-func run() int {
-	// The first Ctrl-C asks commands to save what they have; the second kills.
+// untilInterrupt lets the first Ctrl-C ask commands to save what they have, and the
+// second kill. A build with a fault hears one Ctrl-C twice, from the terminal and
+// from its parent, so killing it is left to the parent.
+func untilInterrupt() (context.Context, context.CancelFunc) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	if mutate.Current().ID == "" {
+		context.AfterFunc(ctx, stop)
+	}
+	return ctx, stop
+}
+
+func run() int {
+	ctx, stop := untilInterrupt()
 	defer stop()
-	context.AfterFunc(ctx, stop)
 	var status exitStatus
 	if err := execute(ctx); err != nil && !errors.As(err, &status) {
 		fmt.Fprintln(os.Stderr, "lockstep:", err)
