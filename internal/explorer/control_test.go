@@ -86,3 +86,19 @@ func TestAPlainGoroutineIsNoticedAfterItsRun(t *testing.T) {
 		}
 	})
 }
+
+type brokenStrategy struct{ explorer.Halt }
+
+func (brokenStrategy) Pick(*explorer.State) explorer.ThreadID { panic("no pick") }
+
+func TestAPanicOfTheStrategyIsNotTheProgramsFault(t *testing.T) {
+	if hook.RaceEnabled {
+		t.Skip("with channels it ends the process")
+	}
+	var runner explorer.Runner
+	defer runner.Close()
+	result := runner.Run(explorer.Config{}, brokenStrategy{}, func(*explorer.Env) { seam.Go("", func() {}) })
+	if result.Verdict != explorer.Inconclusive || !strings.Contains(result.Reason, "no pick") {
+		t.Errorf("got %s %q", outcome(result), result.Reason)
+	}
+}

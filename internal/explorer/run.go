@@ -145,6 +145,9 @@ func (r *run) announce(t *thread) {
 
 func (r *run) retire(t *thread) {
 	if t.crash != nil {
+		if t.crash.inExplorer() {
+			r.giveUp("lockstep itself panicked: " + t.crash.message)
+		}
 		r.tracer.crashed(t)
 		r.fail(t.crash.violation(threadLabel(&r.state, t.id)))
 	}

@@ -92,6 +92,18 @@ func newCrash(value any) *crash {
 	return c
 }
 
+// inExplorer tells a panic of the explorer or a strategy from one of the program.
+// With coroutines, both run on the program's threads.
+func (c *crash) inExplorer() bool {
+	for frames, more := runtime.CallersFrames(c.stack[:]), true; more; {
+		var frame runtime.Frame
+		if frame, more = frames.Next(); strings.HasSuffix(frame.Function, "explorer.(*run).serve") {
+			return true
+		}
+	}
+	return false
+}
+
 func (c *crash) violation(thread string) Violation {
 	violation := Violation{Invariant: "panic", Cause: "panic", Message: thread + " panicked: " + c.message}
 	if frames := c.stack.frames(); len(frames) > 0 {
