@@ -62,6 +62,7 @@ func (l *lane) process(p *packet) {
 		for _, node := range p.segment.Nodes {
 			l.runNode(p.launch, node)
 		}
+		clear(l.call.Args[:cap(l.call.Args)]) // so as not to keep the caller's memory alive
 		// Even after a failure, so that the queues drain and the pool stays sound.
 		p.done.complete()
 	case finishPacket:
