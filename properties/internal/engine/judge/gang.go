@@ -55,7 +55,8 @@ func (g *gang) check(event *Event) *explorer.Violation {
 func (g *gang) checkDrain(event *Event) *explorer.Violation {
 	if event.Attempt == 0 {
 		if g.drain != 0 && g.acknowledged[g.owner(event.Core)] == g.drain {
-			return violated("gang", "dispatch during a drain", "scheduler %d dispatches %s after acknowledging drain %d", event.Scheduler, g.part(event), g.drain)
+			return violated("gang", "dispatch during a drain", "scheduler %d dispatches %s after acknowledging drain %d",
+				event.Scheduler, g.part(event), g.drain)
 		}
 		return nil
 	}

@@ -45,7 +45,8 @@ func (m *model) check(event *Event) *explorer.Violation {
 		return m.checkCall(u, event.Call)
 	case KernelEnded:
 		if event.Busy && event.Digest != u.call().Digest {
-			return violated("model", "wrong bytes read", "%s reads other bytes than it would if the tasks ran one by one; it uses %s", m.name(u), m.arguments(u))
+			return violated("model", "wrong bytes read", "%s reads other bytes than it would if the tasks ran one by one; it uses %s",
+				m.name(u), m.arguments(u))
 		}
 	case engine.Finished:
 		return m.checkFinish(u)
@@ -168,10 +169,11 @@ func explains(fault *Event, result error) bool {
 		return errors.Is(result, fault.Err)
 	}
 	failure, isTask := errors.AsType[*engine.TaskError](result)
+	names := isTask && failure.Task == fault.Task && failure.Node == fault.Node && failure.Block == fault.Block
 	if errors.Is(fault.Err, ErrGoexit) {
-		return errors.Is(result, graph.ErrPanic) && !isTask
+		return errors.Is(result, graph.ErrPanic) && (!isTask || names)
 	}
-	if !isTask || failure.Task != fault.Task || failure.Node != fault.Node || failure.Block != fault.Block {
+	if !names {
 		return false
 	}
 	if panicked, isPanic := errors.AsType[*graph.PanicError](result); isPanic {
