@@ -20,6 +20,9 @@ func (r *Ring[T]) TryPop() (T, error) {
 // Pop removes the oldest item, waiting while the ring is empty. Its only error
 // is [ErrClosed], once the ring is both closed and empty.
 func (r *Ring[T]) Pop() (T, error) {
+	if r.consumer.count == r.consumer.limit && r.slack > 1 {
+		r.keepSlack(&r.consumer, r.findItems)
+	}
 	for {
 		if item, err := r.TryPop(); err != ErrEmpty { //nolint:errorlint // never wrapped, and this path is hot
 			return item, err
