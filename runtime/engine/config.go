@@ -27,8 +27,8 @@ const (
 type Config struct {
 	// Clusters is the number of three-core clusters: 24 by default.
 	Clusters int
-	// Schedulers is the number of threads that place work, each on its own clusters,
-	// at most 42. By default there is one for each of GOMAXPROCS, up to Clusters.
+	// Schedulers is the number of threads that place work, at most 64. Each owns up
+	// to 42 clusters. By default there is one for each of GOMAXPROCS, up to Clusters.
 	Schedulers int
 	// SerialAssign deals out the clusters before the schedulers start, rather than
 	// letting each compute its share. The outcome is the same.
@@ -45,9 +45,11 @@ type Config struct {
 	InFlight int
 
 	// HeapBytes is the size of the ring heap, a multiple of 64: by default the
-	// length of Heap, or else 256 MiB. Pages cost nothing until the ring reaches them.
+	// length of Heap, or else 256 MiB. Go clears memory that it reuses, so keep
+	// an engine for many runs, or give short-lived ones a small heap.
 	HeapBytes int
 	// Heap, if set, is the heap's memory. It holds HeapBytes from its first address divisible by 64.
+	// Nothing else may write it, even between runs: launches reuse what earlier ones left there.
 	Heap []byte
 	// Window is the most tasks not yet reclaimed, a power of two: 16,384 by default.
 	Window int
@@ -60,7 +62,8 @@ type Config struct {
 	// the run fails with a [*StallError]: 10 s by default, or [None]. It must exceed the longest kernel.
 	Stall time.Duration
 
-	// Profiler, if set, times every dispatch for [Engine.Profile]. Each scheduler gets a shard.
+	// Profiler, if set, times every dispatch for [Engine.Profile]. Each scheduler gets a shard,
+	// whatever Shards says. Its Collect takes the records, but the profile still grows by each task and edge.
 	Profiler *profiler.Config
 	// Observer, if set, is called with each [Event] by the thread that causes it,
 	// so by several at once. It must not call the engine.

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"errors"
+
 	"github.com/lockstep/lockstep/runtime/cores"
 	"github.com/lockstep/lockstep/runtime/graph"
 	"github.com/lockstep/lockstep/runtime/internal/operand"
@@ -37,7 +39,8 @@ type Host interface {
 	Owner(core int) int
 	// Wake must follow any change of a core's status outside [Device.Serve].
 	Wake(core int)
-	// Fail ends the run with an error. Cores must still report the Fin of what they hold.
+	// Fail ends the run with an error, if it comes before the last [Device.Exit]
+	// returns. Cores must still report the Fin of what they hold.
 	Fail(err error)
 }
 
@@ -46,7 +49,13 @@ type host struct{ run *Run }
 func (h host) Cores() int      { return h.run.engine.config.Clusters * cores.PerCluster }
 func (h host) Schedulers() int { return h.run.engine.config.Schedulers }
 func (h host) Wake(core int)   { h.run.engine.schedulers[h.Owner(core)].parker.Unpark() }
-func (h host) Fail(err error)  { h.run.fail(err) }
+
+func (h host) Fail(err error) {
+	if err == nil {
+		err = errors.New("engine: the device failed, and gave no cause")
+	}
+	h.run.fail(err)
+}
 
 func (h host) Owner(core int) int {
 	config, cluster := &h.run.engine.config, core

@@ -11,12 +11,15 @@ import (
 // graph, and with ringheap.ErrTooLarge or ringheap.ErrPinned. A refusal changes
 // nothing, and the run goes on.
 var (
-	// ErrConfig is a [Config] field out of range.
+	// ErrConfig is a [Config] field out of range, or an [Engine] that [New] did not make.
 	ErrConfig = errors.New("invalid configuration")
 	// ErrBusy is a run that overlaps another, or the kernels that a stalled one left behind.
 	ErrBusy = errors.New("engine: the previous run has not ended")
-	// ErrRunOver is a [Run] used after its body has returned.
+	// ErrRunOver is a [Run] used after its [Engine.Run] has returned.
 	ErrRunOver = errors.New("engine: the run is over")
+	// ErrConcurrent is a [Run] used by two goroutines at once, or from a kernel. It
+	// fails the run. As with a map, not every such use is noticed.
+	ErrConcurrent = errors.New("engine: only the body's goroutine may use its Run")
 	// ErrNoScope is a fresh output outside [Run.Scope].
 	ErrNoScope = errors.New("a fresh output needs a scope")
 	// ErrGang is a SyncStart task with more blocks than the device can run at once.

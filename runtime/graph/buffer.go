@@ -50,8 +50,9 @@ func As[T Number](bytes []byte) []T {
 	return unsafe.Slice((*T)(first), count)
 }
 
-// Range narrows the view to length bytes from offset. If they lie outside it,
-// the task that names the result is refused with [ErrRange].
+// Range narrows the view to length bytes from offset: both count bytes, whatever
+// the wrapped elements are. If they lie outside the view, the task that names
+// the result is refused with [ErrRange].
 func (b Buffer) Range(offset, length int) Buffer {
 	view := operand.Open(b)
 	size := view.Length

@@ -106,3 +106,9 @@ func TestAsRefusesMisalignedBytes(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestRecordRefusesANilBody(t *testing.T) {
+	if _, err := graph.Record(graph.Signature{}, nil); !errors.Is(err, graph.ErrEmpty) {
+		t.Errorf("got %v", err)
+	}
+}

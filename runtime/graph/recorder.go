@@ -68,6 +68,9 @@ func Record(signature Signature, body func(*Recorder) error) (*Definition, error
 	if err := signature.check(); err != nil {
 		return nil, err
 	}
+	if body == nil {
+		return nil, fmt.Errorf("%w: the body is nil", ErrEmpty)
+	}
 	definition := &Definition{parameters: slices.Clone(signature.Buffers), scalars: signature.Scalars}
 	recorder := &Recorder{origin: new(operand.Origin), definition: definition, maxNodes: cmp.Or(signature.MaxNodes, defaultMaxNodes)}
 	err := body(recorder)
