@@ -109,6 +109,14 @@ func (e *Env) Progress() {
 	}
 }
 
+// AllowLongWaits says that the program means to let hours of virtual time pass,
+// so that no length of wait shows it to be blocked for good.
+func (e *Env) AllowLongWaits() {
+	if e.run != nil {
+		e.own(func() { e.run.longWaits = true })
+	}
+}
+
 // Settle lets the caller read and write the oracles' state outside Observe. Call
 // it once the threads that observe have been joined.
 func (e *Env) Settle() {

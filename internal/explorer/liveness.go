@@ -22,7 +22,7 @@ const (
 	// others busy, to count as blocked for good. It is go test's own timeout.
 	forGood = 10 * time.Minute
 	// forGoodSteps is how many steps the others must take meanwhile.
-	forGoodSteps = 200_000
+	forGoodSteps = 50_000
 	// Under Config.Ordinary, busySteps in which no timer fires take firstHurry, which then doubles.
 	busySteps  = 20_000
 	firstHurry = time.Millisecond
@@ -41,6 +41,7 @@ type liveness struct {
 	fairState    uint64
 	quantum      time.Duration
 	hurry        time.Duration
+	longWaits    bool          // see Env.AllowLongWaits
 	lastMoved    int           // the step at which the clock last moved
 	busyTime     time.Duration // how far it has moved while threads could run
 }
@@ -173,7 +174,7 @@ func (r *run) advance(d time.Duration) {
 }
 
 func (r *run) applyBudgets() {
-	if r.config.Ordinary && r.steps-r.lastMoved >= busySteps && r.nextDeadline() != hook.Forever {
+	if r.config.Ordinary && r.steps-r.lastMoved >= busySteps {
 		r.hurry = min(max(2*r.hurry, firstHurry), forGood)
 		r.advance(r.hurry)
 	}
@@ -216,6 +217,9 @@ func (r *run) judgeFairPhase() {
 // judgeFirstThread keeps an endless ticker from hiding that the first thread is blocked for good.
 func (r *run) judgeFirstThread() {
 	since, first := r.steps-min(r.config.FairSteps, forGoodSteps), r.threads[0]
+	if r.longWaits {
+		return
+	}
 	firstHasTimer := first.deadline != hook.Forever
 	if first.wait.Deadline != nil {
 		r.guard(func() { firstHasTimer = firstHasTimer || first.wait.Deadline() != hook.Forever })

@@ -32,13 +32,15 @@ func (s *callStack) capture() {
 }
 
 // frames returns the innermost frames that are the program's own.
-func (s *callStack) frames() []Frame {
+func (s *callStack) frames() []Frame { return s.innermost(shownFrames) }
+
+func (s *callStack) innermost(limit int) []Frame {
 	length := 0
 	for length < len(s) && s[length] != 0 {
 		length++
 	}
 	var frames []Frame
-	for iterator, more := runtime.CallersFrames(s[:length]), length > 0; more && len(frames) < shownFrames; {
+	for iterator, more := runtime.CallersFrames(s[:length]), length > 0; more && len(frames) < limit; {
 		var frame runtime.Frame
 		if frame, more = iterator.Next(); !isMachinery(frame.Function, frame.File) {
 			frames = append(frames, Frame{Function: FunctionName(frame.Function), File: frame.File, Line: frame.Line})
@@ -59,7 +61,7 @@ func FunctionName(full string) string {
 func Callers() []Frame {
 	var stack callStack
 	stack.capture()
-	return stack.frames()
+	return stack.innermost(len(stack))
 }
 
 // The module lockstep.invalid is the explorer as it is carried into users' builds.

@@ -29,6 +29,7 @@ func currentBubble() *bubble {
 // waits for all of them and their descendants to end.
 func InBubble(start func()) {
 	thread := Self()
+	AllowLongWaits()
 	b := &bubble{began: thread.Now()}
 	thread.Do(func() { current.hasBubbles, current.bubbles[thread] = true, b })
 	start()

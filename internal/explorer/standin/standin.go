@@ -31,6 +31,7 @@ type Settings struct {
 // A world is the stand-ins' state during one run.
 type world struct {
 	Settings
+	env     *explorer.Env
 	tracing bool
 
 	// The explorer's goroutine owns these.
@@ -53,7 +54,7 @@ var current *world
 // Begin resets the stand-ins. The first thread of each run calls it.
 func Begin(env *explorer.Env, settings Settings) {
 	current = &world{
-		Settings: settings, tracing: env.Tracing(), goroutines: 1,
+		Settings: settings, env: env, tracing: env.Tracing(), goroutines: 1,
 		channels: map[unsafe.Pointer]*channel{}, identities: map[unsafe.Pointer]int{},
 		locals: map[reflect.Type]any{}, bubbles: map[hook.Thread]*bubble{},
 	}
@@ -117,6 +118,9 @@ func countGoroutines(delta int) int {
 	current.goroutines += delta
 	return current.goroutines
 }
+
+// AllowLongWaits is that of explorer.Env.
+func AllowLongWaits() { current.env.AllowLongWaits() }
 
 // Exit is os.Exit, or log.Fatal with its message.
 func Exit(code int, lastWords string) {

@@ -84,13 +84,47 @@ func (p *program) keep(ctx context.Context, outcome testjob.Outcome, result *exp
 	defer finishing.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, testjob.ShrinkLimit)
 	defer cancel()
-	failed.Replace(shrink.Shrink(ctx, &p.runner, failed.Failure, shrinkWork))
+	smaller := p.shortestPrefix(ctx, failed.Failure)
+	// A long run is worth repeating only to lose a preemption.
+	if smaller.Schedule.Preemptions() > 0 || !result.FairPhase {
+		smaller = shrink.Shrink(ctx, &p.runner, smaller, shrinkWork)
+	}
+	failed.Replace(smaller)
 	save(failed)
 	return outcome
 }
 
 // shrinkWork is less than the default, since there is only a schedule to shrink.
-const shrinkWork = shrink.DefaultWork / 10
+const shrinkWork = shrink.DefaultWork / 4
+
+// shortestPrefix drops the preemptions at the end of a schedule. A hang beside
+// a ticker has thousands there, and each run of it is too long to try them singly.
+func (p *program) shortestPrefix(ctx context.Context, failure search.Failure) search.Failure {
+	for length := 1; length < len(failure.Schedule) && failure.Schedule.Preemptions() > 0 && ctx.Err() == nil; length *= 2 {
+		result := p.runner.RunInput(p, &explorer.Replay{Schedule: failure.Schedule[:length]})
+		if result.Verdict == explorer.Violated && result.Violation.SameBug(failure.Violation) && !result.Hurried &&
+			result.Schedule.Preemptions() < failure.Schedule.Preemptions() {
+			return *search.FailureOf(p, &result)
+		}
+	}
+	return failure
+}
+
+// dropTicking cuts a hang's trace at the last step of any thread that is blocked
+// and has taken none in the second half of it. Only timers run after that.
+func dropTicking(trace *explorer.Trace) {
+	last := map[explorer.ThreadID]int{}
+	for i, step := range trace.Steps {
+		last[step.Thread] = i
+	}
+	end := 0
+	for thread, index := range last {
+		if trace.Threads[thread].Blocked && index < len(trace.Steps)/2 {
+			end = max(end, index+1)
+		}
+	}
+	trace.Steps = trace.Steps[:end]
+}
 
 func save(failed *casefile.Case) {
 	if err := failed.Write(job.CaseFile); err != nil {
@@ -110,6 +144,9 @@ func (p *program) replay() testjob.Outcome {
 	switch divergence := replay.Divergence(); {
 	case result.Verdict == explorer.Violated:
 		saved.Failure = *search.FailureOf(p, &result)
+		if result.Violation.Cause == "blocked for good" {
+			dropTicking(result.Trace)
+		}
 		saved.Violation.Message = strings.TrimSuffix(saved.Violation.Message, explorer.RaceReportNote)
 		outcome.Verdict, outcome.Detail = explorer.Violated, explain.Text(saved, result.Trace, explain.Options{})+raceReport()
 	case result.Verdict == explorer.Inconclusive:

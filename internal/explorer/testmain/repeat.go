@@ -2,6 +2,7 @@ package testmain
 
 import (
 	"path"
+	"reflect"
 	"regexp"
 	"runtime"
 	"runtime/metrics"
@@ -22,7 +23,7 @@ func (p *program) repeat(first *explorer.Result, countGoroutines bool) string {
 	config := explorer.ConfigFor(p)
 	if countGoroutines && steps > countedSteps {
 		if countGoroutines = false; strayOrigin() != "" {
-			return strayReason()
+			return p.strayReason()
 		}
 	}
 	config.Channels = countGoroutines // then each thread is one new goroutine
@@ -36,7 +37,7 @@ func (p *program) repeat(first *explorer.Result, countGoroutines bool) string {
 	// The runtime starts a few goroutines of its own, but only once.
 	for tries := 0; same && countGoroutines && strays > 0; tries++ {
 		if tries == 3 {
-			return strayReason()
+			return p.strayReason()
 		}
 		result, same, strays = again()
 	}
@@ -85,8 +86,15 @@ func goroutinesCreated() int {
 	return int(sample[0].Value.Uint64())
 }
 
-func strayReason() string {
-	return "the standard library starts a goroutine" + strayOrigin() + ", which is outside the explorer's control"
+func (p *program) strayReason() string {
+	return "the standard library starts a goroutine" + strayOrigin() + " during " + p.place() + ", which is outside the explorer's control"
+}
+
+// place says where the test is declared.
+func (p *program) place() string {
+	function := runtime.FuncForPC(reflect.ValueOf(p.test).Pointer())
+	file, line := function.FileLine(function.Entry())
+	return "the test at " + explorer.Frame{File: file, Line: line}.String()
 }
 
 // strayOrigin names the function that started a goroutine which is still there.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -16,6 +17,9 @@ import (
 
 // shownLogs is how many of a test's last log lines its failure shows.
 const shownLogs = 5
+
+// ownFrames matches the explorer's lines in a call stack, such as testify prints.
+var ownFrames = regexp.MustCompile(`(?m)\n\s+\S.*(/lockstep[-.][^/]+/explorer/|/src/(iter|runtime)/).*:\d+$`)
 
 func (t *T) fail(message string) {
 	if t.m == nil {
@@ -29,6 +33,7 @@ func (t *T) fail(message string) {
 			break
 		}
 	}
+	message = strings.ReplaceAll(ownFrames.ReplaceAllString(message, ""), "\t", " ")
 	lines = append(lines, t.name+": "+place+": "+strings.TrimSpace(message))
 	slices.Reverse(lines)
 	t.m.Env.Fail(explorer.Violation{Invariant: "test", Cause: "fails at " + place, Message: strings.Join(lines, "\n")})

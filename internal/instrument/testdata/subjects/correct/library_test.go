@@ -196,14 +196,14 @@ func TestALongLoopBeatsItsTimeout(t *testing.T) {
 	var flag atomic.Bool
 	done := make(chan bool)
 	go func() {
-		for range 60_000 {
+		for range 50_000 {
 			flag.Load()
 		}
 		close(done)
 	}()
 	select {
 	case <-done:
-	case <-time.After(10 * time.Second):
+	case <-time.After(time.Second):
 		t.Fatal("timed out")
 	}
 }

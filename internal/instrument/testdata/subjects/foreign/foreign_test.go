@@ -1,11 +1,11 @@
 package foreign
 
 import (
-	"net/http"
-	"net/http/httptest"
+	"os"
+	"os/exec"
 	"runtime"
 	"runtime/debug"
-	"sync"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"text/template"
@@ -17,7 +17,9 @@ func TestC(t *testing.T) { answer(make(chan int, 1), true) }
 func TestNoC(t *testing.T) { answer(make(chan int, 1), false) }
 
 func TestEndlessLoop(t *testing.T) {
-	for { // want inconclusive: stuck
+	ready := false
+	time.AfterFunc(time.Second, func() { ready = true })
+	for !ready { // want inconclusive: stuck
 	}
 }
 
@@ -56,8 +58,8 @@ func TestStackOverflow(t *testing.T) { // want unplaced inconclusive: stack over
 	recurse(0)
 }
 
-func TestLibraryGoroutine(t *testing.T) {
-	var lock sync.Mutex
-	handler := http.HandlerFunc(func(http.ResponseWriter, *http.Request) { lock.Lock() })
-	http.TimeoutHandler(handler, time.Hour, "").ServeHTTP(httptest.NewRecorder(), &http.Request{}) // want inconclusive: TimeoutHandler
+// A method that is reached through an interface is on no list.
+func TestLibraryGoroutine(t *testing.T) { // want unplaced inconclusive: the standard library starts a goroutine
+	var command interface{ Run() error } = &exec.Cmd{Path: os.Args[0], Stdout: new(strings.Builder), Env: []string{}}
+	_ = command.Run()
 }
