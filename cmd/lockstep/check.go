@@ -116,7 +116,7 @@ func printCheck(out io.Writer, report check.Report, covered []check.Coverage) {
 			// A search that a failure cut short has nothing more to say.
 		case suite.Reason != "":
 			fmt.Fprintf(out, "%s is inconclusive: %s\n", suite.Name, explain.Printable(suite.Reason))
-		case len(suite.GoalsMissed) > 0:
+		case len(suite.GoalsMissed) > 0 && report.Graph == nil: // a given graph is not meant to reach them all
 			fmt.Fprintf(out, "%s missed: %s\n", suite.Name, strings.Join(suite.GoalsMissed, "; "))
 		}
 	}

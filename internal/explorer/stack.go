@@ -22,8 +22,12 @@ func (f Frame) String() string { return fmt.Sprintf("%s:%d", path.Base(f.File), 
 // shownFrames is how many of the program's frames a trace keeps for one step.
 const shownFrames = 4
 
+// eventSource is where the engine calls its observer. What an observer says
+// belongs at the line that caused the event, not at its own.
+const eventSource = "/runtime/engine/event.go"
+
 // A callStack is cheap to capture and can be a map key.
-type callStack [16]uintptr
+type callStack [24]uintptr
 
 //go:norace
 func (s *callStack) capture() {
@@ -40,9 +44,11 @@ func (s *callStack) innermost(limit int) []Frame {
 		length++
 	}
 	var frames []Frame
-	for iterator, more := runtime.CallersFrames(s[:length]), length > 0; more && len(frames) < limit; {
+	for iterator, more := runtime.CallersFrames(s[:length]), length > 0; more; {
 		var frame runtime.Frame
-		if frame, more = iterator.Next(); !isMachinery(frame.Function, frame.File) {
+		if frame, more = iterator.Next(); strings.HasSuffix(frame.File, eventSource) {
+			frames = nil
+		} else if len(frames) < limit && !isMachinery(frame.Function, frame.File) {
 			frames = append(frames, Frame{Function: FunctionName(frame.Function), File: frame.File, Line: frame.Line})
 		}
 	}

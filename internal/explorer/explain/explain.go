@@ -54,8 +54,8 @@ func Text(failed *casefile.Case, trace *explorer.Trace, options Options) string 
 	}
 	if trace != nil {
 		table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-		writeSteps(table, trace, options)
-		if failed.Violation.Invariant == "live" || failed.Violation.Invariant == "quiet" {
+		hung := failed.Violation.Invariant == "live" || failed.Violation.Invariant == "quiet"
+		if writeSteps(table, trace, hung, options); hung {
 			writeWaiters(table, trace)
 		}
 		_ = table.Flush() // a strings.Builder does not fail
@@ -83,22 +83,19 @@ func Summary(failed *casefile.Case) string {
 	return summary
 }
 
-func writeSteps(table *tabwriter.Writer, trace *explorer.Trace, options Options) {
+func writeSteps(table *tabwriter.Writer, trace *explorer.Trace, hung bool, options Options) {
 	steps := trace.Steps
 	if !options.AllSteps {
-		steps = stepsThatMatter(trace, screenSteps)
+		steps = stepsThatMatter(trace, screenSteps, hung)
 	}
 	sources := newSourceLines(options.Sources)
 	for _, step := range steps {
 		if step.View != nil {
 			continue
 		}
-		text := step.Text
+		text := sources.describe(step)
 		if step.Preemption {
 			text = "preempts; " + text
-		}
-		if step.Object != 0 && strings.Contains(step.Text, " atomic ") {
-			text += sources.quote(step.Frames)
 		}
 		fmt.Fprintf(table, "%6d\t%s\t%s\t%s\n", step.Step, Printable(trace.Threads[step.Thread].Name), place(step.Frames), clip(Printable(text)))
 	}

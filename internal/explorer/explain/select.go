@@ -11,16 +11,17 @@ import (
 // How much a step says about a failure.
 const (
 	noise    = iota // never shown
+	routine         // locking, waking and exiting, unless the failure is a hang
 	shared          // touches what another thread touches
-	telling         // a suite's own words, an exit, or a wake-up
+	telling         // a suite's own words; in a hang, also an exit or a wake-up
 	conflict        // touches what a preempted thread had just seen, or was about to
 	turning         // either side of a preemption, or the last steps before the end
 	verdict
 )
 
 // stepsThatMatter picks at most limit steps, by weight and then the latest first.
-func stepsThatMatter(trace *explorer.Trace, limit int) []explorer.TraceStep {
-	weights := weigh(trace.Steps)
+func stepsThatMatter(trace *explorer.Trace, limit int, hung bool) []explorer.TraceStep {
+	weights := weigh(trace.Steps, hung)
 	var chosen []int
 	for i, weight := range weights {
 		if weight > noise {
@@ -37,19 +38,35 @@ func stepsThatMatter(trace *explorer.Trace, limit int) []explorer.TraceStep {
 	return steps
 }
 
-func weigh(steps []explorer.TraceStep) []int {
+// ownWeight is a step's weight whatever stands around it.
+func ownWeight(step explorer.TraceStep, isShared, hung bool) int {
+	switch step.Kind {
+	case "fail", "panic":
+		return verdict
+	case "note":
+		return telling
+	case "exit", hook.Sleep.String(), hook.Park.String(), hook.Unpark.String():
+		if hung {
+			return telling
+		}
+		return routine
+	case hook.Choose.String():
+		return shared
+	}
+	switch {
+	case !isShared || step.Kind == hook.GroupAdd.String():
+		return noise
+	case !hung && (step.Kind == hook.Lock.String() || step.Kind == hook.Unlock.String()):
+		return routine
+	}
+	return shared
+}
+
+func weigh(steps []explorer.TraceStep, hung bool) []int {
 	isShared := sharedObjects(steps)
 	weights := make([]int, len(steps))
 	for i, step := range steps {
-		switch {
-		case step.Kind == "fail" || step.Kind == "panic":
-			weights[i] = verdict
-		case step.Kind == "note" || step.Kind == "exit" || step.Kind == hook.Sleep.String() ||
-			step.Kind == hook.Park.String() || step.Kind == hook.Unpark.String():
-			weights[i] = telling
-		case isShared[step.Object] && step.Kind != hook.GroupAdd.String() || step.Kind == hook.Choose.String():
-			weights[i] = shared
-		}
+		weights[i] = ownWeight(step, isShared[step.Object], hung)
 	}
 	// Of many preemptions, as in a case that has not been shrunk, the last few matter.
 	for i, left := len(steps)-1, 3; i > 0 && left > 0; i-- {
@@ -59,7 +76,7 @@ func weigh(steps []explorer.TraceStep) []int {
 		}
 	}
 	for i, left := len(steps)-1, 4; i >= 0 && left > 0; i-- {
-		if weights[i] > noise {
+		if weights[i] > routine {
 			weights[i] = max(weights[i], turning)
 			left--
 		}

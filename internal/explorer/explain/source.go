@@ -19,6 +19,21 @@ func newSourceLines(replaced map[string]string) *sourceLines {
 	return &sourceLines{replaced: replaced, files: map[string][]string{}}
 }
 
+// QuoteSources adds to the text of each step on an atomic its line of source.
+func QuoteSources(trace *explorer.Trace, options Options) {
+	sources := newSourceLines(options.Sources)
+	for i, step := range trace.Steps {
+		trace.Steps[i].Text = sources.describe(step)
+	}
+}
+
+func (s *sourceLines) describe(step explorer.TraceStep) string {
+	if step.Object != 0 && strings.Contains(step.Text, " atomic ") {
+		return step.Text + s.quote(step.Frames)
+	}
+	return step.Text
+}
+
 func (s *sourceLines) quote(frames []explorer.Frame) string {
 	if len(frames) == 0 {
 		return ""
