@@ -20,7 +20,7 @@ func (r *Ring[T]) TryPop() (T, error) {
 // Pop removes the oldest item, waiting while the ring is empty. Its only error
 // is [ErrClosed], once the ring is both closed and empty.
 func (r *Ring[T]) Pop() (T, error) {
-	if r.consumer.count == r.consumer.limit && r.slack > 1 {
+	if r.consumer.count == r.consumer.limit && r.slack > 0 {
 		r.keepSlack(&r.consumer, r.findItems)
 	}
 	for {

@@ -12,17 +12,17 @@ import (
 // move without one.
 const (
 	// maxSlack is the most slots that the sides try to keep between them.
-	maxSlack = 128
+	maxSlack = 256
 	// turnsPerSlot is about as long as the other side takes to move an item.
 	turnsPerSlot = 32
 )
 
-// slackFor returns the distance to keep. Below 2 it has no effect.
+// slackFor returns the distance to keep, which is none in a ring too small to gain from it.
 func slackFor(capacity, spins int) uint64 {
-	if spins == 0 {
+	if spins == 0 || capacity < 16 {
 		return 0
 	}
-	return uint64(min(capacity/8, maxSlack))
+	return uint64(min(capacity/4, maxSlack))
 }
 
 // keepSlack refreshes a side that has reached its limit, and drops back if it gained little.
