@@ -16,6 +16,8 @@ type Env struct {
 	real *realRun
 }
 
+const strayUse = "a goroutine that was started outside the seam used the run"
+
 // Controlled is false on real goroutines, where time is real too.
 func (e *Env) Controlled() bool { return e.run != nil }
 
@@ -78,7 +80,7 @@ func (e *Env) own(f func()) {
 	} else if e.run.inOracle {
 		f()
 	} else {
-		e.run.escape("a goroutine that was started outside the seam used the run")
+		e.run.escape(strayUse)
 	}
 }
 
@@ -87,12 +89,21 @@ func (e *Env) own(f func()) {
 // state, and captured values that no one writes later: under the race detector
 // it runs on another goroutine, so that oracles add no ordering between threads.
 func (e *Env) Observe(f func()) {
-	if e.real != nil {
-		e.real.observe(f)
+	if hook.RaceEnabled && e.real == nil {
+		e.own(f)
+		e.Progress()
 		return
 	}
-	e.own(f)
-	e.Progress()
+	switch {
+	case e.real != nil:
+		e.real.observe(f)
+	case hook.Current() != nil:
+		e.run.observeInPlace(f)
+	case e.run.inOracle:
+		f()
+	default:
+		e.run.escape(strayUse)
+	}
 }
 
 // Progress says that the program is getting somewhere, and so is not livelocked.

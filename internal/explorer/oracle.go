@@ -1,5 +1,7 @@
 package explorer
 
+import "runtime"
+
 // verdictReached unwinds an oracle that has ended the run.
 type verdictReached struct{}
 
@@ -9,6 +11,21 @@ func (r *run) guard(f func()) {
 	r.enterOracle()
 	defer r.leaveOracle()
 	f()
+}
+
+// observeInPlace is a thread's Do without the mailbox, which would put every
+// observer's closure on the heap. Only the race detector needs the detour.
+func (r *run) observeInPlace(f func()) {
+	if r.requests++; !r.ended {
+		if r.served = r.current; r.config.Trace {
+			r.current.stack.capture()
+		}
+		r.guard(f)
+		r.progress()
+	}
+	if r.ended {
+		runtime.Goexit()
+	}
 }
 
 func (r *run) evaluate(condition func() bool) (holds bool) {
