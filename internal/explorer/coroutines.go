@@ -48,9 +48,13 @@ func (r *run) driveCoroutines() {
 	for {
 		t := r.next
 		if t == nil {
-			if t = r.nextToUnwind(); t == nil {
+			t = r.nextToUnwind()
+		}
+		if t == nil {
+			if !r.beginAgain() {
 				break
 			}
+			t = r.next
 		}
 		if t.coroutine == nil {
 			t.coroutine = r.idleCoroutine()
@@ -60,4 +64,17 @@ func (r *run) driveCoroutines() {
 	}
 	finished = true
 	r.finished <- struct{}{}
+}
+
+// beginAgain begins the next run of a Runner.Repeat, and reports whether there is one.
+func (r *run) beginAgain() bool {
+	if r.again == nil || r.abandoned {
+		return false
+	}
+	result := r.conclude()
+	strategy := r.again(&result)
+	if strategy != nil {
+		r.begin(r.config, strategy)
+	}
+	return strategy != nil
 }

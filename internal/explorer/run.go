@@ -12,6 +12,8 @@ import (
 type run struct {
 	config   Config
 	strategy Strategy
+	program  func(*Env)
+	again    func(*Result) Strategy // see Runner.Repeat
 	sites    bool
 	state    State
 	result   Result
@@ -41,7 +43,7 @@ type run struct {
 	spare    []*thread
 }
 
-func (r *run) begin(config Config, strategy Strategy, program func(*Env)) {
+func (r *run) begin(config Config, strategy Strategy) {
 	if !r.config.Channels {
 		r.spare = append(r.spare, r.threads...)
 	}
@@ -56,7 +58,7 @@ func (r *run) begin(config Config, strategy Strategy, program func(*Env)) {
 	if config.Trace {
 		r.tracer = &tracer{}
 	}
-	env := &Env{run: r}
+	env, program := &Env{run: r}, r.program
 	first := r.newThread("main", func() { program(env) })
 	r.adopt(first, NoThread)
 	first.started, r.current, r.next = true, first, first

@@ -43,7 +43,32 @@ func (r *Runner) Run(config Config, strategy Strategy, program func(*Env)) Resul
 		oneRaceAtATime.Lock()
 		defer oneRaceAtATime.Unlock()
 	}
-	config = config.withDefaults()
+	r.start(config.withDefaults(), strategy, program, nil)
+	if !r.finishes() {
+		return r.abandon()
+	}
+	return r.run.conclude()
+}
+
+// Repeat runs input under strategy, and then under whatever next returns for
+// each result, until that is nil. next may be called on another goroutine, and
+// must not use the Runner. It is faster than a loop of RunInput, which wakes an
+// idle processor twice for each run.
+func (r *Runner) Repeat(input Input, strategy Strategy, next func(*Result) Strategy) {
+	for config := ConfigFor(input).withDefaults(); strategy != nil; {
+		var result Result
+		if config.Channels {
+			result = r.Run(config, strategy, input.Run)
+		} else if r.start(config, strategy, input.Run, next); r.finishes() {
+			return
+		} else {
+			result = r.abandon()
+		}
+		strategy = next(&result)
+	}
+}
+
+func (r *Runner) start(config Config, strategy Strategy, program func(*Env), again func(*Result) Strategy) {
 	if r.run == nil {
 		atomic.AddInt32(&hook.Active, 1)
 		r.run = &run{finished: make(chan struct{}, 1), inbox: make(chan *thread, 1)}
@@ -51,21 +76,22 @@ func (r *Runner) Run(config Config, strategy Strategy, program func(*Env)) Resul
 	} else if config.StuckAfter != r.run.config.StuckAfter {
 		r.watchdog.Reset(config.StuckAfter / watchdogTicks)
 	}
-	r.run.begin(config, strategy, program)
+	r.run.program, r.run.again = program, again
+	r.run.begin(config, strategy)
 	if config.Channels {
 		go r.run.driveChannels()
 	} else {
 		go r.run.driveCoroutines()
 	}
-	return r.watch()
 }
 
-func (r *Runner) watch() Result {
+// finishes waits for the run, and returns false if a thread gets stuck.
+func (r *Runner) finishes() bool {
 	lastRequests, idleTicks := -1, 0
 	for idleTicks < watchdogTicks {
 		select {
 		case <-r.run.finished:
-			return r.run.conclude()
+			return true
 		case <-r.watchdog.C:
 			idleTicks++
 			if requests := r.run.peekRequests(); requests != lastRequests {
@@ -73,7 +99,11 @@ func (r *Runner) watch() Result {
 			}
 		}
 	}
-	// The run is left to its stuck thread, and unwinds if that ever comes back.
+	return false
+}
+
+// abandon leaves the run to its stuck thread. It unwinds if that ever comes back.
+func (r *Runner) abandon() Result {
 	result := r.run.abandon()
 	left := *r
 	*r = Runner{}

@@ -66,13 +66,14 @@ func Sample(ctx context.Context, runner *explorer.Runner, input explorer.Input, 
 		}
 	}
 	portfolio := strategy.NewPortfolio(options.Seed)
-	for {
-		result := runner.RunInput(input, portfolio.Next())
-		if outcome.add(ctx, input, &result, options) {
-			return outcome
+	runner.Repeat(input, portfolio.Next(), func(result *explorer.Result) explorer.Strategy {
+		if outcome.add(ctx, input, result, options) {
+			return nil
 		}
-		portfolio.Learn(&result)
-	}
+		portfolio.Learn(result)
+		return portfolio.Next()
+	})
+	return outcome
 }
 
 // add counts a run and reports whether the search is over.

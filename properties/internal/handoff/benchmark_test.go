@@ -17,13 +17,15 @@ func BenchmarkStep(b *testing.B) {
 		var runner explorer.Runner
 		defer runner.Close()
 		random, steps := strategy.NewRandom(1), 0
-		for steps < b.N {
-			result := runner.RunInput(in, random)
+		runner.Repeat(in, random, func(result *explorer.Result) explorer.Strategy {
 			if result.Verdict != explorer.Held {
-				b.Fatalf("%s: %s", result.Verdict, result.Violation.Message)
+				b.Errorf("%s: %s", result.Verdict, result.Violation.Message)
 			}
-			steps += result.Steps
-		}
+			if steps += result.Steps; steps >= b.N || b.Failed() {
+				return nil
+			}
+			return random
+		})
 		// The last run overshoots b.N.
 		b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(steps), "ns/op")
 	})
