@@ -37,7 +37,7 @@ linters:
       rules:
         runtime:
           list-mode: strict
-          files: ["**/runtime/**", "!**/runtime/seam/**", "!$test"]
+          files: ["**/runtime/**", "!**/runtime/seam/**", "!**/standin/**", "!$test"]
           allow: [$gostd, github.com/lockstep/lockstep/runtime]
           deny:
             - {pkg: sync, desc: use runtime/seam/sync and runtime/seam/atomic}

@@ -71,7 +71,7 @@ func (f *subjectFlag) loadCase(path string) (*casefile.Case, error) {
 }
 
 func (f *subjectFlag) decodeCase(path string, content []byte) (*casefile.Case, error) {
-	saved, err := casefile.Decode(content, check.Inputs(properties.Suites()))
+	saved, err := casefile.Decode(content, unlessGoTest(path, check.Inputs(properties.Suites())))
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", path, err)

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/explorer/casefile"
 	"github.com/lockstep/lockstep/internal/explorer/explain"
 	"github.com/lockstep/lockstep/internal/explorer/testjob"
 	"github.com/lockstep/lockstep/internal/instrument"
@@ -93,6 +94,9 @@ func (t *testCommand) run(command *cobra.Command, arguments []string) (err error
 	if t.search.Budget <= 0 {
 		return fmt.Errorf("--budget must be positive, not %v", t.search.Budget)
 	}
+	if t.out == "" {
+		return errors.New("--out needs a folder")
+	}
 	if !flags.Changed("seed") {
 		t.search.Seed = rand.Uint64N(1e9) // short enough to type
 	}
@@ -106,12 +110,12 @@ func (t *testCommand) explore(ctx context.Context) error {
 	showProgress("compiling")
 	builder, err := instrument.NewBuilder(ctx, t.options)
 	if err != nil {
-		return err
+		return unlessInterrupted(ctx, err)
 	}
 	defer builder.Close()
 	t.search.Progress, t.search.Done = showProgress, t.print
 	if err := t.search.Explore(ctx, builder); err != nil {
-		return err
+		return unlessInterrupted(ctx, err)
 	}
 	verdict := explorer.Held
 	switch {
@@ -134,6 +138,14 @@ func (t *testCommand) explore(ctx context.Context) error {
 	return exitFor(verdict)
 }
 
+// unlessInterrupted keeps a go command that Ctrl-C killed from looking broken.
+func unlessInterrupted(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return errors.New("interrupted")
+	}
+	return err
+}
+
 const skipped = "skipped"
 
 func (t *testCommand) print(report instrument.Report) error {
@@ -151,7 +163,7 @@ func (t *testCommand) print(report instrument.Report) error {
 	}
 	t.verdicts[word]++
 	t.schedules += report.Schedules
-	fmt.Fprintf(t.stdout, "%s %s%s\n", paint(report.Verdict, fmt.Sprintf("%-12s", word)), report.Input.String(), detail)
+	fmt.Fprintf(t.stdout, "%s %s%s\n", paint(report.Verdict, fmt.Sprintf("%-12s", word)), report.String(), detail)
 	if report.Case == nil {
 		return nil
 	}
@@ -160,7 +172,7 @@ func (t *testCommand) print(report instrument.Report) error {
 	if err != nil {
 		return fmt.Errorf("saving the case: %w", err)
 	}
-	fmt.Fprintf(t.stdout, "replay: %s test --replay %s\n\n", invocation(), explain.ShellWord(path))
+	fmt.Fprintf(t.stdout, "replay: %s\n\n", replayTestCommand(path))
 	return nil
 }
 
@@ -195,4 +207,18 @@ func (t *testCommand) replayCase(ctx context.Context) error {
 		fmt.Fprintf(t.stdout, "%s: %s\n", headline(report.Verdict), printableLines(report.Detail))
 	}
 	return exitFor(report.Verdict)
+}
+
+// unlessGoTest sends whoever opens the case of a Go test to the command that can run it.
+func unlessGoTest(path string, newInput casefile.NewInput) casefile.NewInput {
+	return func(suite string) (explorer.Input, error) {
+		if suite == testjob.Suite {
+			return nil, fmt.Errorf("the case is of a Go test; in its module, run %s", replayTestCommand(path))
+		}
+		return newInput(suite)
+	}
+}
+
+func replayTestCommand(path string) string {
+	return invocation() + " test --replay " + explain.ShellWord(path)
 }

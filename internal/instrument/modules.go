@@ -83,7 +83,8 @@ func cacheFolder(temporary string) string {
 
 // mainSettings returns the go line and the godebug lines that go test would go by.
 func (t *toolchain) mainSettings() (goVersion string, debug []*modfile.Godebug, err error) {
-	path, line := t.GOMOD, (*modfile.Go)(nil)
+	var line *modfile.Go
+	path := t.GOMOD
 	if t.GOWORK != "" && t.GOWORK != "off" {
 		path = t.GOWORK
 	}

@@ -33,7 +33,8 @@ func RangeMap[M ~map[K]V, K comparable, V any](m M) *Loop[K, V] {
 	order, loop := Order(keys), &Loop[K, V]{}
 	loop.Next = func() bool {
 		for len(order) > 0 {
-			index, present := order[0], false
+			var present bool
+			index := order[0]
 			order, loop.Key = order[1:], keys[index]
 			if loop.Value, present = m[loop.Key]; present {
 				return true

@@ -29,11 +29,12 @@ func (p *program) explore(ctx context.Context) testjob.Outcome {
 	for more := true; more; more = !outcome.Sequential && outcome.Schedules != job.Schedules && time.Now().Before(end) && ctx.Err() == nil {
 		result := p.runPatiently(portfolio.Next())
 		outcome.Schedules++
-		switch {
-		case result.Verdict == explorer.Inconclusive:
+		switch result.Verdict {
+		case explorer.Inconclusive:
 			return inconclusive(outcome, result.Reason)
-		case result.Verdict == explorer.Violated:
+		case explorer.Violated:
 			return p.keep(ctx, outcome, &result)
+		default:
 		}
 		portfolio.Learn(&result)
 		outcome.Skipped = outcome.Skipped && (p.last.Skipped || !p.last.Ran)

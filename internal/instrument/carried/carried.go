@@ -93,7 +93,7 @@ func (m *Module) noteStandIns(name string, data []byte) error {
 	if m.StandIns.Names[standard] == nil {
 		m.StandIns.Names[standard] = map[string]bool{}
 	}
-	for declared := range file.Scope.Objects { //nolint:staticcheck // the file's own names are all that is needed
+	for declared := range file.Scope.Objects {
 		m.StandIns.Names[standard][declared] = ast.IsExported(declared)
 	}
 	return nil
