@@ -100,14 +100,14 @@ func (g *generator) drawDevice() {
 	in.Clusters, in.Schedulers = g.params.Clusters, g.params.Schedulers
 	if in.Clusters == 0 {
 		in.Clusters = pick(g.dice, 1, 1, 2, 2, 2, 3, 3, 4, 5)
-		if g.params.Graph != nil || g.chance(12) {
+		if g.params.Graph != nil || g.chance(14) {
 			in.Clusters = pick(g.dice, 21, 22, 22, 23, 24, 36, 42, 43, g.between(1, 86))
 		}
 		in.Clusters = min(in.Clusters, cmp.Or(in.Schedulers, cores.MaxSchedulers)*cores.MaxClusters)
 	}
 	if in.Schedulers == 0 {
 		in.Schedulers = pick(g.dice, 1, 1, 2, 2, 2, 3, 4)
-		if in.Clusters > 20 && g.chance(50) {
+		if in.Clusters > 20 && g.chance(70) {
 			in.Schedulers = 1 // only then do masks pass 64 bits
 		}
 		if g.chance(90) {
@@ -128,8 +128,12 @@ func (g *generator) drawDevice() {
 		in.StallMicros = 1000
 	}
 	if g.chance(15 + g.faults/4) {
-		in.Profiler = &Profiler{BufferRecords: pick(g.dice, 1, 2, 3, 16), Buffers: g.between(1, 3), HostRing: g.between(1, 2)}
+		g.drawProfiler()
 	}
+}
+
+func (g *generator) drawProfiler() {
+	g.input.Profiler = &Profiler{BufferRecords: pick(g.dice, 1, 2, 3, 16), Buffers: g.between(1, 3), HostRing: g.between(1, 2)}
 }
 
 // size picks a count of tasks. On a wide device each may have hundreds of blocks, so there are fewer.

@@ -9,16 +9,16 @@ func (g *generator) focus() {
 	}
 	focuses := []func(){
 		g.focusOnConflicts, g.focusOnGangs, g.focusOnFailures, g.focusOnShutdown,
-		g.focusOnStalls, g.focusOnRefusals, g.focusOnSharing, g.focusOnLaunches,
+		g.focusOnStalls, g.focusOnRefusals, g.focusOnSharing, g.focusOnLaunches, g.focusOnJoins,
 	}
-	if g.chance(55) {
+	if g.chance(60) {
 		pick(g.dice, focuses...)()
 	}
 }
 
 // focusOnWidth fills the device, since its last clusters get work only when all before them are busy.
 func (g *generator) focusOnWidth() {
-	if g.chance(75) {
+	if g.chance(85) {
 		g.input.InFlight, g.blocks, g.joins = 1000, 100, 0
 		g.shapes = append([]Shape{MIX, AICAndAIV1, BothAIV}, g.shapes...)
 	}
@@ -59,11 +59,14 @@ func (g *generator) focusOnFailures() {
 	g.faultKinds = []FaultKind{Fails, Fails, Fails, Panics, Exits}
 	g.edges, g.views, g.gangs, g.pauses = pick(g.dice, 0, 30), 0, 0, pick(g.dice, 0, 0, 100)
 	g.pauseLengths = []int{1}
+	if g.chance(25) {
+		g.drawProfiler()
+	}
 }
 
 // focusOnShutdown ends a run early or late, and lets whatever it leaves behind meet the next.
 func (g *generator) focusOnShutdown() {
-	g.input.WindowBits, g.input.Profiler = 0, nil
+	g.input.WindowBits = 0
 	g.lengths, g.runs, g.faults, g.stops, g.faultCounts = []int{0, 1, 1, 2}, []int{1}, 100, 80, []int{1}
 	g.recoveries, g.joins, g.blocks, g.errors, g.waits, g.outputs, g.launches = 100, 0, 0, 0, 0, 0, g.launches/3
 }
@@ -87,13 +90,19 @@ func (g *generator) focusOnSharing() {
 	g.input.WindowBits, g.joins, g.blocks, g.gangs = 6, 70, pick(g.dice, 0, 50), 0
 }
 
+// focusOnJoins makes one join, with room in the window for all of its branches.
+func (g *generator) focusOnJoins() {
+	g.input.WindowBits, g.joins, g.lengths, g.runs = 7, 100, []int{1}, []int{1}
+	g.shapes, g.launches, g.waits, g.faults = []Shape{Dummy, AIC, AIV}, 0, 0, 0
+}
+
 // race sets up short runs on several schedulers that all have cores, with little else going on.
 func (g *generator) race(lengths ...int) {
 	if in := g.input; g.params.Clusters == 0 && g.params.Schedulers == 0 {
 		in.Schedulers = pick(g.dice, 2, 2, 2, 3)
 		in.Clusters = in.Schedulers + pick(g.dice, 0, 0, 1)
 	}
-	g.input.WindowBits, g.input.Profiler = max(g.input.WindowBits, 2), nil
+	g.input.WindowBits = max(g.input.WindowBits, 2)
 	g.lengths, g.runs, g.shapes = lengths, []int{1}, pick(g.dice, g.shapes, []Shape{AIC}, []Shape{AIV})
 	g.joins, g.blocks, g.outputs, g.errors, g.waits, g.faults = 0, 0, 0, 0, 0, 0
 	if g.chance(70) {
