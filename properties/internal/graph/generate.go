@@ -74,8 +74,15 @@ func generate(t *rapid.T, params suite.Params) explorer.Input {
 			kinds = append(kinds, kind)
 		}
 	}
+	laps := g.seldom("laps", 2)
+	if laps {
+		kinds, requests = append(kinds, Plain), requests/2
+	}
 	for range 3 + g.upTo("requests", requests) {
 		in.Script = append(in.Script, g.operation(in, pick(g, "kind", kinds...), footprint))
+		if laps { // every launch then lands on what earlier blocks left at offset 0
+			in.Script = append(in.Script, Operation{Kind: Pad, Spare: g.spare(footprint)})
+		}
 	}
 	return in
 }
@@ -223,10 +230,16 @@ func (g *generator) operation(in *Input, kind Kind, footprint int) Operation {
 	case Reset:
 		return operation
 	}
-	if g.flip("partly written") {
-		operation.Spare = max(1, min(footprint, maxHeapBlocks)-g.upTo("written", 8))
-	}
+	operation.Spare = g.spare(footprint)
 	return operation
+}
+
+// spare draws how much of a block stays unwritten: nothing, or most of a launch at its start.
+func (g *generator) spare(footprint int) int {
+	if !g.flip("partly written") {
+		return 0
+	}
+	return max(1, min(footprint, maxHeapBlocks)-1-g.upTo("written", 8))
 }
 
 func (g *generator) launch(in *Input) Operation {
