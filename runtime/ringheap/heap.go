@@ -55,8 +55,8 @@ type Config struct {
 	Memory []byte
 }
 
-// Validate reports the first field that is out of range.
-func (c Config) Validate() error {
+// validate reports the first field that is out of range.
+func (c Config) validate() error {
 	switch {
 	case c.Bytes < Alignment || c.Bytes > MaxBytes || c.Bytes%Alignment != 0:
 		return fmt.Errorf("%w: %d bytes, need a multiple of %d from %[3]d to %d", ErrConfig, c.Bytes, Alignment, MaxBytes)
@@ -129,7 +129,7 @@ type Heap struct {
 
 // New returns an empty heap.
 func New(config Config) (*Heap, error) {
-	if err := config.Validate(); err != nil {
+	if err := config.validate(); err != nil {
 		return nil, err
 	}
 	if config.Memory == nil {

@@ -170,7 +170,7 @@ func TestSpinnerCanOutlastARunnableThread(t *testing.T) {
 	}
 }
 
-func BenchmarkStep(b *testing.B) {
+func BenchmarkMethods(b *testing.B) {
 	for _, method := range methods {
 		b.Run(method.String(), func(b *testing.B) {
 			var counter atomic.Int64
