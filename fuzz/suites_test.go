@@ -1,6 +1,8 @@
 package fuzz_test
 
 import (
+	"flag"
+	"log"
 	"math/rand/v2"
 	"testing"
 
@@ -9,6 +11,15 @@ import (
 	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/properties"
 )
+
+// TestMain all but turns off Go's minimizer, unless -fuzzminimizetime is given.
+// It would spend up to a minute on each new input, and failures have their own shrinker.
+func TestMain(m *testing.M) {
+	if err := flag.Set("test.fuzzminimizetime", "1x"); err != nil {
+		log.Fatal(err)
+	}
+	m.Run()
+}
 
 func FuzzHeap(f *testing.F)     { fuzzSuite(f, "heap") }
 func FuzzTracker(f *testing.F)  { fuzzSuite(f, "tracker") }

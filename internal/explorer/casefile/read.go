@@ -49,7 +49,8 @@ func ReadFile(path string) ([]byte, error) {
 // Decode parses and validates a case. An unknown field is refused, because in a
 // file that people edit it is a typing error that would change the case silently.
 func Decode(data []byte, newInput NewInput) (*Case, error) {
-	data = ToUTF8(data)
+	// An editor ends even a truncated file with a line break, which may land inside a string.
+	data = bytes.TrimRight(ToUTF8(data), " \t\r\n")
 	if err := checkVersion(data); err != nil {
 		return nil, err
 	}
