@@ -133,6 +133,10 @@ func stuckPlace() string {
 		for i := 1; i+1 < len(lines); i += 2 {
 			place, _, _ := strings.Cut(strings.TrimSpace(lines[i+1]), " +0x")
 			if file := place[:max(0, strings.LastIndexByte(place, ':'))]; !isMachinery(lines[i], file) {
+				// The compiler gives an empty loop no true line.
+				if strings.HasPrefix(place[len(file):], ":-") {
+					return ", in " + path.Base(file)
+				}
 				return ", at " + path.Base(place)
 			}
 		}

@@ -137,7 +137,7 @@ func goCommand(t *testing.T, folder string, arguments ...string) {
 func TestCorrectTestsHoldAndNoFileChanges(t *testing.T) {
 	t.Parallel()
 	before := snapshot(t, "testdata")
-	checkWants(t, explore(t, subjects(t, false, "./correct"), "", 8), "correct")
+	checkWants(t, explore(t, subjects(t, false, "./correct"), "", 3), "correct")
 	if !maps.Equal(before, snapshot(t, "testdata")) {
 		t.Error("the user's files changed")
 	}
@@ -175,7 +175,8 @@ func TestNothingOutsideControlPassesOrHangs(t *testing.T) {
 func TestRaceDetectorSeesOnlyTrueRaces(t *testing.T) {
 	long(t)
 	needC(t)
-	checkWants(t, explore(t, subjects(t, true, "./correct", "./races"), "", 8), "races")
+	const allButCrowds = "^Test([^C]|C[^r])" // thousands of goroutines are slow here
+	checkWants(t, explore(t, subjects(t, true, "./correct", "./races"), allButCrowds, 8), "races")
 }
 
 func TestOldModulesKeepTheirTimers(t *testing.T) {

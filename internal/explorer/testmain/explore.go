@@ -111,9 +111,19 @@ func (p *program) shortestPrefix(ctx context.Context, failure search.Failure) se
 	return failure
 }
 
-// dropTicking cuts a hang's trace at the last step of any thread that is blocked
-// and has taken none in the second half of it. Only timers run after that.
-func dropTicking(trace *explorer.Trace) {
+// hangSteps is how much of a hang beside a ticker is searched for its cause.
+const hangSteps = 60_000
+
+// beforeTicking replaces a hang's steps with those up to the last of any thread
+// that is blocked for good. Only timers run after that, and would fill the screen.
+func (p *program) beforeTicking(trace *explorer.Trace, schedule explorer.Schedule) {
+	if trace.Dropped > 0 {
+		config := explorer.ConfigFor(p)
+		config.Trace, config.MaxSteps = true, hangSteps
+		if beginning := p.runner.Run(config, &explorer.Replay{Schedule: schedule}, p.Run).Trace; beginning != nil {
+			trace.Steps = beginning.Steps
+		}
+	}
 	last := map[explorer.ThreadID]int{}
 	for i, step := range trace.Steps {
 		last[step.Thread] = i
@@ -146,7 +156,7 @@ func (p *program) replay() testjob.Outcome {
 	case result.Verdict == explorer.Violated:
 		saved.Failure = *search.FailureOf(p, &result)
 		if result.Violation.Cause == "blocked for good" {
-			dropTicking(result.Trace)
+			p.beforeTicking(result.Trace, saved.Schedule)
 		}
 		saved.Violation.Message = strings.TrimSuffix(saved.Violation.Message, explorer.RaceReportNote)
 		outcome.Verdict, outcome.Detail = explorer.Violated, explain.Text(saved, result.Trace, explain.Options{})+raceReport()

@@ -200,3 +200,22 @@ func TestPull(t *testing.T) {
 	_, ok = next()
 	equal(t, ok, false)
 }
+
+func TestCrowds(t *testing.T) {
+	const goroutines = 2000
+	work, total := make(chan int), guarded{}
+	var group sync.WaitGroup
+	for range goroutines {
+		group.Go(func() {
+			item := <-work
+			total.Lock()
+			defer total.Unlock()
+			total.count += item
+		})
+	}
+	for range goroutines {
+		work <- 1
+	}
+	group.Wait()
+	equal(t, total.count, goroutines)
+}
