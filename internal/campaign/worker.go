@@ -29,6 +29,7 @@ type worker struct {
 func Serve(suites []suite.Suite, fault string) {
 	// Ctrl-C and a batch scheduler signal every process; what follows is up to the supervisor.
 	signal.Ignore(os.Interrupt, syscall.SIGTERM)
+	defer check.MakeHeadroom()()
 	w := worker{suites: suites, fault: fault, replies: json.NewEncoder(os.Stdout), realThreads: min(max(runtime.GOMAXPROCS(0), 2), 4)}
 	os.Stdout = os.Stderr // Whatever a case prints must stay out of the replies.
 	requests := make(chan request, 1)

@@ -87,9 +87,19 @@ type checker struct {
 	lastProgress time.Time
 }
 
+// MakeHeadroom spaces out garbage collections until release is called. A search
+// keeps almost nothing alive, so the collector would run every few milliseconds
+// and take a third of the time. Pages that are never touched take no memory, and
+// unlike a higher GOGC they do not multiply what a large graph needs.
+func MakeHeadroom() (release func()) {
+	ballast := make([]byte, 48<<20)
+	return func() { runtime.KeepAlive(ballast) }
+}
+
 // Run checks the suites on all processors. When ctx ends it returns what it has
 // covered, as inconclusive. An error means that a generator is broken.
 func Run(ctx context.Context, options Options) ([]Coverage, error) {
+	defer MakeHeadroom()()
 	c := &checker{options: options}
 	for _, each := range options.Suites {
 		c.lanes = append(c.lanes, &lane{Coverage: Coverage{Suite: each, Reached: map[string]bool{}}, early: map[int]CaseResult{}})
