@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep/lockstep/internal/check"
 	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/internal/explorer/casefile"
 	"github.com/lockstep/lockstep/internal/explorer/explain"
@@ -129,6 +130,9 @@ func (t *testCommand) explore(ctx context.Context) error {
 		verdict = explorer.Inconclusive
 	}
 	var counts []string
+	if ctx.Err() != nil {
+		verdict, counts = check.Worst(verdict, explorer.Inconclusive), []string{"interrupted"}
+	}
 	for _, word := range []string{string(explorer.Held), string(explorer.Violated), string(explorer.Inconclusive), skipped} {
 		if t.verdicts[word] > 0 {
 			counts = append(counts, explain.Count(t.verdicts[word], "test")+" "+word)
