@@ -121,7 +121,7 @@ jobs:
           path: ~/.cache/go-build/fuzz
           key: ${{ env.CORPUS_KEY }}:${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: "${{ env.CORPUS_KEY }}:"
-      - run: go test -run '^$' -fuzz "^$TARGET\$" -fuzztime "$FUZZTIME" -fuzzminimizetime 5s "$PACKAGE"
+      - run: go test -run '^$' -fuzz "^$TARGET\$" -fuzztime "$FUZZTIME" -fuzzminimizetime 10x "$PACKAGE"
       - uses: actions/cache/save@v4
         if: always()
         with:

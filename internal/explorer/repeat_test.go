@@ -45,3 +45,18 @@ func TestRepeatGoesOnAfterEveryKindOfEnd(t *testing.T) {
 		}
 	})
 }
+
+func TestAHugeRunLeavesNoHugeBuffers(t *testing.T) {
+	var runner explorer.Runner
+	defer runner.Close()
+	choices := func(count int) int {
+		return cap(runner.Run(explorer.Config{}, starver{}, func(env *explorer.Env) {
+			for range count {
+				env.Choose(2)
+			}
+		}).Schedule)
+	}
+	if huge, next := choices(300_000), choices(1); next > huge/100 {
+		t.Errorf("the schedule kept room for %d steps of %d", next, huge)
+	}
+}

@@ -69,6 +69,9 @@ func (r *Runner) Repeat(input Input, strategy Strategy, next func(*Result) Strat
 }
 
 func (r *Runner) start(config Config, strategy Strategy, program func(*Env), again func(*Result) Strategy) {
+	if r.run != nil && r.run.oversized() {
+		r.Close()
+	}
 	if r.run == nil {
 		atomic.AddInt32(&hook.Active, 1)
 		r.run = &run{finished: make(chan struct{}, 1), inbox: make(chan *thread, 1)}
@@ -83,6 +86,12 @@ func (r *Runner) start(config Config, strategy Strategy, program func(*Env), aga
 	} else {
 		go r.run.driveCoroutines()
 	}
+}
+
+// oversized reports whether a huge run has grown the buffers. Kept, they would
+// hold a night's memory at that of its largest case.
+func (r *run) oversized() bool {
+	return cap(r.result.Schedule) > 1<<18 || cap(r.table.objects) > 1<<15 || len(r.idle) > 1<<10
 }
 
 // finishes waits for the run, and returns false if a thread gets stuck.
