@@ -6,7 +6,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"hash/fnv"
 	"sync"
 	"testing"
 
@@ -28,9 +27,7 @@ const (
 // CaseSeed returns the seed of a suite's index-th case. For one seed and suite,
 // no two indices share a case seed.
 func CaseSeed(seed uint64, suiteName string, index uint64) uint64 {
-	name := fnv.New64a()
-	_, _ = name.Write([]byte(suiteName)) // a hash does not fail
-	return mix(mix(seed^name.Sum64()) + index)
+	return mix(mix(seed^hashOf([]byte(suiteName))) + index)
 }
 
 // mix is SplitMix64's finalizer, a bijection.
