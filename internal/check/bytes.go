@@ -15,6 +15,7 @@ import (
 	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/internal/explorer/casefile"
 	"github.com/lockstep/lockstep/internal/explorer/search"
+	"github.com/lockstep/lockstep/internal/explorer/splitmix"
 	"github.com/lockstep/lockstep/internal/explorer/strategy"
 	"github.com/lockstep/lockstep/internal/suite"
 )
@@ -57,7 +58,7 @@ func inputFromBytes(of suite.Suite, workload []byte) explorer.Input {
 	for padding := 1 << 10; padding <= 1<<16; padding *= 8 {
 		words := make([]byte, 8*(len(workload)/2+padding))
 		for i := range len(workload) / 2 {
-			binary.LittleEndian.PutUint64(words[8*i:], mix(uint64(binary.LittleEndian.Uint16(workload[2*i:]))))
+			binary.LittleEndian.PutUint64(words[8*i:], splitmix.Mix(uint64(binary.LittleEndian.Uint16(workload[2*i:]))))
 		}
 		if input := drawFromWords(draw, words); input != nil {
 			return input

@@ -14,6 +14,7 @@ import (
 	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/internal/explorer/casefile"
 	"github.com/lockstep/lockstep/internal/explorer/search"
+	"github.com/lockstep/lockstep/internal/explorer/splitmix"
 	"github.com/lockstep/lockstep/internal/suite"
 )
 
@@ -27,14 +28,7 @@ const (
 // CaseSeed returns the seed of a suite's index-th case. For one seed and suite,
 // no two indices share a case seed.
 func CaseSeed(seed uint64, suiteName string, index uint64) uint64 {
-	return mix(mix(seed^hashOf([]byte(suiteName))) + index)
-}
-
-// mix is SplitMix64's finalizer, a bijection.
-func mix(x uint64) uint64 {
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return x ^ x>>31
+	return splitmix.Mix(splitmix.Mix(seed^hashOf([]byte(suiteName))) + index)
 }
 
 // prepareRapid lets rapid's state machines run outside a test: they ask
@@ -99,7 +93,7 @@ func explore(ctx context.Context, runner *explorer.Runner, generated *casefile.C
 // controlled schedule that fails too, since only that can be replayed exactly.
 // A run that ctx cuts short does not count.
 func RunReal(ctx context.Context, runner *explorer.Runner, generated *casefile.Case) CaseResult {
-	run := explorer.RunRealContext(ctx, generated.Seed, generated.Input.Run)
+	run := explorer.RunReal(ctx, generated.Seed, generated.Input.Run)
 	if run.Verdict == explorer.Stopped {
 		return CaseResult{}
 	}

@@ -65,7 +65,7 @@ func TestARealRunEndsWithItsContext(t *testing.T) {
 	release := make(chan struct{})
 	defer close(release)
 	ctx, cancel := context.WithCancel(t.Context())
-	if result := explorer.RunRealContext(ctx, 1, func(*explorer.Env) { cancel(); <-release }); result.Verdict != explorer.Stopped {
+	if result := explorer.RunReal(ctx, 1, func(*explorer.Env) { cancel(); <-release }); result.Verdict != explorer.Stopped {
 		t.Errorf("got %s", outcome(result))
 	}
 }

@@ -308,7 +308,7 @@ func TestRealGoroutinesAreJudgedToo(t *testing.T) {
 		"panic: in explorer_test.explode": func(*explorer.Env) { seam.Go("bomb", explode) },
 		"fifo: order":                     func(env *explorer.Env) { env.Observe(func() { env.Failf("fifo", "order", "") }) },
 	} {
-		if got := outcome(explorer.RunReal(1, program)); got != want {
+		if got := outcome(explorer.RunReal(t.Context(), 1, program)); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

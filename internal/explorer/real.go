@@ -31,12 +31,8 @@ type realRun struct {
 
 // RunReal runs program on real goroutines, with Go's own scheduler and clock.
 // A failure has no schedule to replay, and leaves the other goroutines behind.
-func RunReal(seed uint64, program func(*Env)) Result {
-	return RunRealContext(context.Background(), seed, program)
-}
-
-// RunRealContext is RunReal that gives up waiting, as Stopped, when ctx ends.
-func RunRealContext(ctx context.Context, seed uint64, program func(*Env)) Result {
+// When ctx ends it gives up waiting, as Stopped.
+func RunReal(ctx context.Context, seed uint64, program func(*Env)) Result {
 	if hook.RaceEnabled {
 		oneRaceAtATime.Lock()
 		defer oneRaceAtATime.Unlock()

@@ -157,7 +157,7 @@ func TestContractsHoldBothWays(t *testing.T) {
 					}
 				})
 			}
-			results := []explorer.Result{explorer.RunReal(0, program)}
+			results := []explorer.Result{explorer.RunReal(t.Context(), 0, program)}
 			var runner explorer.Runner
 			defer runner.Close()
 			for seed := range uint64(100) {

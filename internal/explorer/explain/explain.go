@@ -175,6 +175,9 @@ func Count(n int, noun string) string {
 	for end := len(digits) - 3; end > 0 && digits[end-1] != '-'; end -= 3 {
 		digits = digits[:end] + "," + digits[end:]
 	}
+	if strings.HasSuffix(noun, "ch") {
+		noun += "e"
+	}
 	return digits + " " + noun + "s"
 }
 

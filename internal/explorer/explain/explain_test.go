@@ -72,6 +72,7 @@ func TestALongDiffIsCut(t *testing.T) {
 func TestWording(t *testing.T) {
 	for _, pair := range [][2]string{
 		{explain.Count(1, "case"), "1 case"},
+		{explain.Count(2, "launch"), "2 launches"},
 		{explain.Count(1234567, "case"), "1,234,567 cases"},
 		{explain.ShellWord("out/a-1.json"), "out/a-1.json"},
 		{explain.ShellWord("it's $(here)"), `'it'\''s $(here)'`},

@@ -142,7 +142,7 @@ func TestReportVerdicts(t *testing.T) {
 		}
 		fmt.Printf("%s: %d violations, reports %t\n", p.name, races, hook.Races() > before)
 	}
-	fmt.Printf("real goroutines: %s\n", explorer.RunReal(1, unordered("", func(*world) {}).run).Violation)
+	fmt.Printf("real goroutines: %s\n", explorer.RunReal(t.Context(), 1, unordered("", func(*world) {}).run).Violation)
 }
 
 func TestTheDetectorSeesOnlyTheProgramsOwnOrder(t *testing.T) {

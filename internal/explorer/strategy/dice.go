@@ -1,16 +1,16 @@
 package strategy
 
-import "math/bits"
+import (
+	"math/bits"
 
-// dice is SplitMix64 (Steele, Lea and Flood, OOPSLA 2014): one word of state, so
-// that seeding costs nothing, and the same numbers in every version of Go.
+	"github.com/lockstep/lockstep/internal/explorer/splitmix"
+)
+
 type dice struct{ state uint64 }
 
 func (d *dice) next() uint64 {
-	d.state += 0x9e3779b97f4a7c15
-	mixed := (d.state ^ d.state>>30) * 0xbf58476d1ce4e5b9
-	mixed = (mixed ^ mixed>>27) * 0x94d049bb133111eb
-	return mixed ^ mixed>>31
+	d.state += splitmix.Step
+	return splitmix.Mix(d.state)
 }
 
 // below returns a number in [0, n).

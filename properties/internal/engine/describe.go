@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/explorer/explain"
 	"github.com/lockstep/lockstep/model/heap"
 	"github.com/lockstep/lockstep/model/tasks"
-	"github.com/lockstep/lockstep/properties/internal/words"
 	"github.com/lockstep/lockstep/runtime/graph"
 )
 
@@ -31,17 +31,17 @@ func (in *Input) String() string {
 			faults = append(faults, faultKinds.Word(fault.Kind))
 		}
 	}
-	parts := []string{words.Count(in.Clusters, "cluster"), words.Count(in.Schedulers, "scheduler")}
+	parts := []string{explain.Count(in.Clusters, "cluster"), explain.Count(in.Schedulers, "scheduler")}
 	add := func(wanted bool, part string) {
 		if wanted {
 			parts = append(parts, part)
 		}
 	}
-	add(in.Workers > 0, words.Count(in.Workers, "worker"))
+	add(in.Workers > 0, explain.Count(in.Workers, "worker"))
 	add(true, fmt.Sprintf("window %d", 1<<in.WindowBits))
-	add(submitted > 0 || launched == 0, words.Count(submitted, "task"))
-	add(launched > 0, words.Count(launched, "launch")+" of "+words.Count(len(in.Graphs), "graph"))
-	add(len(in.Runs) > 1, words.Count(len(in.Runs), "run"))
+	add(submitted > 0 || launched == 0, explain.Count(submitted, "task"))
+	add(launched > 0, explain.Count(launched, "launch")+" of "+explain.Count(len(in.Graphs), "graph"))
+	add(len(in.Runs) > 1, explain.Count(len(in.Runs), "run"))
 	add(in.Profiler != nil, "profiled")
 	slices.Sort(faults)
 	return strings.Join(append(parts, slices.Compact(faults)...), ", ")

@@ -10,13 +10,14 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/explorer/splitmix"
 	"github.com/lockstep/lockstep/internal/explorer/strategy"
 	"github.com/lockstep/lockstep/internal/qwen3"
 	"github.com/lockstep/lockstep/internal/suite"
 )
 
 func example(seed uint64, params suite.Params) *Input {
-	return generateWith(&dice{draw: func() uint64 { return 0 }, state: scramble(seed)}, params)
+	return generateWith(&dice{draw: func() uint64 { return 0 }, state: splitmix.Mix(seed)}, params)
 }
 
 func holds(t *testing.T, input *Input) {
@@ -26,7 +27,7 @@ func holds(t *testing.T, input *Input) {
 	}
 	var runner explorer.Runner
 	defer runner.Close()
-	for _, result := range []explorer.Result{runner.RunInput(input, strategy.NewPortfolio(1).Next()), explorer.RunReal(1, input.Run)} {
+	for _, result := range []explorer.Result{runner.RunInput(input, strategy.NewPortfolio(1).Next()), explorer.RunReal(t.Context(), 1, input.Run)} {
 		if result.Verdict != explorer.Held {
 			t.Fatalf("%v: %s %#v %s", input, result.Verdict, result.Violation, result.Reason)
 		}

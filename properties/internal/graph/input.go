@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/explorer/explain"
 	"github.com/lockstep/lockstep/properties/internal/words"
 )
 
@@ -200,8 +201,8 @@ func (in *Input) nodes() int {
 }
 
 func (in *Input) String() string {
-	return fmt.Sprintf("heap of %s, %s with %s, %s", words.Count(in.HeapBlocks, "block"),
-		words.Count(len(in.Graphs)+in.Crowd, "graph"), words.Count(in.nodes(), "node"), words.Count(len(in.Script), "request"))
+	return fmt.Sprintf("heap of %s, %s with %s, %s", explain.Count(in.HeapBlocks, "block"),
+		explain.Count(len(in.Graphs)+in.Crowd, "graph"), explain.Count(in.nodes(), "node"), explain.Count(len(in.Script), "request"))
 }
 
 // Drawing shows each graph's nodes with the edges that the model requires.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/explorer/explain"
 	"github.com/lockstep/lockstep/properties/internal/words"
 )
 
@@ -83,7 +84,7 @@ func (in *Input) Operations() int {
 
 func (in *Input) String() string {
 	items := offered(in.Sequence) + offered(in.Producer)
-	return fmt.Sprintf("capacity %d, %s", in.Capacity, words.Count(items, "item"))
+	return fmt.Sprintf("capacity %d, %s", in.Capacity, explain.Count(items, "item"))
 }
 
 // Smaller shrinks the ring together with the batches that fill it.

@@ -101,7 +101,7 @@ func TestEachOracleFails(t *testing.T) {
 }
 
 func TestItemThatSlipsPastCloseIsLost(t *testing.T) {
-	got := explorer.RunReal(1, func(env *explorer.Env) {
+	got := explorer.RunReal(t.Context(), 1, func(env *explorer.Env) {
 		l := &ledger{env: env, capacity: 1, closing: true}
 		l.beginPush(Operation{Kind: Push})
 		l.beginPop(Operation{Kind: Pop})

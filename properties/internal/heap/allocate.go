@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/explorer/explain"
 	"github.com/lockstep/lockstep/internal/suite"
 	model "github.com/lockstep/lockstep/model/heap"
-	"github.com/lockstep/lockstep/properties/internal/words"
 	"github.com/lockstep/lockstep/runtime/ringheap"
 )
 
@@ -65,7 +65,7 @@ func (r *runner) clearTheWay(step Operation) {
 
 func (r *runner) request(step Operation) (block ringheap.Block, err error) {
 	if r.env.Tracing() {
-		r.env.Notef("requests %s", words.Count(step.Size, "byte"))
+		r.env.Notef("requests %s", explain.Count(step.Size, "byte"))
 	}
 	if step.Wait {
 		block, err = r.heap.Allocate(step.Size, ringheap.Tag(step.Tag))

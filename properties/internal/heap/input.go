@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/explorer/explain"
 	model "github.com/lockstep/lockstep/model/heap"
-	"github.com/lockstep/lockstep/properties/internal/words"
 )
 
 // Limits on a case, far above what the generator makes.
@@ -86,7 +86,7 @@ func (in *Input) Validate() error {
 func (in *Input) Operations() int { return len(in.Steps) }
 
 func (in *Input) String() string {
-	text := fmt.Sprintf("%d bytes, window %d, %s", in.bytes(), in.Window, words.Count(len(in.Steps), "operation"))
+	text := fmt.Sprintf("%d bytes, window %d, %s", in.bytes(), in.Window, explain.Count(len(in.Steps), "operation"))
 	if in.Concurrent {
 		text += ", concurrent releases"
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/explorer/explain"
 	"github.com/lockstep/lockstep/properties/internal/words"
 )
 
@@ -107,8 +108,8 @@ func (in *Input) String() string {
 	for _, operation := range in.Script {
 		records += operation.records()
 	}
-	return fmt.Sprintf("%s, %s of %d, host ring %d, %s", words.Count(in.Shards, "shard"),
-		words.Count(in.Buffers, "buffer"), in.BufferRecords, in.HostRing, words.Count(records, "record"))
+	return fmt.Sprintf("%s, %s of %d, host ring %d, %s", explain.Count(in.Shards, "shard"),
+		explain.Count(in.Buffers, "buffer"), in.BufferRecords, in.HostRing, explain.Count(records, "record"))
 }
 
 // Smaller makes each record a buffer of its own, keeping the number of buffers sent.

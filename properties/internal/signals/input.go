@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/explorer/explain"
 	"github.com/lockstep/lockstep/model/launch"
 	"github.com/lockstep/lockstep/properties/internal/words"
 )
@@ -150,8 +151,8 @@ func (in *Input) String() string {
 		}
 	}
 	return fmt.Sprintf("%s on %s, %s in %s, %s, queues of %d",
-		words.Count(launches, "launch"), words.Count(len(used), "stream"), words.Count(in.nodes(), "node"),
-		words.Count(len(in.Graphs), "graph"), words.Count(in.Fences, "fence"), in.queueCapacity())
+		explain.Count(launches, "launch"), explain.Count(len(used), "stream"), explain.Count(in.nodes(), "node"),
+		explain.Count(len(in.Graphs), "graph"), explain.Count(in.Fences, "fence"), in.queueCapacity())
 }
 
 const mixedParts = 3

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/explorer/explain"
 	model "github.com/lockstep/lockstep/model/tracker"
-	"github.com/lockstep/lockstep/properties/internal/words"
 )
 
 // Limits on a case, far above what the generator makes. Counts and indices
@@ -61,7 +61,7 @@ func (a Assignment) String() string {
 	if a.BarrierFree {
 		path = "barrier-free"
 	}
-	return fmt.Sprintf("%s, %s, %s share %d", words.Count(a.Clusters, "cluster"), words.Count(a.Schedulers, "scheduler"), path, a.index())
+	return fmt.Sprintf("%s, %s, %s share %d", explain.Count(a.Clusters, "cluster"), explain.Count(a.Schedulers, "scheduler"), path, a.index())
 }
 
 func (a Assignment) index() int {
@@ -122,7 +122,7 @@ func (step Operation) validate() error {
 func (in *Input) Operations() int { return len(in.Steps) }
 
 func (in *Input) String() string {
-	return fmt.Sprintf("%v, %s", in.Assignment, words.Count(len(in.Steps), "operation"))
+	return fmt.Sprintf("%v, %s", in.Assignment, explain.Count(len(in.Steps), "operation"))
 }
 
 // Smaller starts from a later assignment, or gives the same share to fewer schedulers.

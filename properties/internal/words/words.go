@@ -1,5 +1,5 @@
 // Package words puts the suites' inputs into words: enumerations in case files,
-// refusals from Validate, and counts in summaries.
+// and refusals from Validate.
 package words
 
 import (
@@ -41,16 +41,4 @@ func InRange(field string, value, least, most int) error {
 		return fmt.Errorf("%s is %d, outside %d to %d", field, value, least, most)
 	}
 	return nil
-}
-
-// Count gives "1 item" or "2 items".
-func Count(count int, noun string) string {
-	switch {
-	case count == 1:
-	case strings.HasSuffix(noun, "ch"):
-		noun += "es"
-	default:
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", count, noun)
 }

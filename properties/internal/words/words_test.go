@@ -15,9 +15,6 @@ func TestWords(t *testing.T) {
 		{fmt.Sprint(list.Check("kind", 2)), "kind is 2, outside 0 to 1"},
 		{fmt.Sprint(list.Check("kind", 1)), "<nil>"},
 		{list.Word(-1), "unknown(-1)"},
-		{Count(1, "item"), "1 item"},
-		{Count(0, "item"), "0 items"},
-		{Count(2, "launch"), "2 launches"},
 	} {
 		if test[0] != test[1] {
 			t.Errorf("got %s, want %s", test[0], test[1])
