@@ -39,8 +39,8 @@ type Host interface {
 	Owner(core int) int
 	// Wake must follow any change of a core's status outside [Device.Serve].
 	Wake(core int)
-	// Fail ends the run with an error, if it comes before the last [Device.Exit]
-	// returns. Cores must still report the Fin of what they hold.
+	// Fail ends the run with an error, if it comes before [Device.Stop] returns.
+	// Cores must still report the Fin of what they hold.
 	Fail(err error)
 }
 

@@ -51,6 +51,24 @@ func (d mute) Start(host engine.Host) {
 	host.Fail(nil)
 }
 
+// leaky is a device whose last flush fails.
+type leaky struct {
+	engine.Device
+	host engine.Host
+}
+
+var errFlush = errors.New("flush failed")
+
+func (d *leaky) Start(host engine.Host) { d.host = host; d.Device.Start(host) }
+func (d *leaky) Stop()                  { d.Device.Stop(); d.host.Fail(errFlush) }
+
+func TestDeviceFailureWhileStoppingIsReturned(t *testing.T) {
+	e := newEngine(t, engine.Config{Device: &leaky{Device: engine.NewCPU(0)}})
+	if err := e.Run(context.Background(), submitAll(graph.Task{Kernel: nothing})); !errors.Is(err, errFlush) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestDeviceFailureWithoutACauseEndsTheRun(t *testing.T) {
 	e := newEngine(t, engine.Config{Device: mute{engine.NewCPU(0)}})
 	err := e.Run(context.Background(), submitAll(graph.Task{Kernel: nothing}))
