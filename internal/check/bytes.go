@@ -13,7 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/casefile"
+	"github.com/lockstep/lockstep/internal/explorer/charset"
 	"github.com/lockstep/lockstep/internal/explorer/search"
 	"github.com/lockstep/lockstep/internal/explorer/splitmix"
 	"github.com/lockstep/lockstep/internal/explorer/strategy"
@@ -123,12 +123,17 @@ const fuzzFileHeader = "go test fuzz v1"
 
 // IsFuzzFile reports whether content is one of the files that `go test -fuzz` writes.
 func IsFuzzFile(content []byte) bool {
-	return bytes.HasPrefix(casefile.ToUTF8(content), []byte(fuzzFileHeader))
+	text, err := charset.ToUTF8(content)
+	return err == nil && bytes.HasPrefix(text, []byte(fuzzFileHeader))
 }
 
 // ParseFuzzFile returns the bytes in a file that `go test -fuzz` wrote.
 func ParseFuzzFile(content []byte) ([]byte, error) {
-	value := strings.TrimSpace(strings.TrimPrefix(string(casefile.ToUTF8(content)), fuzzFileHeader))
+	text, err := charset.ToUTF8(content)
+	if err != nil {
+		return nil, err
+	}
+	value := strings.TrimSpace(strings.TrimPrefix(string(text), fuzzFileHeader))
 	quoted, opened := strings.CutPrefix(value, "[]byte(")
 	quoted, closed := strings.CutSuffix(quoted, ")")
 	data, err := strconv.Unquote(quoted)

@@ -9,6 +9,8 @@ import (
 	"io"
 	"os"
 	"unicode/utf8"
+
+	"github.com/lockstep/lockstep/internal/explorer/charset"
 )
 
 // MaxBytes is the size of the largest file that Read accepts.
@@ -54,6 +56,33 @@ func Read(path string) (*File, error) {
 		return nil, tooLarge
 	}
 	return Decode(path, content.Bytes())
+}
+
+// Decode converts content, which must be text, to UTF-8.
+func Decode(path string, content []byte) (*File, error) {
+	if err := refuseBinary(path, content); err != nil {
+		return nil, err
+	}
+	text, err := charset.ToUTF8(content)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil, fmt.Errorf("%s: the file is empty", path)
+	}
+	return &File{Path: path, Text: text}, nil
+}
+
+func refuseBinary(path string, head []byte) error {
+	for _, magic := range []string{"\x1f\x8b", "PK\x03\x04", "\x28\xb5\x2f\xfd", "\xfd7zXZ"} {
+		if bytes.HasPrefix(head, []byte(magic)) {
+			return fmt.Errorf("%s: the file is compressed: unpack it first", path)
+		}
+	}
+	if bytes.HasPrefix(head, []byte{0, 0, 0, 0}) {
+		return fmt.Errorf("%s: unknown format: the file starts with zero bytes, not text", path)
+	}
+	return nil
 }
 
 // Place names the line and column of a byte offset, as "path:line:column". It

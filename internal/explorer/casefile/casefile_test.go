@@ -78,7 +78,7 @@ func TestEditorsChangeNothing(t *testing.T) {
 	for _, character := range versionOne {
 		wide += string(character) + "\x00"
 	}
-	for _, saved := range []string{"\ufeff" + versionOne, strings.ReplaceAll(versionOne, "\n", "\r\n"), wide} {
+	for _, saved := range []string{"\ufeff" + versionOne, strings.ReplaceAll(versionOne, "\n", "\r\n"), wide, wide[2:]} {
 		if diff := cmp.Diff(decode(t, versionOne), decode(t, saved)); diff != "" {
 			t.Error(diff)
 		}

@@ -2,16 +2,15 @@ package casefile
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
-	"unicode/utf16"
 
 	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/explorer/charset"
 )
 
 // MaxBytes is the largest case file that opens. encoding/json limits nesting to 10,000 levels.
@@ -49,8 +48,12 @@ func ReadFile(path string) ([]byte, error) {
 // Decode parses and validates a case. An unknown field is refused, because in a
 // file that people edit it is a typing error that would change the case silently.
 func Decode(data []byte, newInput NewInput) (*Case, error) {
+	data, err := charset.ToUTF8(data)
+	if err != nil {
+		return nil, err
+	}
 	// An editor ends even a truncated file with a line break, which may land inside a string.
-	data = bytes.TrimRight(ToUTF8(data), " \t\r\n")
+	data = bytes.TrimRight(data, " \t\r\n")
 	if err := checkVersion(data); err != nil {
 		return nil, err
 	}
@@ -144,22 +147,4 @@ func refuseRepeatedKeys(data []byte) error {
 
 func lineAt(data []byte, offset int64) int {
 	return 1 + bytes.Count(data[:min(offset, int64(len(data)))], []byte("\n"))
-}
-
-// ToUTF8 undoes what Windows editors and shells do to a file.
-func ToUTF8(data []byte) []byte {
-	var order binary.ByteOrder
-	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
-		order = binary.LittleEndian
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-		order = binary.BigEndian
-	default:
-		return bytes.TrimPrefix(data, []byte("\ufeff"))
-	}
-	units := make([]uint16, len(data)/2-1)
-	for i := range units {
-		units[i] = order.Uint16(data[2+2*i:])
-	}
-	return []byte(string(utf16.Decode(units)))
 }

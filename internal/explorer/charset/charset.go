@@ -1,4 +1,5 @@
-package textfile
+// Package charset undoes what editors and shells do to the encoding of a text file.
+package charset
 
 import (
 	"bytes"
@@ -8,40 +9,21 @@ import (
 	"unicode/utf8"
 )
 
-// Decode converts content to UTF-8. It knows UTF-8, UTF-16 and UTF-32, with or
-// without a byte-order mark, and takes anything else for Latin-1: names are
-// only compared and shown, and that reading keeps different names different.
-func Decode(path string, content []byte) (*File, error) {
-	if err := refuseBinary(path, content); err != nil {
-		return nil, err
-	}
-	text := content
+// ToUTF8 converts content to UTF-8 without a byte-order mark. It knows UTF-8,
+// UTF-16 and UTF-32, marked or not, and takes anything else for Latin-1: names
+// are only compared and shown, and that reading keeps different names different.
+func ToUTF8(content []byte) ([]byte, error) {
 	if width, order := wideEncoding(content); width > 1 {
 		if len(content)%width != 0 {
-			return nil, fmt.Errorf("%s: truncated: the file ends in the middle of a UTF-%d character", path, 8*width)
+			return nil, fmt.Errorf("truncated: the file ends in the middle of a UTF-%d character", 8*width)
 		}
-		text = fromWide(content, width, order)
+		content = fromWide(content, width, order)
 	}
-	text = bytes.TrimLeft(text, "\ufeff")
-	if !utf8.Valid(text) {
-		text = fromLatin1(text)
+	content = bytes.TrimLeft(content, "\ufeff")
+	if !utf8.Valid(content) {
+		return fromLatin1(content), nil
 	}
-	if len(bytes.TrimSpace(text)) == 0 {
-		return nil, fmt.Errorf("%s: the file is empty", path)
-	}
-	return &File{Path: path, Text: text}, nil
-}
-
-func refuseBinary(path string, head []byte) error {
-	for _, magic := range []string{"\x1f\x8b", "PK\x03\x04", "\x28\xb5\x2f\xfd", "\xfd7zXZ"} {
-		if bytes.HasPrefix(head, []byte(magic)) {
-			return fmt.Errorf("%s: the file is compressed: unpack it first", path)
-		}
-	}
-	if bytes.HasPrefix(head, []byte{0, 0, 0, 0}) {
-		return fmt.Errorf("%s: unknown format: the file starts with zero bytes, not text", path)
-	}
-	return nil
+	return content, nil
 }
 
 // wideEncoding finds the bytes per code unit and their order. Every format we
