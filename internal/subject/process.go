@@ -45,6 +45,7 @@ func start(commandLine string) (_ *process, err error) {
 		lines: bufio.NewScanner(readers[1]), exited: make(chan struct{}), drained: make(chan struct{}),
 	}
 	p.lines.Buffer(nil, maxLine)
+	p.lines.Split(wholeLines)
 	p.command.Stdin, p.command.Stdout, p.command.Stderr = readers[0], writers[1], writers[2]
 	if p.kill, err = startGroup(p.command); err != nil {
 		return nil, err
@@ -59,6 +60,12 @@ func start(commandLine string) (_ *process, err error) {
 		close(p.drained)
 	}()
 	return p, nil
+}
+
+// wholeLines drops a last line that has no end: half a reply from a subject
+// that died is neither its answer nor a breach of the protocol.
+func wholeLines(data []byte, _ bool) (advance int, line []byte, err error) {
+	return bufio.ScanLines(data, false)
 }
 
 // exchange sends a line and returns the next one that comes back.

@@ -65,6 +65,7 @@ func TestVerdicts(t *testing.T) {
 		{"holds with much to say", script(patient, "head -c 300000 /dev/zero >&2; echo ok 1", "true"), ": ", ""},
 		{"wrong answer", script(patient, "echo ok 18446744073709551615", "true"), "model: wrong answer", "got -1"},
 		{"signal", script(patient, "echo last words >&2; kill -s KILL $$", "true"), "crash: subject ends", "(signal: killed) instead of answering \"ping\"\nthe subject's standard error:\n  last words"},
+		{"death in the middle of a reply", script(patient, "printf 'ok '; exit 7", "true"), "crash: subject ends", "exit status 7"},
 		{"early exit", script(patient, "exit 0", "true"), "crash: subject ends", "exit status 0"},
 		{"exit with a child on the pipe", script(patient, "sleep 600 & exit 3", "true"), "crash: subject ends", "exit status 3"},
 		{"failure at exit", script(patient, "echo ok 1", "exit 23"), "crash: subject ends", "exit status 23"},
