@@ -97,6 +97,31 @@ func TestOneBugIsOneGroupUntilItIsFixed(t *testing.T) {
 	}
 }
 
+func TestMergeKeepsWhatOnlyOneRunOfASeedHas(t *testing.T) {
+	root, out := t.TempDir(), t.TempDir()
+	failure := Failure{Suite: "part", Status: Open, Count: 1, Build: "new"}
+	failure.File = failure.caseFile()
+	fixedLongAgo := Failure{Suite: "part", Status: Fixed, File: failure.File, Build: "old"}
+	saveRecord(t, filepath.Join(root, "a"), ShardRecord{
+		Shard: Shard{0, 1}, Runs: 2, Finished: true, Suites: []SuiteTotal{{Name: "part", Cases: 5}}, Failures: []Failure{fixedLongAgo},
+	})
+	saveRecord(t, filepath.Join(root, "b"), ShardRecord{
+		Shard: Shard{0, 1}, Runs: 1, Finished: true, Suites: []SuiteTotal{{Name: "part", Cases: 3}, {Name: "whole", Cases: 2}}, Failures: []Failure{failure},
+	})
+	if err := (&folder{path: filepath.Join(root, "b")}).write(failure.File, nil); err != nil {
+		t.Fatal(err)
+	}
+	for _, merge := range []struct {
+		paths []string
+		out   string
+	}{{[]string{root}, out}, {[]string{out, root}, ""}} {
+		merged, err := Merge(merge.paths, merge.out)
+		if err != nil || merged.Verdict != explorer.Violated || merged.Cases != 7 {
+			t.Errorf("got %s after %d cases, with %+v, %v", merged.Verdict, merged.Cases, merged.Groups, err)
+		}
+	}
+}
+
 func saveRecord(t *testing.T, path string, record ShardRecord) {
 	t.Helper()
 	if err := (&folder{path: path}).save(summarize([]ShardRecord{record}, false, nil)); err != nil {

@@ -56,12 +56,39 @@ func collect(paths []string, out string) (sources []source, doubts []string, err
 	if len(sources) == 0 {
 		return nil, nil, fmt.Errorf("no campaign to merge: there is no %s in or below %s", summaryFile, strings.Join(paths, ", "))
 	}
+	return withoutRepeats(sources), doubts, nil
+}
+
+// withoutRepeats sorts sources, and counts each shard and seed once, by its latest
+// record. Another may be no copy but a run of its own, so the suites and the
+// failures that only that one has are kept.
+func withoutRepeats(sources []source) (kept []source) {
 	identity := func(a, b source) int { return cmp.Or(a.Count-b.Count, a.Index-b.Index, cmp.Compare(a.Seed, b.Seed)) }
 	slices.SortStableFunc(sources, func(a, b source) int {
-		// Of two copies, one with an open failure must not give way to one without.
-		return cmp.Or(identity(a, b), b.Runs-a.Runs, len(b.Failures)-len(a.Failures), cmp.Compare(b.Seconds, a.Seconds))
+		return cmp.Or(identity(a, b), b.Runs-a.Runs, cmp.Compare(b.Seconds, a.Seconds))
 	})
-	return slices.CompactFunc(sources, func(a, b source) bool { return identity(a, b) == 0 }), doubts, nil
+	for _, each := range sources {
+		repeated := false
+		for _, later := range slices.Backward(kept) {
+			if identity(each, later) != 0 {
+				break
+			}
+			repeated = true
+			each.Suites = slices.DeleteFunc(each.Suites, func(suite SuiteTotal) bool {
+				return slices.ContainsFunc(later.Suites, func(other SuiteTotal) bool { return other.Name == suite.Name })
+			})
+			each.Failures = slices.DeleteFunc(each.Failures, func(failure Failure) bool {
+				return slices.ContainsFunc(later.Failures, func(other Failure) bool {
+					// A fix speaks only for the build that the failure was last seen with.
+					return other.File == failure.File && (other.Status != Fixed || other.Build == failure.Build)
+				})
+			})
+		}
+		if !repeated || len(each.Suites)+len(each.Failures) > 0 {
+			kept = append(kept, each)
+		}
+	}
+	return kept
 }
 
 // findSources reads the campaign at path, or else those in the folders below
