@@ -61,7 +61,6 @@ type supervisor struct {
 	earlier   ShardRecord
 	plan      plan
 	oldCases  []string
-	doubts    []string
 	workerMiB uint64
 	// shrinking holds the files of the failures that this run has tried to shrink.
 	shrinking map[string]bool
@@ -115,7 +114,7 @@ func (s *supervisor) resume() error {
 	record := &s.record
 	s.earlier = *record
 	record.Build, record.Commit, record.Fault, record.Race = s.build, s.Commit, s.Fault, hook.RaceEnabled
-	record.Finished, record.Runs, record.Replayed, record.Memory = false, record.Runs+1, 0, nil
+	record.Finished, record.Runs, record.Replayed, record.Unreplayed, record.Memory = false, record.Runs+1, 0, nil, nil
 	for _, each := range s.Suites {
 		if s.total(each.Name) == nil {
 			record.Suites = append(record.Suites, SuiteTotal{Name: each.Name, GoalsMissed: append([]string{}, each.Goals...)})
@@ -199,7 +198,7 @@ func (s *supervisor) checkpoint() (Summary, error) {
 
 func (s *supervisor) saveLocked() (Summary, error) {
 	s.record.Seconds = s.earlier.Seconds + time.Since(s.started).Round(time.Millisecond).Seconds()
-	summary := summarize([]ShardRecord{s.record}, false, s.doubts)
+	summary := summarize([]ShardRecord{s.record}, false, nil)
 	if err := s.folder.save(summary); err != nil {
 		return summary, err
 	}

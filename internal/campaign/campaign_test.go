@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/explorer/casefile"
+	"github.com/lockstep/lockstep/internal/explorer/hook"
 )
 
 func TestShardsAndResumedRunsRepeatNoCaseAndAddUp(t *testing.T) {
@@ -94,6 +96,52 @@ func TestOneBugIsOneGroupUntilItIsFixed(t *testing.T) {
 	t.Setenv(bugVariable, "wrong")
 	if got := mustRun(t, options, explorer.Violated).Groups[0].Failures[0]; got.Operations != 1 {
 		t.Errorf("when the bug came back: %+v", got)
+	}
+}
+
+func TestAReplayThatCannotTellClearsNothing(t *testing.T) {
+	for before, after := range map[string]string{"wrong": "no verdict", "race": ""} {
+		t.Setenv(bugVariable, before)
+		options := fakeOptions(t.TempDir())
+		options.Suites, options.Cases = options.Suites[:1], 1
+		record := mustRun(t, options, explorer.Violated).Shards[0]
+		record.Failures[0].Build = "older"
+		saveRecord(t, options.Folder, record)
+		t.Setenv(bugVariable, after)
+		if before == "race" && hook.RaceEnabled {
+			mustRun(t, options, explorer.Held)
+		} else {
+			mustRun(t, options, explorer.Violated)
+		}
+	}
+}
+
+func TestTheEndOfTheBudgetHidesNoOldCase(t *testing.T) {
+	options := fakeOptions(t.TempDir())
+	mustRun(t, options, explorer.Held)
+	old := casefile.Case{Suite: "part", Mode: casefile.Sampled}
+	old.Input = &fakeInput{Suite: "part", Values: []int{1, 2}}
+	options.Corpus, options.Budget = t.TempDir(), 100*time.Millisecond
+	path, err := old.Save(options.Corpus)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv(bugVariable, "hang")
+	if doubts := mustRun(t, options, explorer.Inconclusive).Doubts; !slices.Equal(doubts, []string{path + " was not replayed: the budget ended first"}) {
+		t.Errorf("got doubts %q", doubts)
+	}
+}
+
+func TestARealRunIsReplayedHoweverLittleTimeIsLeft(t *testing.T) {
+	t.Setenv(bugVariable, "wrong")
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	var w worker
+	defer w.runner.Close()
+	saved := &casefile.Case{Mode: casefile.Real}
+	saved.Input = &fakeInput{Values: []int{10}}
+	if w.replay(ctx, saved).Failed == nil {
+		t.Error("the case held")
 	}
 }
 
@@ -187,6 +235,9 @@ func TestWhatCannotBeSaidToHold(t *testing.T) {
 	}
 	if summary, err := Run(t.Context(), options); err != nil || summary.Verdict != explorer.Inconclusive || !strings.Contains(summary.Doubts[0], damaged) {
 		t.Errorf("with a damaged case: got %s, %q, %v", summary.Verdict, summary.Doubts, err)
+	}
+	if merged, err := Merge([]string{options.Folder}, ""); err != nil || merged.Verdict != explorer.Inconclusive {
+		t.Errorf("merged with a damaged case: got %s, %v", merged.Verdict, err)
 	}
 	options = fakeOptions(t.TempDir())
 	options.Budget = time.Nanosecond

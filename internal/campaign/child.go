@@ -135,8 +135,14 @@ type death struct {
 
 func (d *death) Error() string { return d.violation().Message }
 
+const (
+	crashInvariant = "crash"
+	silenceCause   = "no answer"
+	raceReport     = "WARNING: DATA RACE"
+)
+
 var (
-	crashLine = regexp.MustCompile(`(?m)^(fatal error: |panic: |WARNING: DATA RACE).{0,80}`)
+	crashLine = regexp.MustCompile(`(?m)^(fatal error: |panic: |` + raceReport + `).{0,80}`)
 	numbers   = regexp.MustCompile(`0x[0-9a-f]+|[0-9]+`)
 )
 
@@ -148,11 +154,13 @@ func (d *death) needsConfirming() bool {
 
 func (d *death) violation() explorer.Violation {
 	if d.silence > 0 {
-		return explorer.Violation{Invariant: "live", Cause: "no answer", Message: fmt.Sprintf("the case did not end within %v\n%s", d.silence, d.stderr)}
+		return explorer.Violation{Invariant: "live", Cause: silenceCause, Message: fmt.Sprintf("the case did not end within %v\n%s", d.silence, d.stderr)}
 	}
-	cause := d.state.String()
-	if line := crashLine.FindString(d.stderr); line != "" {
-		cause = numbers.ReplaceAllString(strings.TrimSpace(line), "N")
+	crash := explorer.Violation{Invariant: crashInvariant, Cause: d.state.String(), Message: fmt.Sprintf("the process ended with %v\n%s", d.state, d.stderr)}
+	if line := crashLine.FindString(d.stderr); strings.HasPrefix(line, raceReport) {
+		crash.Invariant, crash.Cause = "race", "data race" // as the explorer names it, so that a build without the detector knows it cannot tell
+	} else if line != "" {
+		crash.Cause = numbers.ReplaceAllString(strings.TrimSpace(line), "N")
 	}
-	return explorer.Violation{Invariant: "crash", Cause: cause, Message: fmt.Sprintf("the process ended with %v\n%s", d.state, d.stderr)}
+	return crash
 }

@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,7 +32,7 @@ func (d *driver) run(ctx context.Context) error {
 		done, found, err := d.runBatch(ctx, next.lane, next.seeds)
 		d.locked(func() { next.share.settle(len(next.seeds), done, time.Since(start)) })
 		if found != nil {
-			err = errors.Join(d.report(ctx, *found, 1), err)
+			err = cmp.Or(d.report(ctx, *found, 1), err) // The end of the budget must not excuse a failed save.
 		}
 		if err != nil {
 			return err

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/explorer/casefile"
 	"github.com/lockstep/lockstep/internal/suite"
 )
 
@@ -62,7 +62,7 @@ func (d *driver) report(ctx context.Context, found finding, count int64) error {
 		return err
 	}
 	patience := min(time.Minute, (d.Budget-time.Since(d.started))/2)
-	result, err := d.ask(ctx, request{Action: shrink, Case: found.Case, Patience: patience}, 0)
+	result, err := d.ask(ctx, request{Action: reduce, Case: found.Case, Patience: patience}, 0)
 	if err != nil || result.Finding == nil {
 		return nil // The case stands as it is, and the next run tries again.
 	}
@@ -81,14 +81,22 @@ func (s *supervisor) nextOldCase() (path string) {
 
 // replayOld runs a saved case. One that cannot be read casts doubt on the run, but does not end it.
 func (d *driver) replayOld(ctx context.Context, path string) error {
-	content, err := os.ReadFile(path)
+	doubt := func(reason any) {
+		d.locked(func() {
+			d.record.Unreplayed = append(d.record.Unreplayed, fmt.Sprintf("%s was not replayed: %v", path, reason))
+		})
+	}
+	content, err := casefile.ReadFile(path)
 	if err == nil {
 		err = d.replayContent(ctx, path, content)
+		if errors.Is(err, context.DeadlineExceeded) {
+			doubt("the budget ended first") // It may hang, with the timeout yet to catch it.
+		}
 		if _, unreadable := errors.AsType[refusal](err); !unreadable {
 			return err
 		}
 	}
-	d.locked(func() { d.doubts = append(d.doubts, fmt.Sprintf("%s was not replayed: %v", path, err)) })
+	doubt(err)
 	return nil
 }
 
@@ -105,29 +113,42 @@ func (d *driver) replayContent(ctx context.Context, path string, content []byte)
 	if own {
 		d.adopt(stored.Finding.Failure)
 	}
-	message := request{Action: replay, Case: content, Patience: d.replayPatience}
-	result, err := d.ask(ctx, message, 0)
-	if died, ok := errors.AsType[*death](err); ok {
-		result.Finding, err = d.describe(ctx, message, died.violation())
-	}
+	found, err := d.rerun(ctx, content)
 	if err != nil {
 		return err
 	}
 	d.locked(func() {
 		d.record.Replayed++
-		// A failure that comes and goes is not fixed by failing to show with the same code.
-		known, stillFails := d.failure(file), result.Finding != nil && result.Finding.Failure.caseFile() == file
-		if own && !stillFails && (known.Build != d.build || known.Status == Unsettled) {
+		if known := d.failure(file); own && d.clears(known, found) {
 			known.Status = Fixed
 		}
 	})
-	if result.Finding == nil {
+	if found == nil {
 		return nil
 	}
-	if !result.Finding.Shrinkable {
-		d.retire()
+	return d.report(ctx, *found, 0)
+}
+
+// rerun replays a case, and returns nil if it holds.
+func (d *driver) rerun(ctx context.Context, content []byte) (*finding, error) {
+	message := request{Action: replay, Case: content, Patience: d.replayPatience}
+	result, err := d.ask(ctx, message, 0)
+	if died, ok := errors.AsType[*death](err); ok {
+		return d.describe(ctx, message, died.violation())
 	}
-	return d.report(ctx, *result.Finding, 0)
+	if result.Finding != nil && !result.Finding.Shrinkable {
+		d.retire() // The case may have left goroutines behind.
+	}
+	return result.Finding, err
+}
+
+// clears reports whether a replay that found this, or nil, shows that a known failure is gone.
+func (s *supervisor) clears(known *Failure, found *finding) bool {
+	if found != nil && (found.Failure.caseFile() == known.File || found.Failure.Status == Unsettled) {
+		return false
+	}
+	// A failure that comes and goes is not fixed by failing to show with the same code.
+	return known.bug().Unseen() == "" && (known.Build != s.build || known.Status == Unsettled)
 }
 
 // adopt enters a case whose run was killed between saving it and saving the summary.

@@ -85,10 +85,15 @@ func (f *fakeInput) Run(env *explorer.Env) {
 	switch bug := os.Getenv(bugVariable); {
 	case bug == "wrong" && slices.ContainsFunc(f.Values, func(value int) bool { return value > 9 }):
 		env.Failf("model", "<wrong> | in "+f.Suite, "a value is above 9 </failure>\n# \x1b[2J")
-	case f.Suite != "part":
+	case bug == "no verdict":
+		env.GiveUp("cannot tell")
+	case f.Suite != "part" || len(f.Values) < 2:
 	case bug == "crash":
 		debug.SetMaxStack(1 << 16)
 		os.Exit(overflow(0))
+	case bug == "race":
+		fmt.Fprintln(os.Stderr, raceReport)
+		os.Exit(66)
 	case bug == "hang":
 		time.Sleep(time.Hour)
 	case bug == "killed once" && os.Mkdir(os.Getenv(logVariable)+"/killed", 0o700) == nil:

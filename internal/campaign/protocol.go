@@ -19,8 +19,8 @@ const (
 	describe action = "describe"
 	// replay runs Case again, then its input under fresh schedules.
 	replay action = "replay"
-	// shrink makes Case smaller, for about Patience.
-	shrink action = "shrink"
+	// reduce shrinks Case, for about Patience.
+	reduce action = "reduce"
 )
 
 // lane is one way to run one suite.

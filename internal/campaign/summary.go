@@ -49,6 +49,8 @@ type ShardRecord struct {
 	Seconds  float64 `json:"seconds"`
 	// Replayed counts the old cases that the latest run began with.
 	Replayed int `json:"replayed"`
+	// Unreplayed says which it could not, and why.
+	Unreplayed []string `json:"unreplayed,omitempty"`
 	// LostWorkers counts children that died or fell silent for no cause that came back.
 	LostWorkers int            `json:"lost_workers"`
 	Suites      []SuiteTotal   `json:"suites"`
@@ -93,6 +95,11 @@ type Failure struct {
 	// Build identifies the binary that it last failed with, and Fault the fault in that.
 	Build string `json:"build"`
 	Fault string `json:"fault,omitempty"`
+}
+
+// bug holds just what tells the failure from others of its suite.
+func (f Failure) bug() explorer.Violation {
+	return explorer.Violation{Invariant: f.Invariant, Cause: f.Cause}
 }
 
 var unsafeInName = regexp.MustCompile(`[^a-z0-9]+`)
@@ -153,6 +160,7 @@ func (s *Summary) checkShards() {
 	present := make([]bool, s.Shards[0].Count)
 	for _, shard := range s.Shards {
 		present[shard.Index] = true
+		s.Doubts = append(s.Doubts, shard.Unreplayed...)
 		if !shard.Finished {
 			s.doubtf("shard %s has not run to the end of its budget", shard.Shard)
 		}

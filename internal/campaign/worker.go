@@ -12,6 +12,7 @@ import (
 	"github.com/lockstep/lockstep/internal/check"
 	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/internal/explorer/casefile"
+	"github.com/lockstep/lockstep/internal/explorer/strategy"
 	"github.com/lockstep/lockstep/internal/suite"
 )
 
@@ -79,7 +80,7 @@ func (w *worker) handle(message request) error {
 	switch message.Action {
 	case replay:
 		result = w.replay(ctx, subject)
-	case shrink:
+	case reduce:
 		check.Shrink(ctx, &w.runner, subject)
 		result.Failed = subject
 	default:
@@ -94,7 +95,7 @@ func (w *worker) handle(message request) error {
 	}
 	if message.Action == describe {
 		found.Shrinkable = false
-	} else if message.Action == shrink && ctx.Err() != nil {
+	} else if message.Action == reduce && ctx.Err() != nil {
 		found.Failure.Shrunk = false // The next run goes on from here.
 	}
 	w.send(reply{Finding: found})
@@ -152,8 +153,15 @@ func (w *worker) replay(ctx context.Context, saved *casefile.Case) check.CaseRes
 	case casefile.Sampled:
 		return check.Explore(context.Background(), &w.runner, saved)
 	case casefile.Real:
+		if first := check.RunReal(context.Background(), &w.runner, saved); first.Failed != nil || first.Inconclusive != "" {
+			return first
+		}
 		return check.CaseResult{Failed: check.Replay(ctx, &w.runner, saved).Failed}
 	default:
+		stored := &explorer.Replay{Schedule: saved.Schedule, Then: strategy.NewRandom(saved.Seed)}
+		if first := w.runner.RunInput(saved.Input, stored); first.Verdict == explorer.Inconclusive {
+			return check.CaseResult{Inconclusive: first.Reason}
+		}
 		return check.CaseResult{Failed: check.Search(ctx, &w.runner, saved).Failed}
 	}
 }
@@ -179,7 +187,7 @@ func (w *worker) finding(subject *casefile.Case, result check.CaseResult) (*find
 	if violation.SameBug(unsettled("")) {
 		failure.Status = Unsettled
 	}
-	return &finding{Failure: failure, Case: content, Shrinkable: subject.Mode == casefile.Exact}, err
+	return &finding{Failure: failure, Case: content, Shrinkable: subject.Mode == casefile.Exact && failure.Status == Open}, err
 }
 
 // unsettled takes the place of a violation in a case that gave no verdict.
