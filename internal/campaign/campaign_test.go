@@ -187,11 +187,15 @@ func TestCrashesAndHangsBecomeCases(t *testing.T) {
 				if os.Getenv("LOCKSTEP_LONG") == "" {
 					t.Skip("waits for timeouts; set LOCKSTEP_LONG=1")
 				}
-				options.Cases, options.CaseTimeout = 1, 2*time.Second
+				options.Cases, options.CaseTimeout = 1, time.Second
 			}
 			summary := mustRun(t, options, explorer.Violated)
 			if groups := summary.Groups; len(groups) != 1 || groups[0].Invariant+" "+groups[0].Cause != want || summary.Cases != int64(2*options.Cases) {
 				t.Fatalf("after %d cases got %+v", summary.Cases, groups)
+			}
+			failure := summary.Groups[0].Failures[0]
+			if content, err := os.ReadFile(filepath.Join(options.Folder, failure.File)); !failure.Shrunk || !strings.Contains(string(content), `"values": [0, 0]`) {
+				t.Errorf("not shrunk: %+v, %v\n%s", failure, err, content)
 			}
 			if bug == "crash" { // The saved case alone must crash another campaign.
 				other := fakeOptions(t.TempDir())

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/lockstep/lockstep/internal/explorer/casefile"
 	"github.com/lockstep/lockstep/internal/suite"
@@ -38,7 +37,7 @@ func (s *supervisor) keep(found finding, count int64) (wantsShrinking bool, err 
 		known.Count += count
 		fresh.Count = known.Count
 	}
-	wantsShrinking = found.Shrinkable && !s.shrinking[fresh.File] && (known == nil || !known.Shrunk || known.Build != s.build)
+	wantsShrinking = (found.Shrinkable || found.Failure.endsWorker()) && !s.shrinking[fresh.File] && (known == nil || !known.Shrunk || known.Build != s.build)
 	s.shrinking[fresh.File] = s.shrinking[fresh.File] || wantsShrinking
 	if known != nil && known.Build == s.build && compareExamples(fresh, *known) >= 0 {
 		return wantsShrinking, nil
@@ -58,15 +57,16 @@ func (s *supervisor) keep(found finding, count int64) (wantsShrinking bool, err 
 // report saves a finding as it is, and only then shrinks it, if it is the first of its kind.
 func (d *driver) report(ctx context.Context, found finding, count int64) error {
 	wantsShrinking, err := d.keep(found, count)
-	if err != nil || !wantsShrinking {
+	if err != nil || !wantsShrinking || ctx.Err() != nil {
 		return err
 	}
-	patience := min(time.Minute, (d.Budget-time.Since(d.started))/2)
-	result, err := d.ask(ctx, request{Action: reduce, Case: found.Case, Patience: patience}, 0)
-	if err != nil || result.Finding == nil {
-		return nil // The case stands as it is, and the next run tries again.
+	shrink := d.shrinkInWorker
+	if !found.Shrinkable {
+		shrink = d.shrinkAcrossWorkers
 	}
-	_, err = d.keep(*result.Finding, 0)
+	if smaller := shrink(ctx, found); smaller != nil { // Otherwise the case stands as it is, and the next run tries again.
+		_, err = d.keep(*smaller, 0)
+	}
 	return err
 }
 

@@ -4,6 +4,7 @@ package shrink
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
 
 	"github.com/lockstep/lockstep/internal/explorer"
@@ -30,6 +31,8 @@ type shrinker struct {
 	best   search.Failure
 	work   int // left
 	effort int
+	// fails, if not nil, judges inputs in place of runner.
+	fails func(explorer.Input) bool
 }
 
 // Shrink returns the smallest failure that it can reach from failure within
@@ -54,6 +57,15 @@ func Shrink(ctx context.Context, runner *explorer.Runner, failure search.Failure
 	return s.best
 }
 
+// Input shrinks an input that cannot be run in this process. It returns the
+// smallest that it reaches before ctx ends, and of which fails is true.
+func Input(ctx context.Context, input explorer.Input, fails func(explorer.Input) bool) explorer.Input {
+	s := &shrinker{ctx: ctx, best: search.Failure{Input: input}, work: math.MaxInt, fails: fails}
+	for s.shrinkInput(true) {
+	}
+	return s.best.Input
+}
+
 func (s *shrinker) spent() bool { return s.work <= 0 || s.ctx.Err() != nil }
 
 // run runs input once and reports whether it shows the same bug.
@@ -68,6 +80,13 @@ func (s *shrinker) tryInput(candidate explorer.Input) bool {
 	s.work -= workPerRun
 	if s.spent() || candidate.Validate() != nil || candidate.Operations() > s.best.Input.Operations() {
 		return false
+	}
+	if s.fails != nil {
+		same := s.fails(candidate)
+		if same {
+			s.best.Input = candidate
+		}
+		return same
 	}
 	turns := turnsOf(s.best.Schedule)
 	result, same := s.run(candidate, follow(turns))

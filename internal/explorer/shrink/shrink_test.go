@@ -100,6 +100,14 @@ func TestInputAndScheduleShrinkTogether(t *testing.T) {
 	}
 }
 
+func TestAnInputShrinksByAJudgeOutsideTheExplorer(t *testing.T) {
+	large := &counters{Width: 1000, Noisy: true, Workers: []worker{{[]int{9, 300}}, {[]int{7}}}}
+	shrunk := shrink.Input(t.Context(), large, func(input explorer.Input) bool { return input.Operations() > 0 })
+	if want := (&counters{Width: 1, Workers: []worker{{[]int{0}}}}); !reflect.DeepEqual(shrunk, want) {
+		t.Errorf("shrunk to %v, want %v", shrunk, want)
+	}
+}
+
 func TestAnEndedBudgetKeepsTheCase(t *testing.T) {
 	var runner explorer.Runner
 	defer runner.Close()
