@@ -51,7 +51,13 @@ func (l *dotLexer) at(prefix string) bool {
 // next returns the current token and reads the one after it.
 func (l *dotLexer) next() token {
 	current := l.token
-	l.skipBlanks()
+	// Graphviz reads a comment in color=#f00, and an HTML string in a <- b. Both swallow edges.
+	if current.kind == "=" && bytes.HasPrefix(bytes.TrimLeft(l.rest(), " \t"), []byte("#")) {
+		l.failf(l.offset, `a value that starts with "#" needs double quotes`)
+	}
+	if l.skipBlanks(); current.kind != "=" && l.at("<-") {
+		l.failf(l.offset, `DOT has no "<-": write the edge with "->"`)
+	}
 	start := l.offset
 	if kind, text := l.scan(); l.err == nil {
 		l.token = token{kind, text, start}
