@@ -83,6 +83,8 @@ func TestEachCheckAndEachOddity(t *testing.T) {
 			"[2, ", "[6, ", "[3, 9", "[7, 9", "[3, 1", "[7, 1"}, 0, "held"},
 		{"oldest layout", oldest, 0, "held"},
 		{"oldest layout, early", append([]string{"1, 430", "1, 399"}, oldest...), 0, "violated order"},
+		{"oldest layout, no edges", append(oldest[:3:3], `"edges": [], "rest": [`), 0, "held"},
+		{"oldest layout, of another run", append(oldest[:3:3], `"edges": [[1, 2]], "rest": [`), 0, "inconclusive no-rows"},
 		{"graph node", withNode("400, 430"), 0, "held"},
 		{"graph node, early", withNode("399, 430"), 0, "violated order"},
 		{"graph node, late", withNode("400, 431"), 0, "violated order"},

@@ -3,6 +3,7 @@ package audit
 import (
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/lockstep/lockstep/internal/capture"
 )
@@ -49,6 +50,9 @@ func (a *auditor) attributeRows() {
 	}
 	if len(a.records.Kernels) == 0 {
 		a.incomplete("no-rows", evidence{}, "aicore_tasks is empty, so there is nothing to check")
+	} else if a.deps.EdgesOnly && len(a.runs) > 0 && !slices.ContainsFunc(a.runs, func(each run) bool { return each.first != nil }) {
+		// With no list of tasks, nothing else shows that the two files do not belong together.
+		a.incomplete("no-rows", evidence{}, "no task that an edge of %s names has a row: are the files from one run?", a.deps.File.Path)
 	}
 	if a.deps.EdgesOnly {
 		a.result.Tasks += len(a.deps.Tasks)
