@@ -43,6 +43,7 @@ func (in *Input) String() string {
 	add(launched > 0, explain.Count(launched, "launch")+" of "+explain.Count(len(in.Graphs), "graph"))
 	add(len(in.Runs) > 1, explain.Count(len(in.Runs), "run"))
 	add(in.Profiler != nil, "profiled")
+	add(in.Unobserved, "unobserved")
 	slices.Sort(faults)
 	return strings.Join(append(parts, slices.Compact(faults)...), ", ")
 }

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -10,10 +9,8 @@ import (
 	"github.com/lockstep/lockstep/model/heap"
 	"github.com/lockstep/lockstep/model/tasks"
 	"github.com/lockstep/lockstep/properties/internal/engine/judge"
-	"github.com/lockstep/lockstep/runtime/cores"
 	"github.com/lockstep/lockstep/runtime/engine"
 	"github.com/lockstep/lockstep/runtime/graph"
-	"github.com/lockstep/lockstep/runtime/profiler"
 )
 
 // realStall is the stall limit on real goroutines. No verdict depends on it: there, any run may stall.
@@ -33,6 +30,7 @@ type driver struct {
 	names      *resolver // of the latest run or graph
 	aborted    bool      // some run so far has failed
 
+	host    engine.Host // of the current run, if the device is watched
 	current *trial
 }
 
@@ -128,58 +126,13 @@ func (in *Input) heapBytes(launch int) int {
 	return max(in.HeapLines*lineBytes+in.HeapLaunches*launch, lineBytes)
 }
 
-func (d *driver) config() engine.Config {
-	in := d.input
-	config := engine.Config{
-		Clusters: in.Clusters, Schedulers: in.Schedulers, SerialAssign: in.SerialAssign, Workers: in.Workers,
-		InFlight: in.InFlight, Slice: in.Slice, Spins: cmp.Or(in.Spins, engine.None), Stall: cmp.Or(d.stall, engine.None),
-		Heap: d.heap.Bytes, HeapBytes: len(d.heap.Bytes), Window: 1 << in.WindowBits,
-		Observer: func(event engine.Event) { d.current.observe(event) },
-	}
-	if in.InFlight > 0 {
-		// The default depends on Workers, which an engine with a Device of ours does not know.
-		config.Workers, config.Device = 0, watchedDevice{engine.NewCPU(in.Workers), d}
-	}
-	if sizes := in.Profiler; sizes != nil {
-		config.Profiler = &profiler.Config{BufferRecords: sizes.BufferRecords, Buffers: sizes.Buffers, HostRing: sizes.HostRing, Warn: func(int) {}}
-	}
-	return config
-}
-
-func misconfigure(config engine.Config, how Misconfiguration) engine.Config {
-	switch how {
-	case NegativeClusters:
-		config.Clusters = -config.Clusters
-	case CrowdedScheduler:
-		config.Clusters = config.Schedulers*cores.MaxClusters + 1
-	case NegativeSchedulers:
-		config.Schedulers = -config.Schedulers
-	case OddWindow:
-		config.Window *= 3
-	case NegativeHeap:
-		config.HeapBytes = -config.HeapBytes
-	case WellConfigured:
-	}
-	return config
-}
-
-// watchedDevice tells the judge of the EXITs that really arrive.
-type watchedDevice struct {
-	engine.Device
-	driver *driver
-}
-
-func (w watchedDevice) Exit(core int) {
-	w.driver.current.tell(&judge.Event{Event: engine.Event{Kind: judge.DeviceExited, Core: core}})
-	w.Device.Exit(core)
-}
-
 // prepare plays a run on the model, on fresh memory.
 func (d *driver) prepare(index int) (*script, *judge.Plan) {
 	in, names := d.input, d.nextNames()
 	model := tasks.NewRun(d.modelHeap, in.Clusters)
 	plan := &judge.Plan{
 		Clusters: in.Clusters, Schedulers: in.Schedulers, Window: 1 << in.WindowBits, Stall: d.stall, Heap: d.heap,
+		Workers: in.Workers, InFlight: in.inFlightLimit(), Unobserved: in.Unobserved,
 		Profiled: in.Profiler != nil, WatchedDevice: in.InFlight > 0, VirtualTime: d.env.Controlled(), AfterAbort: d.aborted,
 	}
 	for i, size := range in.Buffers {
@@ -191,6 +144,7 @@ func (d *driver) prepare(index int) (*script, *judge.Plan) {
 	}
 	script := writeScript(&in.Runs[index], model, names, d.recordings)
 	plan.Steps, plan.LeastHighWater, plan.Name = model.Steps(), d.modelHeap.HighWater(), script.name
+	plan.SubmittedName = script.submittedName
 	return script, plan
 }
 

@@ -61,10 +61,14 @@ const (
 	CancelAside // from another thread, at any moment from here on
 	GiveUp      // return an error from the body
 	Panic       // in the body
+	// These two need a Device of the suite's own, so an InFlight that is set.
+	FailDevice
+	FailDeviceAtStop
 )
 
 var verbs = words.List[Verb]{
 	"nothing", "open_scope", "close_scope", "wait", "pause", "idle", "cancel", "cancel_aside", "give_up", "panic",
+	"fail_device", "fail_device_at_stop",
 }
 
 // MarshalText spells the value.
@@ -141,11 +145,22 @@ const (
 	NegativeSchedulers
 	OddWindow
 	NegativeHeap
+	OddHeap
+	ShortHeap // memory for less than HeapBytes
+	NegativeWorkers
+	TooManyWorkers
+	WorkersAndDevice
+	NegativeInFlight
+	NegativeSlice
+	NegativeSpins
+	NegativeStall
+	NegativeBuffers // of the profiler
 )
 
 var misconfigurations = words.List[Misconfiguration]{
 	"none", "negative_clusters", "crowded_scheduler", "negative_schedulers", "odd_window",
-	"negative_heap",
+	"negative_heap", "odd_heap", "short_heap", "negative_workers", "too_many_workers", "workers_and_device",
+	"negative_in_flight", "negative_slice", "negative_spins", "negative_stall", "negative_buffers",
 }
 
 // MarshalText spells the value.

@@ -21,9 +21,9 @@ type generator struct {
 // swarm is how often, in a hundred, each feature appears in one case. Most are
 // off in most cases, which lets the rest be dense enough to collide.
 type swarm struct {
-	views, outputs, edges, partialWrites   int
-	blocks, gangs, pauses, yields          int
-	launches, joins, waits, errors, faults int
+	views, outputs, edges, partialWrites    int
+	blocks, gangs, pauses, yields, allPause int
+	launches, joins, waits, errors, faults  int
 
 	// Each of these lists is picked from.
 	shapes       []Shape
@@ -61,7 +61,7 @@ func generateWith(dice *dice, params suite.Params) *Input {
 		g.faults, g.lengths = 0, []int{2, 3}
 		g.input.Runs = append(g.input.Runs, g.drawRun())
 	}
-	if g.errors > 0 {
+	if g.errors > 0 || g.chance(25) {
 		g.input.Misconfiguration = Misconfiguration(g.below(len(misconfigurations)))
 	}
 	return g.input
@@ -79,6 +79,7 @@ func (g *generator) drawSwarm() {
 		blocks:        g.sometimes(50, 25, 80),
 		gangs:         g.sometimes(30, 25, 60, 100),
 		pauses:        g.sometimes(45, 15, 50),
+		allPause:      g.sometimes(40, 50, 100),
 		yields:        g.sometimes(25, 30, 90),
 		launches:      g.sometimes(35, 25, 60, 90),
 		joins:         g.sometimes(20, 15, 40),
@@ -110,6 +111,12 @@ func (g *generator) drawDevice() {
 		if in.Clusters > 20 && g.chance(70) {
 			in.Schedulers = 1 // only then do masks pass 64 bits
 		}
+		if in.Clusters > 20 && g.params.Graph == nil && g.chance(15) {
+			in.Schedulers = pick(g.dice, 9, 17, 33, 34, cores.MaxSchedulers)
+			if g.params.Clusters == 0 {
+				in.Clusters = in.Schedulers
+			}
+		}
 		if g.chance(90) {
 			in.Schedulers = min(in.Schedulers, in.Clusters)
 		}
@@ -124,6 +131,7 @@ func (g *generator) drawDevice() {
 	in.Slice = pick(g.dice, 0, 1, 1, 2, 3, maxNodes)
 	in.HeapFill = pick(g.dice, 0, 1, 255, g.below(256))
 	in.Poison = g.chance(50)
+	in.Unobserved = g.params.Graph == nil && g.chance(8)
 	if g.chance(25 + g.faults/2) {
 		in.StallMicros = 1000
 	}

@@ -3,13 +3,17 @@ package engine
 // focus lines several settings up, for kinds of situation that independent
 // choices would seldom make. Races get short runs, which get more schedules.
 func (g *generator) focus() {
+	if g.input.Schedulers > 8 {
+		g.occupyThreads()
+		return
+	}
 	if g.input.Clusters > 20 {
 		g.focusOnWidth()
 		return
 	}
 	focuses := []func(){
 		g.focusOnConflicts, g.focusOnGangs, g.focusOnFailures, g.focusOnShutdown,
-		g.focusOnStalls, g.focusOnRefusals, g.focusOnSharing, g.focusOnLaunches, g.focusOnJoins,
+		g.focusOnStalls, g.focusOnRefusals, g.focusOnSharing, g.focusOnLaunches, g.focusOnJoins, g.focusOnIdling,
 	}
 	if g.chance(60) {
 		pick(g.dice, focuses...)()
@@ -76,6 +80,9 @@ func (g *generator) focusOnStalls() {
 	g.input.StallMicros, g.lengths, g.joins, g.waits = 1000, []int{1, 2, 4, 6}, 0, pick(g.dice, 0, 40)
 	g.faults, g.stops, g.faultKinds = 70, 5, []FaultKind{Hangs, Hangs, Overstays, Fails}
 	g.pauses, g.pauseLengths = pick(g.dice, 0, 60), []int{400, 900, 1100, 1500}
+	if g.chance(30) { // a task that outlasts the limit, although none of its blocks does
+		g.faults, g.blocks, g.pauses, g.allPause, g.pauseLengths = 0, 100, 100, 100, []int{400, 900}
+	}
 }
 
 // focusOnRefusals opens and closes scopes between requests that are often unsound.
@@ -88,6 +95,29 @@ func (g *generator) focusOnRefusals() {
 func (g *generator) focusOnSharing() {
 	g.race(1, 2)
 	g.input.WindowBits, g.joins, g.blocks, g.gangs = 6, 70, pick(g.dice, 0, 50), 0
+}
+
+// focusOnIdling has slow kernels become ready while schedulers are parked, or about to park.
+func (g *generator) focusOnIdling() {
+	g.race(2, 3, 4, 6)
+	if in := g.input; g.params.Clusters == 0 && g.params.Schedulers == 0 {
+		in.Schedulers = g.between(2, 4)
+		in.Clusters = in.Schedulers
+	}
+	g.input.WindowBits, g.joins, g.edges = 5, pick(g.dice, 0, 30), pick(g.dice, 0, 70)
+	g.occupyThreads()
+}
+
+// occupyThreads makes every kernel call slow, so that work which is left waiting shows.
+func (g *generator) occupyThreads() {
+	g.pauses, g.allPause, g.pauseLengths = 100, 100, []int{1, 2, 10}
+	g.views, g.gangs, g.faults, g.blocks = 0, 0, 0, pick(g.dice, 0, 50, 100)
+	if in := g.input; g.chance(70) {
+		in.Workers, in.InFlight = 0, pick(g.dice, 0, 0, 1)
+	}
+	if g.input.Schedulers > 8 {
+		g.blocks, g.joins, g.launches, g.shapes, g.runs = 100, 0, 0, []Shape{AIC}, []int{1}
+	}
 }
 
 // focusOnJoins makes one join, with room in the window for all of its branches.

@@ -51,7 +51,7 @@ func (g *generator) drawFaults(run *Run) {
 	for range pick(g.dice, g.faultCounts...) {
 		if g.chance(g.stops) {
 			at := pick(g.dice, len(run.Operations), g.below(len(run.Operations)+1))
-			rest := append([]Operation{{Do: pick(g.dice, Cancel, Cancel, CancelAside, CancelAside, GiveUp, Panic)}}, run.Operations[at:]...)
+			rest := append([]Operation{{Do: pick(g.dice, Cancel, Cancel, CancelAside, CancelAside, GiveUp, Panic, FailDevice, FailDeviceAtStop)}}, run.Operations[at:]...)
 			run.Operations = append(run.Operations[:at], rest...)
 			continue
 		}
@@ -124,7 +124,7 @@ func (g *generator) drawKernel() Task {
 		task.Busy = g.below(3 * (1 + task.ExtraBlocks))
 	}
 	if g.chance(g.pauses) {
-		task.PauseMicros = pick(g.dice, g.pauseLengths...)
+		task.PauseMicros, task.AllPause = pick(g.dice, g.pauseLengths...), g.chance(g.allPause)
 	}
 	if g.chance(g.yields) {
 		task.Yields = g.between(1, 2)
@@ -172,6 +172,9 @@ func (g *generator) drawJoin(wide int) []Task {
 	join, way := g.drawKernel(), g.below(4)
 	for i := range width {
 		branch := Task{Shape: pick(g.dice, g.shapes...), After: []int{i}}
+		if g.chance(g.pauses) {
+			branch.PauseMicros = pick(g.dice, g.pauseLengths...)
+		}
 		switch way {
 		case 0:
 			branch.Arguments = []Argument{{Access: Read, Length: 1}}

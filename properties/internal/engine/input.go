@@ -12,6 +12,7 @@ type Input struct {
 	Spins        int  `json:"spins,omitempty"`
 	Slice        int  `json:"slice,omitempty"`        // 0: the engine's default
 	StallMicros  int  `json:"stall_micros,omitempty"` // 0: no stall report
+	Unobserved   bool `json:"unobserved,omitempty"`   // no Observer, so only what a caller sees is judged
 
 	// The heap holds HeapLines lines of 64 bytes and HeapLaunches launches of the
 	// largest graph, so that exact fits outlive a change of the storage's layout.
@@ -75,11 +76,12 @@ type Task struct {
 	Mistake     Mistake    `json:"mistake,omitempty"`
 
 	// One call of the kernel is busy: it pauses and does the hashing. All of them yield.
-	Busy        int `json:"busy,omitempty"`
-	PauseMicros int `json:"pause_micros,omitempty"`
-	Yields      int `json:"yields,omitempty"`
-	Skip        int `json:"skip,omitempty"`  // bytes left unwritten at the start of what it writes
-	Limit       int `json:"limit,omitempty"` // the most bytes written after those; 0 for no limit
+	Busy        int  `json:"busy,omitempty"`
+	PauseMicros int  `json:"pause_micros,omitempty"`
+	AllPause    bool `json:"all_pause,omitempty"` // not only the busy call
+	Yields      int  `json:"yields,omitempty"`
+	Skip        int  `json:"skip,omitempty"`  // bytes left unwritten at the start of what it writes
+	Limit       int  `json:"limit,omitempty"` // the most bytes written after those; 0 for no limit
 }
 
 // Argument is a view with an access. An output gives only its Length.

@@ -25,6 +25,9 @@ func (t *trial) kernel(call *graph.Call, given int) error {
 	if given != variant(source) {
 		t.env.Failf("model", "wrong kernel", "task %d, node %d runs the kernel of another task", call.Task, call.Node)
 	}
+	if call.Context.Value(trialKey{}) != t {
+		t.env.Failf("model", "wrong context", "the context of task %d, node %d does not come from its run's", call.Task, call.Node)
+	}
 	ended := &judge.Event{Event: place, Busy: source.Busy%(call.Blocks*call.Parts) == call.Block*call.Parts+call.Part}
 	ended.Kind = judge.KernelEnded
 	if ended.Busy {
@@ -33,11 +36,13 @@ func (t *trial) kernel(call *graph.Call, given int) error {
 	for range source.Yields {
 		seam.Yield()
 	}
+	if ended.Busy || source.AllPause {
+		t.pause(source.PauseMicros)
+	}
 	if !ended.Busy {
 		t.tell(ended)
 		return nil
 	}
-	t.pause(source.PauseMicros)
 	kind, faulty := t.script.faults[kernelID{int(call.Task), call.Node}]
 	var err error
 	if faulty {

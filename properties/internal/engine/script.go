@@ -126,3 +126,10 @@ func (s *script) name(task, node int) string {
 	}
 	return ""
 }
+
+func (s *script) submittedName(task, node int) string {
+	if source, _, _ := s.kernel(kernelID{task, node}); source != nil {
+		return submittedName(source)
+	}
+	return ""
+}

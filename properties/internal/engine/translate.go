@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+
 	"github.com/lockstep/lockstep/model/tasks"
 	"github.com/lockstep/lockstep/runtime/cores"
 	"github.com/lockstep/lockstep/runtime/graph"
@@ -29,9 +31,14 @@ func (t *translator) accept(step *tasks.Step, handle graph.Handle) {
 
 func variant(task *Task) int { return task.Scalar / 2 % 2 }
 
+// submittedName calls a task without a name after its kernel, so that a mixed-up name shows.
+func submittedName(task *Task) string {
+	return cmp.Or(task.Name, [...]string{"first", "second"}[variant(task)])
+}
+
 func (t *translator) task(source *Task, task *tasks.Task) graph.Task {
 	translated := graph.Task{
-		Name: source.Name, Shape: cores.Shape(task.Shape), Blocks: task.Blocks, SyncStart: task.SyncStart,
+		Name: submittedName(source), Shape: cores.Shape(task.Shape), Blocks: task.Blocks, SyncStart: task.SyncStart,
 		Args: make([]graph.Arg, len(task.Arguments)), After: t.after(task.After),
 	}
 	if task.Shape != tasks.Dummy {

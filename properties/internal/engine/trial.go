@@ -20,6 +20,9 @@ const (
 
 var errGaveUp = errors.New("the body gave up")
 
+// trialKey marks a run's context, from which its kernels' must descend.
+type trialKey struct{}
+
 // A trial is one run: it follows a script on the engine, and tells the judge what happens.
 type trial struct {
 	*driver
@@ -35,10 +38,12 @@ type trial struct {
 	next  int        // in the script
 	open  []*request // the scopes
 	over  bool       // the run has failed
+
+	failAtStop bool
 }
 
 func (t *trial) run() error {
-	ctx, cancel := seam.WithCancel(context.Background())
+	ctx, cancel := seam.WithCancel(context.WithValue(context.Background(), trialKey{}, t))
 	defer cancel()
 	t.cancel = cancel
 	if len(t.script.requests) > 0 && t.script.requests[0].Do == Cancel {
@@ -68,16 +73,27 @@ func (t *trial) runCatching(ctx context.Context) (err error) {
 	return t.engine.Run(ctx, func(run *engine.Run) error {
 		t.begun = run
 		err := t.follow(run)
+		if t.over {
+			t.persist(run)
+		}
 		t.report(judge.BodyReturned, err)
 		return err
 	})
+}
+
+// persist goes on using a run that has failed, as a body that ignores errors does.
+func (t *trial) persist(run *engine.Run) {
+	_, err := run.Submit(graph.Task{})
+	t.report(judge.Answered, err)
+	t.report(judge.Waited, run.Wait())
 }
 
 // checkOver tries to go on using a run that has returned, and an engine that is still stuck in it.
 func (t *trial) checkOver() {
 	if t.begun != nil {
 		_, submitted := t.begun.Submit(graph.Task{})
-		for _, err := range []error{submitted, t.begun.Scope(func() error { return nil })} {
+		_, launched := t.begun.Launch(graph.Launch{})
+		for _, err := range []error{submitted, launched, t.begun.Wait(), t.begun.Scope(func() error { return nil })} {
 			if !errors.Is(err, engine.ErrRunOver) {
 				t.env.Failf("model", "not refused", "using a run that is over gives %v", err)
 			}
@@ -143,6 +159,10 @@ func (t *trial) do(run *engine.Run, request *request) error {
 	case GiveUp:
 		t.report(judge.Faulted, errGaveUp)
 		return errGaveUp
+	case FailDevice:
+		t.failDevice()
+	case FailDeviceAtStop:
+		t.failAtStop = true
 	case Nothing, Close:
 	}
 	return nil

@@ -13,8 +13,8 @@ import (
 	"github.com/lockstep/lockstep/runtime/ringheap"
 )
 
-// bounds checks that exactly what is out of range is refused, by name, and that
-// the bytes around the heap and the caller's buffers never change.
+// bounds checks that exactly what is out of range is refused, by name, that
+// schedulers keep to their limit, and that the bytes around the heap and the caller's buffers never change.
 type bounds struct{ *facts }
 
 func (b *bounds) check(event *Event) *explorer.Violation {
@@ -22,6 +22,11 @@ func (b *bounds) check(event *Event) *explorer.Violation {
 	case Answered:
 		if event.Err == nil || IsRefusal(event.Err) {
 			return CheckRefusal(b.refusal, event.Err)
+		}
+	case engine.Dispatched:
+		if held := b.loads[b.owner(event.Core)].blocks; held >= b.InFlight && event.Part == 0 && !event.unit.SyncStart {
+			return violated("bounds", "too many in flight", "scheduler %d dispatches %s while it holds %d blocks, and its limit is %d",
+				event.Scheduler, b.part(event), held, b.InFlight)
 		}
 	case Ended:
 		if !b.Heap.guarded() {

@@ -27,6 +27,11 @@ func (f *facts) name(u *unit) string {
 	return text
 }
 
+// isNamed reports whether an error names a task or node as it was submitted. A launch has no name of its own.
+func (f *facts) isNamed(task, node int, name string) bool {
+	return node < 0 && f.Steps[task].Graph != nil || name == f.SubmittedName(task, node)
+}
+
 // part names the kernel call that an event is about.
 func (f *facts) part(event *Event) string {
 	text := f.name(event.unit)

@@ -33,6 +33,9 @@ func (e *edges) check(event *Event) *explorer.Violation {
 			return violated("edges", "false edge", "%s waits for %s, but there is no explicit edge and no conflict: they use %s and %s",
 				e.name(to), e.name(from), e.arguments(to), e.arguments(from))
 		}
+		if e.leadsTo[from.ID] == to {
+			return violated("edges", "repeated edge", "%s is given a second edge from %s", e.name(to), e.name(from))
+		}
 		e.leadsTo[from.ID] = to
 		if e.Profiled {
 			e.made = append(e.made, pair{event.From, event.Task})
@@ -55,10 +58,18 @@ func (e *edges) check(event *Event) *explorer.Violation {
 
 // checkProfile allows more edges than were made: a profile also lists those from finished tasks.
 func (e *edges) checkProfile(listed []profiler.Edge) *explorer.Violation {
-	present := make(map[pair]bool, len(listed))
+	present, explicit := make(map[pair]bool, len(listed)), map[pair]bool{}
+	for _, step := range e.Steps {
+		for _, earlier := range step.After {
+			explicit[pair{uint64(earlier.ID), uint64(step.ID)}] = true
+		}
+	}
 	for _, edge := range listed {
 		if edge.From >= edge.To || edge.To >= uint64(len(e.Steps)) || !justified(e.Steps[edge.From], e.Steps[edge.To]) {
 			return violated("edges", "false edge in the profile", "the profile lists %+v, which is neither explicit nor a conflict", edge)
+		}
+		if edge.Explicit != explicit[pair{edge.From, edge.To}] {
+			return violated("edges", "mislabelled edge in the profile", "the profile lists %+v, and is wrong on whether it was asked for", edge)
 		}
 		present[pair{edge.From, edge.To}] = true
 	}

@@ -44,6 +44,9 @@ var (
 	ErrBodyPanic = errors.New("the body's planned panic")
 )
 
+// ErrDevice is what a device fails a run with.
+var ErrDevice = errors.New("the device's planned error")
+
 // Event is something that happened in a run. Of the slices that point into the
 // run's memory, checkers use only the address and the length until Ended.
 type Event struct {

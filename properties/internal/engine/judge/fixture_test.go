@@ -58,14 +58,15 @@ func storyPlan() *Plan {
 	run.Close()
 	copy(memory.Bytes, buffer.Bytes)
 	return &Plan{
-		Clusters: 2, Schedulers: 2, Window: 4, Stall: time.Second, Profiled: true, VirtualTime: true, WatchedDevice: true,
+		Clusters: 2, Schedulers: 2, Window: 4, InFlight: 2, Stall: time.Second, Profiled: true, VirtualTime: true, WatchedDevice: true,
 		Steps: run.Steps(), LeastHighWater: ring.HighWater(), Heap: NewRegion(256), Memory: []Memory{{memory, buffer}},
+		SubmittedName: func(int, int) string { return "" },
 	}
 }
 
 func newStory() *story {
 	s := &story{plan: storyPlan(), tokens: map[int]uint64{}, outcome: &Outcome{
-		Stats: engine.Stats{Tasks: 5, Launches: 1, Drains: 1, HighWater: 256}, Profile: &profiler.Capture{},
+		Stats: engine.Stats{Tasks: 5, Launches: 1, Drains: 1, HighWater: 256}, Profile: &profiler.Capture{Clusters: 2, Schedulers: 2},
 	}}
 	s.submit(producer)
 	s.submit(consumer, producer)
@@ -131,7 +132,7 @@ func (s *story) work(task uint64, node int, attempt uint64, cores ...int) {
 	if node >= 0 {
 		step, id = step.Graph.Steps()[node], 1<<32|task<<10|uint64(node)
 	}
-	call := &Call{Blocks: step.Blocks, Parts: step.Shape.Parts(), Arguments: [][]byte{s.plan.BytesOf(predicted.Arguments[0].View)}}
+	call := &Call{Blocks: step.Blocks, Parts: step.Shape.Parts(), Arguments: [][]byte{slices.Clip(s.plan.BytesOf(predicted.Arguments[0].View))}}
 	add := func(kind engine.EventKind, i int) {
 		event := s.add(kind, task, node)
 		event.Core, event.Scheduler, event.Attempt = cores[i], (&facts{Plan: s.plan}).owner(cores[i]), attempt
@@ -202,6 +203,12 @@ func (s *story) delay(event *Event, by time.Duration) {
 	for _, later := range s.events[slices.Index(s.events, event):] {
 		later.Time += int64(by)
 	}
+}
+
+// unobserve leaves what is told of an engine without an Observer.
+func (s *story) unobserve() {
+	s.plan.Unobserved = true
+	s.events = slices.DeleteFunc(s.events, func(e *Event) bool { return e.Kind < Requested })
 }
 
 // verdict also describes and pictures each event, which must cope with any that is spoilt.

@@ -32,13 +32,15 @@ const (
 	stallReport      = "stall report"
 	profiledAbort    = "profiled abort"
 	runAfterAbort    = "run after an abort"
+	deviceError      = "device error"
+	unobservedRun    = "run without an observer"
 )
 
 // Goals lists the situations that the engine suite exists to reach.
 var Goals = []string{
 	heapWrapped, exactFit, slotReused, pinnedRefusal, affineHit, partlyUnwritten, wideFanIn, releasedProducer,
 	pendingDispatch, twoCompletions, highBit, manyBlocks, sharedTask, backToBack,
-	kernelError, kernelPanic, cancellation, stallReport, profiledAbort, runAfterAbort,
+	kernelError, kernelPanic, cancellation, stallReport, profiledAbort, runAfterAbort, deviceError, unobservedRun,
 }
 
 // goals watches for those situations.
@@ -107,4 +109,6 @@ func (g *goals) seeEnd(outcome *Outcome) {
 	g.when(errors.Is(g.result, engine.ErrStalled), stallReport)
 	g.when(g.result != nil && outcome.Profile != nil && len(outcome.Profile.Records) > 0, profiledAbort)
 	g.when(g.result == nil && g.AfterAbort && len(g.tasks) > 0, runAfterAbort)
+	g.when(errors.Is(g.result, ErrDevice), deviceError)
+	g.when(g.result == nil && g.Unobserved && len(g.tasks) > 0, unobservedRun)
 }

@@ -1,5 +1,5 @@
 // Package judge holds the engine suite's oracles: one checker for each invariant,
-// in a file of that name. A Judge is told every event of one run, in the order
+// in files of that name. A Judge is told every event of one run, in the order
 // they happened, and spends time on each in proportion to the task that it names.
 package judge
 
@@ -17,7 +17,10 @@ import (
 // afterwards, apart from the bytes of Heap and Memory.
 type Plan struct {
 	Clusters, Schedulers, Window int
+	Workers                      int           // 0: the schedulers run the kernels
+	InFlight                     int           // the limit in force
 	Stall                        time.Duration // 0: off
+	Unobserved                   bool          // the engine's own events are not told
 	Profiled                     bool
 	WatchedDevice                bool // DeviceExited events are told
 	VirtualTime                  bool // time moves only when no thread can run
@@ -26,6 +29,7 @@ type Plan struct {
 	Steps          []*tasks.Step
 	LeastHighWater int
 	Name           func(task, node int) string // the input's name for it, or ""
+	SubmittedName  func(task, node int) string // the name that the engine knows it by
 
 	Heap   Region
 	Memory []Memory
@@ -91,6 +95,16 @@ type dispatch struct {
 	started, ended bool
 }
 
+// A load is what one scheduler has dispatched and not retired. A block counts as long as its first part does.
+type load struct{ dispatches, blocks int }
+
+func (l *load) add(part, change int) {
+	l.dispatches += change
+	if part == 0 {
+		l.blocks += change
+	}
+}
+
 // facts is what has happened so far. Checkers see it as it was before the event in hand.
 type facts struct {
 	*Plan
@@ -98,11 +112,17 @@ type facts struct {
 	tasks   []unit
 	units   int
 	cores   [][]dispatch // unretired, oldest first
+	loads   []load       // by scheduler
 	kernels int          // running now
 	refusal error        // the model's, for the submission under way
 
 	returned bool
 	result   error
+}
+
+// mayHaveStalled reports whether a stall report would be justified by now.
+func (f *facts) mayHaveStalled() bool {
+	return f.Stall > 0 && (!f.VirtualTime || f.longestWait >= f.Stall)
 }
 
 // siblings returns the units that a unit's Required indexes.
@@ -149,6 +169,7 @@ func (f *facts) apply(event *Event) {
 	case engine.Dispatched:
 		u.started = true
 		f.cores[event.Core] = append(f.cores[event.Core], dispatch{unit: u, block: event.Block, part: event.Part})
+		f.loads[f.owner(event.Core)].add(event.Part, 1)
 	case KernelStarted:
 		f.kernels++
 		if next := f.next(event.Core); next != nil {
@@ -160,6 +181,7 @@ func (f *facts) apply(event *Event) {
 			next.ended = true
 		}
 	case engine.Retired:
+		f.loads[f.owner(event.Core)].add(event.Part, -1)
 		if held := f.cores[event.Core]; len(held) > 0 {
 			f.cores[event.Core] = held[:copy(held, held[1:])]
 		}
@@ -187,7 +209,9 @@ type Judge struct {
 
 // New returns a judge for a run, which calls reach with each of Goals that the run gets to.
 func New(plan *Plan, reach func(goal string)) *Judge {
-	j := &Judge{facts: facts{Plan: plan, tasks: make([]unit, len(plan.Steps)), cores: make([][]dispatch, 3*plan.Clusters)}}
+	j := &Judge{facts: facts{
+		Plan: plan, tasks: make([]unit, len(plan.Steps)), cores: make([][]dispatch, 3*plan.Clusters), loads: make([]load, plan.Schedulers),
+	}}
 	for id, step := range plan.Steps {
 		task := &j.tasks[id]
 		task.Step, task.index = step, j.units
@@ -202,10 +226,14 @@ func New(plan *Plan, reach func(goal string)) *Judge {
 	}
 	f := &j.facts
 	j.goals = goals{facts: f, reach: reach}
+	if plan.Unobserved {
+		j.checkers = []checker{&bounds{f}, newUnobserved(f), newLive(f), &quiet{facts: f}, &model{facts: f}}
+		return j
+	}
 	// When one event breaks several invariants, the one nearest the cause comes first.
 	j.checkers = []checker{
 		&bounds{f}, newNoOverlap(f), newEdges(f), &order{facts: f}, newOnce(f), newGang(f), newGeneration(f),
-		&live{facts: f}, &quiet{facts: f}, newNoLostBuffer(f), &model{facts: f},
+		newLive(f), &quiet{facts: f}, newNoLostBuffer(f), &model{facts: f}, newParallel(f),
 	}
 	return j
 }

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -33,6 +34,13 @@ func TestBoundsFails(t *testing.T) {
 		{"not refused", func(s *story) { s.first(Requested, consumer).Err = tasks.ErrRange }},
 		{"not refused", refuse(heap.ErrTooLarge, nil)},
 		{"refused by another name", refuse(tasks.ErrGang, graph.ErrTask)},
+		{"too many in flight", func(s *story) {
+			s.plan.InFlight = 1
+			s.move(s.first(engine.Activated, launch), s.first(KernelStarted, producer))
+			root := s.first(engine.Dispatched, launch)
+			root.Core, root.Scheduler = 2, 0
+			s.move(root, s.first(KernelStarted, producer))
+		}},
 		{"no such core", func(s *story) { s.first(engine.Dispatched, producer).Core = 6 }},
 		{"neighbour changed", func(s *story) { s.plan.Heap.after[0]++ }},
 		{"neighbour changed", func(s *story) { s.plan.Memory[0].before[63]++ }},
@@ -66,6 +74,8 @@ func TestAnOverlapNamesBothOwnersAndTheBytes(t *testing.T) {
 func TestEdgesFails(t *testing.T) {
 	expectEach(t, "edges", []spoiler{
 		{"missing edge", func(s *story) { s.drop(s.first(engine.Edge, consumer)) }},
+		{"repeated edge", func(s *story) { s.repeat(s.first(engine.Edge, consumer)) }},
+		{"mislabelled edge in the profile", func(s *story) { s.outcome.Profile.Edges[0].Explicit = true }},
 		{"backward edge", func(s *story) { s.first(engine.Edge, consumer).From = consumer }},
 		{"false edge", func(s *story) {
 			s.insert(Event{Event: engine.Event{Kind: engine.Edge, From: producer, Task: theGang, Node: -1}}, s.first(engine.Submitted, theGang))
@@ -147,6 +157,7 @@ func TestOnceFails(t *testing.T) {
 			s.move(s.first(engine.Finished, producer), s.first(Returned, 0))
 			s.plan.Steps[consumer].Required = nil
 			s.plan.Steps[consumer].After = s.plan.Steps[:1]
+			s.plan.InFlight, dispatch(s, consumer).Pending = 3, true
 			s.repeat(dispatch(s, consumer))
 		}},
 		{"two kernels on a core", func(s *story) { s.repeat(s.first(KernelStarted, producer)) }},
@@ -213,6 +224,7 @@ func TestLiveFails(t *testing.T) {
 			s.delay(ended, time.Second)
 			s.plan.Profiled = false
 			s.events = slices.Delete(s.events, slices.Index(s.events, s.first(engine.Finished, producer)), slices.Index(s.events, s.first(engine.Exited, 0)))
+			report.After = cmp.Or(report.After, s.plan.Stall)
 			s.first(Returned, 0).Err = &report
 		}
 	}
@@ -223,7 +235,7 @@ func TestLiveFails(t *testing.T) {
 		}},
 		{"stall not reported", func(s *story) { s.delay(s.first(KernelEnded, producer), 2*time.Second) }},
 		{"stalled", func(s *story) {
-			s.delay(s.first(engine.Dispatched, consumer), time.Hour)
+			s.delay(s.first(Requested, wrapper), time.Hour)
 			s.first(Returned, 0).Err = &engine.StallError{}
 		}},
 		{"held up by a stuck kernel", func(s *story) {
@@ -235,6 +247,14 @@ func TestLiveFails(t *testing.T) {
 		{"wrong stall report", stall(engine.StallError{Running: running, Ready: append(waiting, ready...)})},
 		{"wrong stall report", stall(engine.StallError{Running: running, Waiting: waiting})},
 		{"wrong stall report", stall(engine.StallError{Running: running, Waiting: running})},
+		{"wrong stall report", stall(engine.StallError{Running: running, Waiting: append(waiting, ready...)})},
+		{"wrong stall report", stall(engine.StallError{Running: append(running, ready...), Waiting: waiting})},
+		{"wrong stall report", stall(engine.StallError{After: 1, Running: running, Ready: ready, Waiting: waiting})},
+		{"wrong stall report", stall(engine.StallError{Running: []engine.TaskInfo{{Name: "other"}}, Ready: ready, Waiting: waiting})},
+		{"wrong stall report", func(s *story) {
+			s.delay(s.first(KernelEnded, launch), time.Second)
+			s.first(Returned, 0).Err = &engine.StallError{After: time.Second, Running: running}
+		}},
 	})
 	s := newStory()
 	stall(engine.StallError{Running: running, Ready: ready, Waiting: waiting})(s)
@@ -279,6 +299,11 @@ func TestModelFails(t *testing.T) {
 		{"refused a sound request", func(s *story) { s.first(Answered, consumer).Err = graph.ErrRange }},
 		{"not refused", func(s *story) { s.first(Requested, wrapper).Err = heap.ErrPinned }},
 		{"a call's blocks and parts", func(s *story) { call(s).Parts = 1 }},
+		{"whether a dispatch is pending", func(s *story) { s.first(engine.Dispatched, producer).Pending = true }},
+		{"argument with spare capacity", func(s *story) { call(s).Arguments[0] = s.plan.Heap.Bytes[:100] }},
+		{"the profile's clusters and schedulers", func(s *story) { s.outcome.Profile.Schedulers = 1 }},
+		{"a kernel's number in the profile", func(s *story) { s.outcome.Profile.Tasks[theGang].Kernels[0] = 1 }},
+		{"a task in the profile", func(s *story) { s.outcome.Profile.Tasks[consumer].Kernels = [3]int32{0, 0, profiler.NoKernel} }},
 		{"a call's scalars", func(s *story) { call(s).Scalars = []uint64{1} }},
 		{"a call's number of arguments", func(s *story) { call(s).Arguments = nil }},
 		{"wrong argument", func(s *story) { call(s).Arguments[0] = s.plan.Heap.Bytes[1:101] }},
@@ -295,6 +320,13 @@ func TestModelFails(t *testing.T) {
 func TestModelFailsOnErrors(t *testing.T) {
 	expectEach(t, "model", []spoiler{
 		{"unexplained error", func(s *story) { s.first(Returned, 0).Err = errOther }},
+		{"unexplained error", func(s *story) {
+			s.insert(Event{Event: engine.Event{Kind: Faulted, Task: launch}, Err: errPlanned, Busy: true}, s.first(Returned, 0))
+			s.first(Returned, 0).Err = &engine.TaskError{Task: launch, Name: "other", Err: errPlanned}
+		}},
+		{"the answer of a run that has failed", func(s *story) {
+			s.insert(Event{Event: engine.Event{Kind: Waited}, Err: errPlanned}, s.first(Waited, 0))
+		}},
 		{"error lost", func(s *story) { s.fault(errPlanned, s.first(Returned, 0)) }},
 		{"error lost", func(s *story) {
 			s.fault(context.Canceled, s.first(engine.Placed, wrapper))
@@ -317,4 +349,68 @@ func TestModelFailsOnErrors(t *testing.T) {
 		}},
 		{"which error came first", func(s *story) { s.first(Waited, 0).Err = errPlanned }},
 	})
+}
+
+func TestWorkLeftWaitingFails(t *testing.T) {
+	// While the producer's kernel runs on scheduler 0, the gang and the launch are ready.
+	slowProducer := func(s *story) { s.plan.Profiled = false; s.delay(s.first(KernelEnded, producer), 1) }
+	expectEach(t, "live", []spoiler{
+		{"idle scheduler", slowProducer},
+		{"idle scheduler", func(s *story) { s.plan.Workers = 1; slowProducer(s) }},
+		{"idle scheduler", func(s *story) { s.delay(s.first(engine.Dispatched, launch), 1) }},
+		{"idle scheduler", func(s *story) { s.delay(s.following(s.first(engine.Finished, launch)), 1) }},
+		{"idle scheduler", func(s *story) { s.plan.InFlight = 1; keepOne(s) }},
+		{"idle worker", func(s *story) { s.plan.Workers = 2; s.delay(s.first(KernelEnded, theGang), 1) }},
+	})
+	for name, excuse := range map[string]func(*story){
+		"a busy scheduler keeps one job": keepOne,
+		"a drain is open":                func(s *story) { s.plan.Workers = 1; s.delay(s.first(KernelEnded, theGang), 1) },
+		"time is real":                   func(s *story) { s.plan.VirtualTime = false; slowProducer(s) },
+	} {
+		s := newStory()
+		s.plan.Profiled = false
+		excuse(s)
+		if violation := s.verdict(); violation != nil {
+			t.Errorf("%s: got %#v", name, violation)
+		}
+	}
+}
+
+// keepOne leaves only the gang ready while the producer's kernel runs.
+func keepOne(s *story) {
+	s.plan.Steps[launch].Required = []int{producer}
+	s.plan.Profiled = false
+	s.insert(Event{Event: engine.Event{Kind: engine.Edge, From: producer, Task: launch, Node: -1}}, s.first(engine.Submitted, launch))
+	s.plan.Steps[launch].After = s.plan.Steps[:1]
+	s.outcome.Profile.Edges = nil
+	s.delay(s.first(KernelEnded, producer), 1)
+}
+
+func TestARunWithoutAnObserverIsJudgedByItsKernels(t *testing.T) {
+	for _, test := range []struct {
+		want  string
+		spoil func(*story)
+	}{
+		{"", func(*story) {}},
+		{"order: started early", func(s *story) { s.move(s.first(KernelStarted, consumer), s.first(KernelEnded, producer)) }},
+		{"order: started early", func(s *story) { s.plan.Steps[launch].Required = []int{theGang}; s.drop(s.first(KernelEnded, theGang)) }},
+		{"order: wait returned early", func(s *story) { s.move(s.first(Waited, 0), s.first(KernelEnded, launch)) }},
+		{"once: block dispatched twice", func(s *story) { s.repeat(s.first(KernelStarted, producer)) }},
+		{"once: two kernels on a core", func(s *story) { s.move(s.first(KernelStarted, theGang), s.first(KernelEnded, producer)) }},
+		{"once: wrong core", func(s *story) { s.first(KernelStarted, producer).Core = 2 }},
+		{"no-lost-buffer: record lost", func(s *story) { s.outcome.Profile.Records = nil }},
+		{"model: a handle's id", func(s *story) { s.first(Answered, consumer).Task = producer }},
+		{"model: wrong bytes read", func(s *story) { s.first(KernelEnded, consumer).Digest++ }},
+		{"model: the run's statistics", func(s *story) { s.outcome.Stats.AffineHits++ }},
+	} {
+		s, got := newStory(), ""
+		s.unobserve()
+		test.spoil(s)
+		if violation := s.verdict(); violation != nil {
+			got = violation.String()
+		}
+		if got != test.want {
+			t.Errorf("got %q, want %q", got, test.want)
+		}
+	}
 }

@@ -13,13 +13,21 @@ import (
 // report would hide a lost wake-up. The explorer itself finds runs that never end.
 type live struct {
 	*facts
-	blocked []*unit // kernels that waited until the run failed
+	histories []history // by task
 }
+
+// history is what a task has done, and what it is sure to have done before any stall.
+type history struct{ ran, ranBefore, finishedBefore bool }
+
+func newLive(f *facts) *live { return &live{facts: f, histories: make([]history, len(f.tasks))} }
 
 func (l *live) check(event *Event) *explorer.Violation {
 	switch event.Kind {
-	case Unblocked:
-		l.blocked = append(l.blocked, event.unit.task())
+	case KernelStarted, Unblocked:
+		known := &l.histories[event.Task]
+		known.ran, known.ranBefore = true, known.ranBefore || event.Kind == Unblocked || !l.mayHaveStalled()
+	case engine.Finished:
+		l.histories[event.Task].finishedBefore = event.unit.outer == nil && !l.mayHaveStalled()
 	case Returned:
 		if l.VirtualTime && l.Stall > 0 && event.Err != nil && l.closingSilence >= 3*l.Stall {
 			return violated("live", "held up by a stuck kernel", "Run waited %v for a kernel, with a stall limit of %v", l.closingSilence, l.Stall)
@@ -49,43 +57,59 @@ func (l *live) checkSuccess() *explorer.Violation {
 }
 
 func (l *live) checkStall(report *engine.StallError) *explorer.Violation {
-	if l.Stall == 0 || l.VirtualTime && l.longestWait < l.Stall {
+	if !l.mayHaveStalled() {
 		return violated("live", "stalled", "the run stalls, though no kernel holds it up: %v", report)
 	}
-	states := make([]string, len(l.tasks))
+	if report.After != l.Stall {
+		return violated("live", "wrong stall report", "the limit is %v, but the report is: %v", l.Stall, report)
+	}
+	states := slices.Repeat([]state{unlisted}, len(l.tasks))
 	for i, list := range [][]engine.TaskInfo{report.Running, report.Ready, report.Waiting} {
 		for _, task := range list {
-			if task.ID >= uint64(len(states)) || states[task.ID] != "" {
-				return violated("live", "wrong stall report", "task %d is unknown or listed twice in: %v", task.ID, report)
+			if task.ID >= uint64(len(states)) || states[task.ID] != unlisted || !l.isNamed(int(task.ID), -1, task.Name) {
+				return violated("live", "wrong stall report", "task %d is unknown, misnamed or listed twice in: %v", task.ID, report)
 			}
-			states[task.ID] = [...]string{running, ready, waiting}[i]
+			states[task.ID] = running << i
 		}
 	}
 	for id, state := range states {
-		if want := l.certainState(&l.tasks[id]); want != "" && want != state && (want != unfinished || state == "") {
-			return violated("live", "wrong stall report", "%s is %s, but the report is: %v", l.name(&l.tasks[id]), want, report)
+		if task := &l.tasks[id]; state&l.possibleStates(task) == 0 {
+			return violated("live", "wrong stall report", "%s is in the wrong list, or in none, of: %v", l.name(task), report)
 		}
 	}
 	return nil
 }
 
-// The states of a task in a stall report.
+// A state is a set of the places that a task can have in a stall report.
+type state uint8
+
 const (
-	running    = "running"
-	ready      = "ready"
-	waiting    = "waiting"
-	unfinished = "unfinished" // any of the three
+	unlisted state = 1 << iota
+	running
+	ready
+	waiting
 )
 
-// certainState returns what a task must have been when the report was written, or "" if that cannot be told.
-func (l *live) certainState(task *unit) string {
+// possibleStates returns what a task can have been when the report was written.
+func (l *live) possibleStates(task *unit) state {
+	possible, known := running|ready|waiting, l.histories[task.ID]
 	switch {
-	case !task.submitted || task.finished:
-		return ""
-	case slices.Contains(l.blocked, task):
+	case !task.submitted:
+		return possible | unlisted
+	case known.finishedBefore:
+		return unlisted
+	case task.finished:
+		return possible | unlisted
+	case known.ranBefore:
 		return running
 	case slices.ContainsFunc(task.Required, func(id int) bool { return !l.tasks[id].finished }):
 		return waiting
 	}
-	return unfinished
+	if !known.ran {
+		possible &^= running
+	}
+	if !slices.ContainsFunc(task.Required, func(id int) bool { return !l.histories[id].finishedBefore }) {
+		possible &^= waiting
+	}
+	return possible
 }

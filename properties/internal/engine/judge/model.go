@@ -10,7 +10,6 @@ import (
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/runtime/engine"
 	"github.com/lockstep/lockstep/runtime/graph"
-	"github.com/lockstep/lockstep/runtime/profiler"
 )
 
 // model checks what the model predicts exactly (addresses, affine hits, arguments
@@ -47,6 +46,10 @@ func (m *model) check(event *Event) *explorer.Violation {
 		if event.Busy && event.Digest != u.call().Digest {
 			return violated("model", "wrong bytes read", "%s reads other bytes than it would if the tasks ran one by one; it uses %s",
 				m.name(u), m.arguments(u))
+		}
+	case engine.Dispatched:
+		if busy := len(m.cores[event.Core]) > 0; event.Pending != busy {
+			return m.about(u, differs("whether a dispatch is pending", busy, event.Pending))
 		}
 	case engine.Finished:
 		return m.checkFinish(u)
@@ -97,9 +100,11 @@ func (m *model) about(u *unit, violation *explorer.Violation) *explorer.Violatio
 
 func (m *model) checkAnswer(event *Event) *explorer.Violation {
 	switch {
+	case m.told != nil && !errors.Is(event.Err, m.told):
+		return differs("the answer of a run that has failed", m.told.Error(), fmt.Sprint(event.Err))
 	case event.Err != nil && !IsRefusal(event.Err):
 		m.told = event.Err
-	case event.Err == nil && event.Kind == Answered:
+	case event.Err == nil && event.Kind == Answered && !m.Unobserved:
 		if m.latest == nil || !m.latest.submitted || event.Task != uint64(m.latest.ID) {
 			return differs("a handle's id", uint64(m.want.Tasks-1), event.Task)
 		}
@@ -120,6 +125,9 @@ func (m *model) checkCall(u *unit, got *Call) *explorer.Violation {
 	for i, argument := range want.Arguments {
 		if bytes := m.BytesOf(argument.View); !sameBytes(got.Arguments[i], bytes) {
 			return violated("model", "wrong argument", "argument %d of %s is %s, not %s", i, m.name(u), m.locate(got.Arguments[i]), m.locate(bytes))
+		}
+		if spare := cap(got.Arguments[i]) - len(got.Arguments[i]); spare > 0 {
+			return violated("model", "argument with spare capacity", "argument %d of %s can be extended over %d bytes that are not its own", i, m.name(u), spare)
 		}
 	}
 	return nil
@@ -152,7 +160,7 @@ func (m *model) checkResult() *explorer.Violation {
 	if errors.Is(m.result, engine.ErrStalled) || errors.Is(m.result, ErrBodyPanic) {
 		return nil // live judges a stall, and a panic is not in the race
 	}
-	winner := slices.IndexFunc(m.faults, func(fault Event) bool { return explains(&fault, m.result) })
+	winner := slices.IndexFunc(m.faults, func(fault Event) bool { return m.explains(&fault, m.result) })
 	switch {
 	case winner < 0:
 		return violated("model", "unexplained error", "the run fails with an error that nothing caused: %v", m.result)
@@ -163,13 +171,14 @@ func (m *model) checkResult() *explorer.Violation {
 }
 
 // explains reports whether a result is that fault's. The fault of a kernel, marked
-// Busy, must come back naming its task, node and block.
-func explains(fault *Event, result error) bool {
+// Busy, must come back with its task, node, block and name.
+func (m *model) explains(fault *Event, result error) bool {
 	if !fault.Busy {
 		return errors.Is(result, fault.Err)
 	}
 	failure, isTask := errors.AsType[*engine.TaskError](result)
-	names := isTask && failure.Task == fault.Task && failure.Node == fault.Node && failure.Block == fault.Block
+	names := isTask && failure.Task == fault.Task && failure.Node == fault.Node && failure.Block == fault.Block &&
+		m.isNamed(int(fault.Task), fault.Node, failure.Name)
 	if errors.Is(fault.Err, ErrGoexit) {
 		return errors.Is(result, graph.ErrPanic) && (!isTask || names)
 	}
@@ -197,28 +206,6 @@ func (m *model) checkMemory() *explorer.Violation {
 	return nil
 }
 
-func (m *model) checkProfile(profile *profiler.Capture) *explorer.Violation {
-	if profile == nil {
-		return nil
-	}
-	if len(profile.Tasks) != len(m.Steps) {
-		return differs("the number of tasks in the profile", len(m.Steps), len(profile.Tasks))
-	}
-	for id, got := range profile.Tasks {
-		step, parts := m.Steps[id], 0
-		for _, kernel := range got.Kernels {
-			if kernel != profiler.NoKernel {
-				parts++
-			}
-		}
-		if got.ID != uint64(id) || parts != step.Shape.Parts() || parts > 0 && (got.Blocks != step.Blocks || got.SyncStart != step.SyncStart) {
-			return violated("model", "a task in the profile", "the profile describes %s, of shape %s and %d blocks, as %+v",
-				m.name(&m.tasks[id]), shapeName(step.Shape), step.Blocks, got)
-		}
-	}
-	return nil
-}
-
 func (m *model) checkStats(got engine.Stats) *explorer.Violation {
 	least, most, inWindow := max(m.want.HighWater, m.LeastHighWater), 0, 0
 	for id, step := range m.Steps {
@@ -232,6 +219,9 @@ func (m *model) checkStats(got engine.Stats) *explorer.Violation {
 		return violated("model", "the high-water mark", "the high-water mark is %d, but this schedule allows only %d to %d", got.HighWater, least, most)
 	}
 	want := m.want
+	if m.Unobserved {
+		want = m.unobservedStats(got)
+	}
 	want.HighWater = got.HighWater
 	if got != want {
 		return differs("the run's statistics", want, got)

@@ -89,24 +89,34 @@ func (o *once) checkCore(event *Event) *explorer.Violation {
 
 func (o *once) checkBlock(event *Event) *explorer.Violation {
 	u, progress := event.unit, &o.progress[event.unit.index]
-	if event.Block < 0 || event.Block >= u.Blocks || event.Part < 0 || event.Part >= u.Shape.Parts() {
-		return violated("once", "no such block", "block %d, part %d of %s is dispatched, but it has %d blocks of %d parts",
-			event.Block, event.Part, o.name(u), u.Blocks, u.Shape.Parts())
+	if violation := o.checkPlace(event); violation != nil {
+		return violation
 	}
 	if progress.blocks == nil {
 		progress.blocks = make([]placement, u.Blocks)
 	}
 	block := &progress.blocks[event.Block]
-	cluster, lane := o.cluster(event.Core)
+	cluster, _ := o.cluster(event.Core)
 	switch {
 	case u.finished || block.parts>>event.Part&1 != 0:
 		return violated("once", "block dispatched twice", "%s is dispatched a second time, to core %d", o.part(event), event.Core)
-	case !fits(u.Shape, event.Part, lane):
-		return violated("once", "wrong core", "%s, of shape %s, goes to core %d, an %s", o.part(event), shapeName(u.Shape), event.Core, laneName(lane))
 	case block.parts != 0 && int(block.cluster) != cluster:
 		return violated("once", "block split", "%s goes to cluster %d, and another part of it to cluster %d", o.part(event), cluster, block.cluster)
 	}
 	block.cluster, block.parts = int32(cluster), block.parts|1<<event.Part
+	return nil
+}
+
+// checkPlace demands a part that exists, on a core of its shape.
+func (f *facts) checkPlace(event *Event) *explorer.Violation {
+	u := event.unit
+	if event.Block < 0 || event.Block >= u.Blocks || event.Part < 0 || event.Part >= u.Shape.Parts() {
+		return violated("once", "no such block", "block %d, part %d of %s is dispatched, but it has %d blocks of %d parts",
+			event.Block, event.Part, f.name(u), u.Blocks, u.Shape.Parts())
+	}
+	if _, lane := f.cluster(event.Core); !fits(u.Shape, event.Part, lane) {
+		return violated("once", "wrong core", "%s, of shape %s, goes to core %d, an %s", f.part(event), shapeName(u.Shape), event.Core, laneName(lane))
+	}
 	return nil
 }
 

@@ -17,7 +17,7 @@ func (q *quiet) check(event *Event) *explorer.Violation {
 	switch {
 	case event.Kind == Returned:
 		// The kernel may have ended just as the run gave up on it. On real goroutines any thread can be that late.
-		q.outlived = q.Stall > 0 && event.Err != nil && (q.longestWait >= q.Stall || !q.VirtualTime)
+		q.outlived = event.Err != nil && q.mayHaveStalled()
 		if q.kernels > 0 && !q.outlived {
 			return violated("quiet", "kernel left running", "Run returns while %d kernels are running", q.kernels)
 		}
@@ -38,7 +38,7 @@ func (q *quiet) checkRest(stats engine.Stats) *explorer.Violation {
 		return nil
 	}
 	for i := range q.tasks {
-		if task := &q.tasks[i]; !task.released {
+		if task := &q.tasks[i]; !task.released && !q.Unobserved {
 			return violated("quiet", "heap not empty", "%s is never released", q.name(task))
 		}
 	}
