@@ -64,11 +64,14 @@ type Judge struct {
 	lastLaunch map[int]*record   // by graph
 	batch      map[int][]*record // by stream: its launches since it was last synchronized
 	failures   map[int][]Block   // by stream, since it was last synchronized
+	noticed    map[int]bool      // by stream: time has passed since one of those
+	running    int               // kernel calls
+	rested     int               // the launches before this were over at the last Rest
 }
 
 // NewJudge returns a judge for launches of the given graphs.
 func NewJudge(graphs []Graph) *Judge {
-	j := &Judge{lastLaunch: map[int]*record{}, batch: map[int][]*record{}, failures: map[int][]Block{}}
+	j := &Judge{lastLaunch: map[int]*record{}, batch: map[int][]*record{}, failures: map[int][]Block{}, noticed: map[int]bool{}}
 	for _, graph := range graphs {
 		plan := graph.Plan()
 		in := &instance{graph: graph, streamOf: StreamsByNode(plan), ahead: map[int]int{}}
@@ -131,7 +134,40 @@ func (j *Judge) Start(b Block) *Violation {
 	if v := r.mayStart(b); v != nil {
 		return v
 	}
+	// Another of the launch's streams may take a moment to notice a failure, but not the one that had it.
+	for _, failed := range j.failures[r.stream] {
+		if j.noticed[r.stream] || failed.Launch == b.Launch && r.streamOf[failed.Node] == r.streamOf[b.Node] {
+			return violationf("model", "ran after failure", "%v started, though %v had failed", b, failed)
+		}
+	}
 	r.blocks[b.Node][b.Index] = running
+	j.running++
+	return nil
+}
+
+// Context judges what a kernel call, which Start allowed, sees of its context.
+func (j *Judge) Context(b Block, cancelled bool) *Violation {
+	stream := j.launches[b.Launch].stream
+	switch failures := j.failures[stream]; {
+	case cancelled && len(failures) == 0:
+		return violationf("model", "cancelled without a failure", "%v has a cancelled context, but nothing on launch stream %d has failed", b, stream)
+	case !cancelled && j.noticed[stream]:
+		return violationf("live", "not cancelled", "%v has a live context, long after %v failed", b, failures[0])
+	}
+	return nil
+}
+
+// Rest judges a time during which no thread could act. Every failure has been
+// noticed by then, and if no kernel is running, no launch has any left to run.
+func (j *Judge) Rest() *Violation {
+	for stream := range j.failures {
+		j.noticed[stream] = true
+	}
+	for ; j.running == 0 && j.rested < len(j.launches); j.rested++ {
+		if v := j.launches[j.rested].close("live", "launch left waiting", "every stream fell idle"); v != nil {
+			return v
+		}
+	}
 	return nil
 }
 
@@ -194,15 +230,20 @@ func (r *record) close(invariant, cause, event string) *Violation {
 	return nil
 }
 
+// Running returns the number of kernel calls under way.
+func (j *Judge) Running() int { return j.running }
+
 // Finish records that a kernel call, which Start allowed, returned nil.
 func (j *Judge) Finish(b Block) {
 	j.launches[b.Launch].blocks[b.Node][b.Index] = finished
+	j.running--
 }
 
 // Fail records that a kernel call, which Start allowed, failed or panicked.
 func (j *Judge) Fail(b Block) {
 	r := j.launches[b.Launch]
 	r.blocks[b.Node][b.Index] = failed
+	j.running--
 	j.failures[r.stream] = append(j.failures[r.stream], b)
 	for _, later := range j.batch[r.stream] {
 		later.excused = later.excused || later.number >= r.number
@@ -216,6 +257,7 @@ func (j *Judge) Synchronize(stream int, blamed *Block) *Violation {
 	batch, failures := j.batch[stream], j.failures[stream]
 	delete(j.batch, stream)
 	delete(j.failures, stream)
+	delete(j.noticed, stream)
 	for _, r := range batch {
 		if v := r.close("once", "not run", fmt.Sprintf("the wait for launch stream %d returned", stream)); v != nil {
 			return v

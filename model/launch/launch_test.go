@@ -45,6 +45,12 @@ func ending(end func(*Judge, Block), launch, node int) event {
 func run(launch, node int) event  { return ending((*Judge).Finish, launch, node) }
 func fail(launch, node int) event { return ending((*Judge).Fail, launch, node) }
 
+func sees(launch, node int, cancelled bool) event {
+	return func(j *Judge) *Violation { return j.Context(Block{launch, node, 0}, cancelled) }
+}
+
+var rest event = (*Judge).Rest
+
 func wait(stream int, blamed *Block) event {
 	return func(j *Judge) *Violation { return j.Synchronize(stream, blamed) }
 }
@@ -54,6 +60,7 @@ const (
 	pair
 	throughDummy
 	fiveRoots
+	twoBlocks
 )
 
 var graphs = []Graph{
@@ -61,6 +68,7 @@ var graphs = []Graph{
 	pair:         {kernel(), kernel()},
 	throughDummy: {kernel(), {After: []int{0}}, {After: []int{1}, Blocks: 1}},
 	fiveRoots:    {kernel(), kernel(), kernel(), kernel(), kernel()},
+	twoBlocks:    {{Blocks: 2}},
 }
 
 // TestJudge gives histories whose last event, and no other, has the named verdict.
@@ -85,6 +93,11 @@ func TestJudge(t *testing.T) {
 		{"once: not run", []event{launchOf(pair, 0), start(0, 1), fail(0, 0), wait(0, &Block{})}},
 		{"model: ran after failure", []event{launchOf(single, 0), launchOf(pair, 0), fail(0, 0), start(1, 0)}},
 		{"model: ran after failure", []event{launchOf(single, 0), fail(0, 0), launchOf(pair, 0), start(1, 0)}},
+		{"model: ran after failure", []event{launchOf(fiveRoots, 0), start(0, 1), fail(0, 0), run(0, 2), rest, start(0, 3)}},
+		{"model: ran after failure", []event{launchOf(twoBlocks, 0), fail(0, 0), func(j *Judge) *Violation { return j.Start(Block{Index: 1}) }}},
+		{"model: cancelled without a failure", []event{launchOf(single, 0), launchOf(pair, 1), fail(0, 0), start(1, 0), sees(1, 0, true)}},
+		{"live: not cancelled", []event{launchOf(pair, 0), start(0, 1), fail(0, 0), sees(0, 1, false), rest, sees(0, 1, true), sees(0, 1, false)}},
+		{"live: launch left waiting", []event{launchOf(single, 0), run(0, 0), rest, launchOf(pair, 0), run(1, 0), rest}},
 		{"model: error lost", []event{launchOf(single, 0), fail(0, 0), wait(0, nil)}},
 		{"model: wrong error", []event{launchOf(single, 0), fail(0, 0), wait(0, &Block{}), wait(0, &Block{})}},
 	} {

@@ -30,9 +30,10 @@ const (
 	Instant Pace = iota // no other thread runs meanwhile, under the explorer
 	Yields              // other threads may run
 	Sleeps              // other threads run as far as they can
+	Heeds               // sleeps, and then gives up if its context is cancelled
 )
 
-var paces = words.List[Pace]{"instant", "yields", "sleeps"}
+var paces = words.List[Pace]{"instant", "yields", "sleeps", "heeds"}
 
 // MarshalText gives the word that case files use.
 func (p Pace) MarshalText() ([]byte, error) { return []byte(paces.Word(p)), nil }
@@ -71,10 +72,15 @@ const (
 	NegativeFences
 	NegativeQueue
 	SmallHeap
+	SynchronizeClosed
+	ManyFences
+	LongQueue
+	NegativeSpins
 )
 
 var mistakes = words.List[Mistake]{
 	"short-buffer", "no-buffer", "extra-scalar", "no-stream", "closed-stream", "negative-fences", "negative-queue", "small-heap",
+	"synchronize-closed", "many-fences", "long-queue", "negative-spins",
 }
 
 // MarshalText gives the word that case files use.

@@ -104,7 +104,7 @@ func (d drawer) decorate(nodes []Node) {
 	for i := range nodes {
 		node := &nodes[i]
 		if slow {
-			node.Pace = pick(d, "pace", Instant, Sleeps, Yields)
+			node.Pace = pick(d, "pace", Instant, Heeds, Yields, Sleeps)
 		}
 		node.Dummy = dummies && d.oneIn(3, "dummy")
 		if blocks {

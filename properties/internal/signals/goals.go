@@ -21,12 +21,13 @@ const (
 	goalError       = "kernel error"
 	goalPanic       = "kernel panic"
 	goalGoexit      = "kernel ends its goroutine"
+	goalCancelled   = "kernel sees its context cancelled"
 )
 
 var (
 	goals = []string{
 		goalWrap, goalJoin5, goalJoin6, goalJoin11, goalShortQueue, goalRelaunch, goalOtherStream,
-		goalTenLaunches, goalNoFence, goalOverlap, goalRefusal, goalError, goalPanic, goalGoexit,
+		goalTenLaunches, goalNoFence, goalOverlap, goalRefusal, goalError, goalPanic, goalGoexit, goalCancelled,
 	}
 	joinGoals    = map[int]string{5: goalJoin5, 6: goalJoin6, 11: goalJoin11}
 	failureGoals = [...]string{ReturnsError: goalError, Panics: goalPanic, ExitsGoroutine: goalGoexit}

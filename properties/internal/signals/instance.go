@@ -14,7 +14,10 @@ import (
 	"github.com/lockstep/lockstep/runtime/streams"
 )
 
-const wordBytes = 8
+const (
+	wordBytes  = 8
+	slowKernel = 10 * time.Microsecond
+)
 
 var errKernel = errors.New("the kernel failed, as generated")
 
@@ -64,6 +67,9 @@ func (r *run) instantiate(number int) *instance {
 	}) {
 		suite.Mismatch(r.env, "segments", want, got)
 	}
+	for _, segment := range got {
+		clear(segment.Nodes) // which must be the caller's own copy
+	}
 	in.streamOf, in.goals = launch.StreamsByNode(want), r.planGoals(in.model, want)
 	return in
 }
@@ -109,12 +115,8 @@ func (r *run) kernel(in *instance, call *graph.Call) error {
 	for _, input := range call.Args[2:] {
 		word = launch.Mix(word, graph.As[uint64](input)[0])
 	}
-	switch r.input.Graphs[in.number].Nodes[block.Node].Pace {
-	case Instant:
-	case Yields:
-		seam.Yield()
-	case Sleeps:
-		seam.Sleep(10 * time.Microsecond)
+	if err := r.pace(in, call, block); err != nil {
+		return err
 	}
 	if doomed, fails := r.doomedBlock(block.Launch); fails && doomed == block {
 		return r.fail(in, block)
@@ -122,11 +124,30 @@ func (r *run) kernel(in *instance, call *graph.Call) error {
 	own[0], graph.As[uint64](call.Args[1])[0] = word, word
 
 	r.note("finishes", in, block)
-	r.env.Observe(func() {
-		r.running--
-		r.judge.Finish(block)
-	})
+	r.observe(func() { r.judge.Finish(block) })
 	return nil
+}
+
+// pace lets time pass. A kernel that heeds a cancellation fails too, with an error that must never win.
+func (r *run) pace(in *instance, call *graph.Call, block launch.Block) (err error) {
+	switch r.input.Graphs[in.number].Nodes[block.Node].Pace {
+	case Instant:
+	case Yields:
+		seam.Yield()
+	case Sleeps:
+		seam.Sleep(slowKernel)
+	case Heeds:
+		seam.Sleep(slowKernel)
+		err = seam.Err(call.Context)
+		cancelled := err != nil
+		r.observe(func() { r.report(r.judge.Context(block, cancelled)) })
+		if cancelled {
+			r.note("sees its context cancelled in", in, block)
+			r.env.Reach(goalCancelled)
+			r.observe(func() { r.judge.Fail(block) })
+		}
+	}
+	return err
 }
 
 func (r *run) begin(in *instance, call *graph.Call, block launch.Block) {
@@ -136,11 +157,11 @@ func (r *run) begin(in *instance, call *graph.Call, block launch.Block) {
 			block.Node, in.number, block.Launch)
 	}
 	ordinal, stream := call.Task, call.Core
-	r.env.Observe(func() {
+	r.observe(func() {
 		r.report(r.judge.Start(block))
 		suite.Equal(r.env, "the number of a launch", r.launches[block.Launch].ordinal, ordinal)
 		suite.Equal(r.env, "the stream of a node", in.streamOf[block.Node], stream)
-		if r.running++; r.running == 2 {
+		if r.judge.Running() == 2 {
 			r.env.Reach(goalOverlap)
 		}
 	})
@@ -170,10 +191,7 @@ func (r *run) fail(in *instance, block launch.Block) error {
 	how := r.launches[block.Launch].Failure.How
 	r.note("fails by "+manners.Word(how)+" in", in, block)
 	r.env.Reach(failureGoals[how])
-	r.env.Observe(func() {
-		r.running--
-		r.judge.Fail(block)
-	})
+	r.observe(func() { r.judge.Fail(block) })
 	switch how {
 	case ReturnsError:
 	case Panics:

@@ -7,6 +7,13 @@ import (
 	"github.com/lockstep/lockstep/runtime/streams"
 )
 
+var (
+	badInstances = map[Mistake]streams.InstanceConfig{NegativeFences: {Fences: -1}, ManyFences: {Fences: 1<<16 + 1}}
+	badStreams   = map[Mistake]streams.StreamConfig{
+		NegativeQueue: {QueueCapacity: -1}, LongQueue: {QueueCapacity: 1<<20 + 1}, NegativeSpins: {Spins: streams.None - 1},
+	}
+)
+
 // refuse makes a mistake, and demands the error that names it. That the refusal
 // changed nothing shows later: in the launch numbers, the fences and the results.
 func (r *run) refuse(step Step) {
@@ -35,11 +42,15 @@ func (r *run) makeMistake(step Step) (got, want error) {
 	case ClosedStream:
 		r.closeStream(step.Stream)
 		want = streams.ErrClosed
-	case NegativeFences:
-		_, got = streams.Instantiate(target.definition, streams.InstanceConfig{Fences: -1})
+	case SynchronizeClosed:
+		r.closeStream(step.Stream)
+		r.accept("a second Close", r.close(stream))
+		return r.synchronize(stream), streams.ErrClosed
+	case NegativeFences, ManyFences:
+		_, got = streams.Instantiate(target.definition, badInstances[step.Mistake])
 		return got, streams.ErrConfig
-	case NegativeQueue:
-		_, got = streams.NewStream(streams.StreamConfig{QueueCapacity: -1})
+	case NegativeQueue, LongQueue, NegativeSpins:
+		_, got = streams.NewStream(badStreams[step.Mistake])
 		return got, streams.ErrConfig
 	case SmallHeap:
 		need := target.definition.RequiredHeap()

@@ -43,8 +43,8 @@ type run struct {
 	scalars  [1]uint64
 
 	// The oracles' state.
-	judge   *launch.Judge
-	running int
+	judge *launch.Judge
+	now   int64 // when the judge was last told anything
 }
 
 type plannedLaunch struct {
@@ -121,7 +121,7 @@ func (r *run) launchNext() {
 	r.reachLaunchGoals(target, planned.Stream, r.pending(target.Instance))
 
 	r.env.Notef("begins launch %d, of graph %d on launch stream %d", number, planned.Graph, planned.Stream)
-	r.env.Observe(func() { r.judge.Launch(planned.Graph, planned.Stream, planned.Buffer) })
+	r.observe(func() { r.judge.Launch(planned.Graph, planned.Stream, planned.Buffer) })
 	r.views[0], r.scalars[0] = target.view(planned.Buffer), uint64(number)
 	r.accept("Launch", r.launch(target.Instance, r.stream(planned.Stream), r.views[:], r.scalars[:]))
 	r.views[0], r.scalars[0] = graph.Buffer{}, maxSteps
@@ -145,7 +145,7 @@ func (r *run) wait(number int, call func(*streams.Stream) error) {
 	}
 	blamed := r.blame(call(r.streams[number]))
 	r.env.Notef("has waited for launch stream %d", number)
-	r.env.Observe(func() { r.report(r.judge.Synchronize(number, blamed)) })
+	r.observe(func() { r.report(r.judge.Synchronize(number, blamed)) })
 	for _, target := range r.graphs {
 		if target.unsynchronized > 0 && target.lastStream == number {
 			target.unsynchronized = 0
@@ -198,6 +198,18 @@ func (r *run) checkAtRest(target *instance) {
 			suite.EqualSlices(r.env, "results", r.judge.Results(target.number, buffer), guarded[1:last])
 		})
 	}
+}
+
+// observe tells the judge of an event, and first of any virtual time that has passed.
+func (r *run) observe(event func()) {
+	now := seam.Nanotime()
+	r.env.Observe(func() {
+		if r.env.Controlled() && now > r.now {
+			r.now = now
+			r.report(r.judge.Rest())
+		}
+		event()
+	})
 }
 
 func (r *run) report(violation *launch.Violation) {
