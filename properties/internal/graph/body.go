@@ -32,6 +32,14 @@ func newModelBody(source Graph) *modelBody {
 	return body
 }
 
+func (b *modelBody) signature() graph.Signature {
+	signature := graph.Signature{Scalars: b.source.Scalars, MaxNodes: b.source.MaxNodes}
+	for _, parameter := range b.parameters {
+		signature.Buffers = append(signature.Buffers, graph.Parameter{Size: parameter.Size, Access: graph.Access(parameter.Access)})
+	}
+	return signature
+}
+
 // submit resolves a node's indices and records it. It also returns the resolved task, flaws and all.
 func (b *modelBody) submit(node Node) (*tasks.Step, tasks.Task, error) {
 	task := b.resolve(node)
@@ -164,24 +172,28 @@ func (b *runtimeBody) argument(argument tasks.Argument, flaw NodeFlaw) graph.Arg
 	if argument.Access == tasks.Fresh {
 		return graph.Output(argument.Length)
 	}
-	creator, parameter := argument.Buffer.Creator, slices.Index(b.model.Buffers(), argument.Buffer)
-	var buffer graph.Buffer
-	switch {
+	switch creator := argument.Buffer.Creator; {
 	case flaw == NoSuchOutput && creator != nil:
 		return b.handles[creator.ID].Output(len(creator.Outputs)).Read()
 	case flaw == NoSuchParameter:
 		return b.Buffer(len(b.model.parameters)).Read()
-	case creator != nil:
-		buffer = b.handles[creator.ID].Output(slices.Index(creator.Outputs, argument.Buffer))
-	case parameter >= 0:
-		buffer = b.Buffer(parameter)
-	default:
-		buffer = graph.Wrap([]byte{0})
 	}
+	buffer := b.buffer(argument.Buffer)
 	if argument.View != argument.Buffer.Whole() {
 		buffer = buffer.Range(argument.Offset, argument.Length)
 	}
 	return buffer.As(graph.Access(argument.Access))
+}
+
+// buffer returns an output, a parameter, or else memory that no node may name.
+func (b *runtimeBody) buffer(of *tasks.Buffer) graph.Buffer {
+	if of.Creator != nil {
+		return b.handles[of.Creator.ID].Output(slices.Index(of.Creator.Outputs, of))
+	}
+	if parameter := slices.Index(b.model.Buffers(), of); parameter >= 0 {
+		return b.Buffer(parameter)
+	}
+	return graph.Wrap([]byte{0})
 }
 
 // runtimeKernels are closures of one function, so only what they capture tells

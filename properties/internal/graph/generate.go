@@ -7,6 +7,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/internal/suite"
+	"github.com/lockstep/lockstep/properties/internal/seldom"
 )
 
 // A generator draws one case. Its switches turn whole features off for that case.
@@ -23,15 +24,7 @@ func (g *generator) upTo(label string, most int) int { return rapid.IntRange(0, 
 
 func (g *generator) flip(label string) bool { return rapid.Bool().Draw(g.T, label) }
 
-// seldom is true about one time in 2^flips. Unlike rapid's integers, its booleans have no bias.
-func (g *generator) seldom(label string, flips int) bool {
-	for range flips {
-		if !g.flip(label) {
-			return false
-		}
-	}
-	return true
-}
+func (g *generator) seldom(label string, flips int) bool { return seldom.Draw(g.T, label, flips) }
 
 func generate(t *rapid.T, params suite.Params) explorer.Input {
 	g := &generator{T: t}
@@ -84,6 +77,10 @@ func generate(t *rapid.T, params suite.Params) explorer.Input {
 			in.Script = append(in.Script, Operation{Kind: Pad, Spare: g.spare(footprint)})
 		}
 	}
+	in.Misuse, in.Stretch = g.seldom("misuse", 4), g.seldom("stretch", 2)
+	if g.seldom("margin", 5) {
+		in.Margin = 1 << 16
+	}
 	return in
 }
 
@@ -110,7 +107,7 @@ func (g *generator) graph(nodes int) Graph {
 		body.Nodes = append(body.Nodes, g.node())
 	}
 	if g.seldom("wide join", 5) {
-		width := pick(g, "width", 17, 33, 65)
+		width := pick(g, "width", 17, 33, 65, 130, 260)
 		body.Nodes = append(body.Nodes, make([]Node, width+1)...)
 		for back := range width {
 			join := &body.Nodes[len(body.Nodes)-1]

@@ -22,6 +22,7 @@ const (
 	maxScript     = 2000
 	maxCrowd      = 1 << 14
 	maxViewOffset = 64
+	maxMargin     = 1 << 17
 )
 
 // Input is a heap, graphs that are recorded in order, and a script that launches them.
@@ -32,6 +33,12 @@ type Input struct {
 	Slice      int `json:"slice"`
 	// Garbage is the byte that fills the heap at first.
 	Garbage uint8 `json:"garbage,omitempty"`
+	// Misuse first tries signatures and arguments that must be refused.
+	Misuse bool `json:"misuse,omitempty"`
+	// Stretch also records each graph with sizes of gigabytes.
+	Stretch bool `json:"stretch,omitempty"`
+	// Margin is how many unused bytes each of the caller's buffers starts with.
+	Margin int `json:"margin,omitempty"`
 	// Crowd is a number of further graphs, of one node each, that share the cache.
 	Crowd  int         `json:"crowd,omitempty"`
 	Graphs []Graph     `json:"graphs"`
@@ -122,6 +129,7 @@ func (in *Input) Validate() error {
 		words.InRange("window", in.Window, 1, maxList),
 		words.InRange("slice", in.Slice, 1, maxNodes),
 		words.InRange("crowd", in.Crowd, 0, maxCrowd),
+		words.InRange("margin", in.Margin, 0, maxMargin),
 		each("graphs", in.Graphs, maxList, Graph.validate),
 		each("script", in.Script, maxScript, Operation.validate),
 	)

@@ -33,12 +33,9 @@ type library struct {
 // record records a graph on both sides and compares them. It returns nil for a graph without nodes.
 func (l *library) record(source Graph) *recorded {
 	r := &recorded{model: newModelBody(source)}
-	signature := graph.Signature{Scalars: source.Scalars, MaxNodes: source.MaxNodes}
-	for _, parameter := range r.model.parameters {
-		signature.Buffers = append(signature.Buffers, graph.Parameter{Size: parameter.Size, Access: graph.Access(parameter.Access)})
-	}
+	signature, body := r.model.signature(), &runtimeBody{model: r.model}
 	definition, err := graph.Record(signature, func(recorder *graph.Recorder) error {
-		body := &runtimeBody{Recorder: recorder, model: r.model}
+		body.Recorder = recorder
 		for _, node := range source.Nodes {
 			if l.submit(body, node) {
 				r.nodes = append(r.nodes, node)
@@ -52,6 +49,10 @@ func (l *library) record(source Graph) *recorded {
 	} else if empty || err != nil {
 		l.env.Failf("model", "recording", "recording %d nodes returned the error %v", len(r.nodes), err)
 	}
+	// Neither the caller's slice nor a Recorder that it kept may change the Definition.
+	clear(signature.Buffers)
+	_, err = body.Submit(graph.Task{})
+	judgeRefusal(l.env, "a node after the recording", tasks.ErrStale, err)
 	r.definition = definition
 	l.intern(r, judgeDefinition(l.env, r))
 	return r

@@ -23,6 +23,7 @@ type session struct {
 	heap       *ringheap.Heap
 	executions []graph.Execution // by window slot, as the engine reuses them
 	buffers    [][]byte          // the caller's
+	padded     [][]byte          // the same, with their margins
 	lingering  []*launch         // oldest first
 
 	modelHeap    *heap.Heap
@@ -52,22 +53,28 @@ func (in *Input) Run(env *explorer.Env) {
 
 func newSession(env *explorer.Env, in *Input) *session {
 	s := &session{env: env, in: in, library: library{env: env}, arena: newArena(env, in.HeapBlocks, in.Garbage)}
+	if in.Misuse {
+		tryMisuse(env)
+	}
 	for constant := range uint64(in.Crowd) {
 		// Constants that differ in every byte make short keys collide as chance would have it.
 		s.library.record(Graph{Nodes: []Node{{Scalars: []Scalar{{Value: constant * 0x9e3779b97f4a7c15}}}}})
 	}
 	parameters, largest := 0, 0
 	for _, source := range in.Graphs {
-		s.graphs = append(s.graphs, s.library.record(source))
+		body := s.library.record(source)
+		if s.graphs = append(s.graphs, body); body != nil && in.Stretch {
+			judgeStretched(env, body)
+		}
 		parameters = max(parameters, len(source.Parameters))
 		for _, parameter := range source.Parameters {
 			largest = max(largest, parameter.Bytes)
 		}
 	}
 	for index := range parameters + 1 {
-		buffer := make([]byte, largest+maxViewOffset+1) // a long view takes one byte more
-		tasks.Kernel{}.Fill(buffer, index, 0)
-		s.buffers = append(s.buffers, buffer)
+		padded := make([]byte, in.Margin+largest+maxViewOffset+1) // a long view takes one byte more
+		tasks.Kernel{}.Fill(padded[in.Margin:], index, 0)
+		s.buffers, s.padded = append(s.buffers, padded[in.Margin:]), append(s.padded, padded)
 	}
 	size := in.HeapBlocks * blockBytes
 	var err error

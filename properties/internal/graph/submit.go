@@ -96,7 +96,8 @@ func (s *session) spoil(launch *tasks.Launch, flaw LaunchFlaw) {
 func (s *session) runtimeLaunch(body *recorded, want tasks.Launch) graph.Launch {
 	launch := graph.Launch{Definition: body.definition, Scalars: slices.Clone(want.Scalars)}
 	for _, view := range want.Views {
-		launch.Buffers = append(launch.Buffers, graph.Wrap(s.bytesOf(view.Buffer)).Range(view.Offset, view.Length))
+		padded := s.padded[slices.Index(s.modelBuffers, view.Buffer)]
+		launch.Buffers = append(launch.Buffers, graph.Wrap(padded).Range(s.in.Margin+view.Offset, view.Length))
 	}
 	return launch
 }

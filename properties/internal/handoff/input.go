@@ -16,6 +16,7 @@ const (
 	maxCapacity     = 1 << 16
 	maxSpins        = 1000
 	maxOperations   = 100_000
+	maxLapItems     = 1 << 20
 	maxMicroseconds = 1_000_000
 )
 
@@ -33,6 +34,10 @@ type Input struct {
 	Producer  []Operation `json:"producer,omitempty"`
 	Consumer  []Operation `json:"consumer,omitempty"`
 	Bystander []Operation `json:"bystander,omitempty"` // only pauses and closes
+	// Laps is how often the ring is filled and emptied before the sequence, as in a long run.
+	Laps int `json:"laps,omitempty"`
+	// Misuse first tries settings that must be refused.
+	Misuse bool `json:"misuse,omitempty"`
 	// LateDrain, if the consumer or the bystander closes, puts off the last pops until
 	// the producer has ended. Otherwise they would wake a producer that Close did not.
 	LateDrain bool `json:"late_drain,omitempty"`
@@ -43,6 +48,7 @@ func (in *Input) Validate() error {
 	return cmp.Or(
 		words.InRange("capacity", in.Capacity, 1, maxCapacity),
 		words.InRange("spins", in.Spins, 0, maxSpins),
+		words.InRange("laps", in.Laps, 0, maxLapItems/max(in.Capacity, 1)),
 		validateScript("sequence", in.Sequence, true, true),
 		validateScript("producer", in.Producer, true, false),
 		validateScript("consumer", in.Consumer, false, true),
@@ -109,6 +115,12 @@ func (in *Input) resized(capacity int) *Input {
 		}
 	}
 	return &smaller
+}
+
+// fullSequence returns the laps and then the sequence.
+func (in *Input) fullSequence() []Operation {
+	lap := []Operation{{Kind: TryPushBatch, Items: in.Capacity}, {Kind: TryPopBatch, Items: in.Capacity}}
+	return append(slices.Repeat(lap, in.Laps), in.Sequence...)
 }
 
 func (in *Input) scripts() [4]*[]Operation {

@@ -1,16 +1,23 @@
 package handoff
 
 import (
+	"math"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/model/ring"
+	"github.com/lockstep/lockstep/properties/internal/misuse"
 	"github.com/lockstep/lockstep/runtime/seam"
 	"github.com/lockstep/lockstep/runtime/seam/sync"
 )
 
 // Run implements [explorer.Input].
 func (in *Input) Run(env *explorer.Env) {
+	if in.Misuse {
+		type settings struct{ Capacity, Spins int }
+		build := func(s settings) (Queue, error) { return newRuntimeQueue(s.Capacity, s.Spins) }
+		misuse.Require(env, build, nil, settings{0, 0}, settings{-1, 0}, settings{math.MaxInt, 0}, settings{1, -1})
+	}
 	queue, err := newRuntimeQueue(in.Capacity, in.Spins)
 	if err != nil {
 		env.Failf("bounds", "ring refused", "a valid ring was refused: %v", err)
@@ -20,10 +27,10 @@ func (in *Input) Run(env *explorer.Env) {
 
 func (in *Input) runOn(env *explorer.Env, queue Queue) {
 	if len(in.Producer)+len(in.Consumer)+len(in.Bystander) == 0 {
-		RunSequence(env, queue, in.Capacity, in.Sequence)
+		RunSequence(env, queue, in.Capacity, in.fullSequence())
 		return
 	}
-	model := runSequence(env, queue, in.Capacity, in.Sequence)
+	model := runSequence(env, queue, in.Capacity, in.fullSequence())
 	pushed, popped := model.pushed, model.pushed-len(model.Items)
 	s := &session{env: env, queue: queue, ledger: &ledger{
 		env: env, capacity: in.Capacity, closing: model.Closed, closed: model.Closed,

@@ -13,6 +13,7 @@ import (
 	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/model/ring"
+	"github.com/lockstep/lockstep/properties/internal/seldom"
 )
 
 const (
@@ -55,10 +56,16 @@ func generate(t *rapid.T, params suite.Params) explorer.Input {
 	}
 	const scriptsOnly, sequenceOnly, both = 0, 1, 2
 	plan := rapid.SampledFrom([]int{scriptsOnly, scriptsOnly, both, sequenceOnly}).Draw(t, "plan")
+	if plan == sequenceOnly && seldom.Draw(t, "long run", 4) {
+		// Indices pass 2^8, and the sequence begins just before counts pass 2^16.
+		in.Capacity = 300
+		in.Laps = 1 << 16 / in.Capacity
+	}
 	if plan != scriptsOnly {
 		in.Sequence = DrawSequence(t, in.Capacity, drawSome(t, pushKinds), drawSome(t, popKinds))
 	}
 	if plan == sequenceOnly {
+		in.Misuse = seldom.Draw(t, "misuse", 2)
 		return in
 	}
 	pushes, pops := drawSome(t, pushKinds), drawSome(t, popKinds)

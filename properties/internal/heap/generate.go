@@ -5,8 +5,10 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/internal/suite"
 	model "github.com/lockstep/lockstep/model/heap"
+	"github.com/lockstep/lockstep/properties/internal/seldom"
 )
 
 // generator is a state machine over the model, so that requests can aim at
@@ -48,6 +50,22 @@ func generate(t *rapid.T, params suite.Params) *Input {
 	for range rounds {
 		t.Repeat(map[string]func(*rapid.T){"operation": g.step})
 	}
+	return in
+}
+
+// generateForRuntime adds what only the runtime's heap is asked.
+func generateForRuntime(t *rapid.T, params suite.Params) explorer.Input {
+	in := generate(t, params)
+	if !in.Concurrent && seldom.Draw(t, "long run", 5) {
+		// The operations begin about 2^32 bytes into the run.
+		const blocks = 1 << 16
+		in = in.scaled(blocks, 0)
+		in.Laps = 1<<32/(blocks*model.Alignment) - rapid.IntRange(0, 1).Draw(t, "laps short")
+	}
+	if seldom.Draw(t, "own memory", 2) {
+		in.Skew = rapid.SampledFrom([]int{1, 8, 32, 63}).Draw(t, "skew")
+	}
+	in.Misuse = seldom.Draw(t, "misuse", 4)
 	return in
 }
 

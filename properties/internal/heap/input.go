@@ -16,6 +16,7 @@ const (
 	maxWindow     = 1 << 16
 	maxSpins      = 1 << 10
 	maxOperations = 20_000
+	maxLaps       = 1 << 12
 )
 
 // Kind says what an operation does.
@@ -51,6 +52,12 @@ type Input struct {
 	Blocks int `json:"blocks"` // the heap's size, in units of 64 bytes
 	Window int `json:"window"`
 	Spins  int `json:"spins,omitempty"`
+	// Skew, if not 0, supplies the heap's memory, that many bytes into an allocation.
+	Skew int `json:"skew,omitempty"`
+	// Laps is how often all of the heap is first granted and released, as in a long run.
+	Laps int `json:"laps,omitempty"`
+	// Misuse first tries configurations that must be refused.
+	Misuse bool `json:"misuse,omitempty"`
 	// Concurrent gives each release and interrupt a thread of its own.
 	Concurrent bool `json:"concurrent,omitempty"`
 	// Probe asks for the live counts after every operation. Asking makes the
@@ -68,6 +75,10 @@ func (in *Input) Validate() error {
 		return fmt.Errorf("window is %d, need a power of two from 1 to %d", in.Window, maxWindow)
 	case in.Spins < 0 || in.Spins > maxSpins:
 		return fmt.Errorf("spins is %d, need 0 to %d", in.Spins, maxSpins)
+	case in.Skew < 0 || in.Skew >= model.Alignment:
+		return fmt.Errorf("skew is %d, need 0 to %d", in.Skew, model.Alignment-1)
+	case in.Laps < 0 || in.Laps > maxLaps:
+		return fmt.Errorf("laps is %d, need 0 to %d", in.Laps, maxLaps)
 	case len(in.Steps) > maxOperations:
 		return fmt.Errorf("%d operations, at most %d are allowed", len(in.Steps), maxOperations)
 	}

@@ -3,10 +3,12 @@ package heap
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/internal/suite"
 	model "github.com/lockstep/lockstep/model/heap"
+	"github.com/lockstep/lockstep/properties/internal/misuse"
 	"github.com/lockstep/lockstep/runtime/ringheap"
 	"github.com/lockstep/lockstep/runtime/seam"
 	"github.com/lockstep/lockstep/runtime/seam/sync"
@@ -55,7 +57,14 @@ func (in *Input) Run(env *explorer.Env) {
 }
 
 func (in *Input) run(env *explorer.Env, wrap func(*ringheap.Heap) allocator) {
-	heap, err := ringheap.New(ringheap.Config{Bytes: in.bytes(), Window: in.Window, Spins: in.Spins})
+	if in.Misuse {
+		tryMisuse(env)
+	}
+	config := ringheap.Config{Bytes: in.bytes(), Window: in.Window, Spins: in.Spins}
+	if in.Skew > 0 {
+		config.Memory = make([]byte, in.Skew+in.bytes()+model.Alignment)[in.Skew:]
+	}
+	heap, err := ringheap.New(config)
 	if err != nil {
 		env.Failf("bounds", "configuration", "a valid configuration is refused: %v", err)
 	}
@@ -64,11 +73,34 @@ func (in *Input) run(env *explorer.Env, wrap func(*ringheap.Heap) allocator) {
 		model: model.New(in.bytes(), in.Window), slowest: model.New(in.bytes(), in.Window),
 		ledger: &ledger{env: env, bytes: in.bytes(), inOrder: true}, twins: map[twin]int{},
 	}
+	for range in.Laps {
+		r.lap()
+	}
 	for _, step := range in.Steps {
 		r.apply(step)
 		r.compareCounts(in.Probe)
 	}
 	r.drain()
+}
+
+func tryMisuse(env *explorer.Env) {
+	misuse.Require(env, ringheap.New, ringheap.ErrConfig, []ringheap.Config{
+		{Bytes: 0, Window: 1}, {Bytes: -64, Window: 1}, {Bytes: 65, Window: 1}, {Bytes: 96, Window: 1},
+		{Bytes: 64, Window: 0}, {Bytes: 64, Window: 3}, {Bytes: 64, Window: math.MinInt},
+		{Bytes: 64, Window: 1, Spins: -1}, {Bytes: 64, Window: 1, Memory: make([]byte, 63)},
+	}...)
+}
+
+// lap takes all of the heap and gives it back untouched, so that gigabytes go by at little cost.
+func (r *runner) lap() {
+	block, err := r.heap.TryAllocate(r.input.bytes(), ringheap.NoTag)
+	r.compareErrors("a request for all of an empty heap", nil, err)
+	r.compareErrors("releasing all of the heap", nil, r.heap.Release(block.ID))
+	for _, each := range []*model.Heap{r.model, r.slowest} {
+		_, _ = each.Allocate(r.input.bytes(), 0) // an empty heap takes it
+		each.ReleaseAll()
+	}
+	r.env.Progress()
 }
 
 func (r *runner) apply(step Operation) {

@@ -6,8 +6,6 @@ package heap
 import (
 	"iter"
 
-	"pgregory.net/rapid"
-
 	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/internal/suite"
 )
@@ -39,7 +37,7 @@ var Suite = suite.Suite{
 		goalPinned, goalWaitsUnderPin, goalWaits, goalInterrupted, goalVouched, goalOverwritten, goalSecondRun,
 	},
 	Concurrent: true,
-	Generate:   func(t *rapid.T, params suite.Params) explorer.Input { return generate(t, params) },
+	Generate:   generateForRuntime,
 	New:        func() explorer.Input { return new(Input) },
 	Small:      small,
 	SmallScope: "every list of 3 operations from an alphabet of 6 that starts with a request, on heaps of 1-2 blocks and slots, with concurrent releases",

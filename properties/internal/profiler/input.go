@@ -57,6 +57,8 @@ type Input struct {
 	IdleMicroseconds int `json:"idle_microseconds"`
 	// Stream takes the records buffer by buffer, rather than all at the stop.
 	Stream bool `json:"stream,omitempty"`
+	// Misuse first tries configurations that must be refused.
+	Misuse bool `json:"misuse,omitempty"`
 	// CollectMicroseconds is how long a streaming collector holds each buffer.
 	CollectMicroseconds int         `json:"collect_microseconds,omitempty"`
 	Script              []Operation `json:"script"`

@@ -107,8 +107,15 @@ func judgeRun(env *explorer.Env, shards []*shardOracle, result profiler.Result, 
 	if stopError != nil {
 		env.Failf("quiet", "not reconciled", "every record arrived, but Stop returned: %v", stopError)
 	}
+	sent := 0
 	for _, o := range shards {
 		o.judgeShard()
+		sent += len(o.model.Delivered)
+	}
+	// For each buffer, a writer can wait to get it and to send it, and a drain thread to pass it on.
+	if result.WriterWaits > 2*sent || result.DrainWaits > sent {
+		env.Failf("model", "too many waits", "a run of %d buffers counts %d waits of writers and %d of drain threads",
+			sent, result.WriterWaits, result.DrainWaits)
 	}
 	if result.WriterWaits > 0 {
 		env.Reach(goalWriterWaits)
@@ -127,6 +134,16 @@ func (o *shardOracle) judgeShard() {
 	if o.env.Controlled() && prompt && !o.warned && o.model.LongestSilence > microseconds(o.in.IdleMicroseconds) {
 		o.env.Failf("model", "no warning", "shard %d's collector was idle for %v and gave no warning", o.index, o.model.LongestSilence)
 	}
+}
+
+// keptRecords is a run's result, which belongs to the caller, and a copy of it.
+type keptRecords struct{ given, copied []profiler.Record }
+
+func (k *keptRecords) replace(env *explorer.Env, next []profiler.Record) {
+	if !slices.Equal(k.given, k.copied) {
+		env.Failf("no-lost-buffer", "two owners", "a later run overwrote the records that Stop had returned")
+	}
+	k.given, k.copied = next, slices.Clone(next)
 }
 
 // explainRecords tells a lost record from a repeated one, and both from a wrong order.

@@ -49,6 +49,13 @@ func TestEachOracleFails(t *testing.T) {
 			o.hold = func(time.Duration) { buffer[0] = o.record(2) }
 			o.collect(buffer)
 		}},
+		{"no-lost-buffer: two owners", func(o *shardOracle) {
+			var kept keptRecords
+			records := []profiler.Record{o.record(1)}
+			kept.replace(o.env, records)
+			kept.replace(o.env, append(records[:0], o.record(2)))
+		}},
+		{"model: too many waits", func(o *shardOracle) { judgeRun(o.env, nil, profiler.Result{DrainWaits: 1}, nil) }},
 		{"model: early warning", func(o *shardOracle) { o.warn() }},
 		{"model: warned twice", func(o *shardOracle) { seam.Sleep(time.Second); o.warn(); o.warn() }},
 		{"model: no warning", func(o *shardOracle) { o.model.Pause(time.Second); deliver(o, nil, first, second) }},

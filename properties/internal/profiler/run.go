@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/properties/internal/misuse"
 	"github.com/lockstep/lockstep/runtime/profiler"
 	"github.com/lockstep/lockstep/runtime/seam"
 	"github.com/lockstep/lockstep/runtime/seam/sync"
@@ -18,11 +19,18 @@ type session struct {
 	profiler *profiler.Profiler
 	writers  []*profiler.Writer
 	shards   []*shardOracle // of the current run
+	previous keptRecords
 }
 
 // Run implements [explorer.Input].
 func (in *Input) Run(env *explorer.Env) {
 	s := &session{env: env, in: in}
+	if in.Misuse {
+		misuse.Require(env, profiler.New, nil, []profiler.Config{
+			{Shards: -1}, {Shards: 1<<10 + 1}, {BufferRecords: -1}, {BufferRecords: 1<<20 + 1}, {Buffers: -1}, {Buffers: 1<<16 + 1, DeviceQueue: 1},
+			{DeviceQueue: -1}, {DeviceQueue: 1<<16 + 1}, {HostRing: -1}, {HostRing: 1<<16 + 1}, {IdleWarning: -1},
+		}...)
+	}
 	s.open()
 	for number, script := range in.runs() {
 		if number > 0 {
@@ -79,6 +87,7 @@ func (s *session) run(number int, script []Operation) {
 	s.env.Notef("stops the profiler")
 	result, err := s.profiler.Stop()
 	judgeRun(s.env, s.shards, result, err)
+	s.previous.replace(s.env, result.Records)
 	_, err = s.profiler.Stop()
 	expect(s.env, "a second Stop", err, profiler.ErrNotRunning)
 	expect(s.env, "Append after Stop", s.writers[0].Append(profiler.Record{}), profiler.ErrNotRunning)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/internal/suite"
+	"github.com/lockstep/lockstep/properties/internal/seldom"
 )
 
 const (
@@ -60,6 +61,7 @@ func generate(t *rapid.T, params suite.Params) explorer.Input {
 	for index := range in.Script {
 		in.Script[index] = drawOperation(t, in, kinds)
 	}
+	in.Misuse = seldom.Draw(t, "misuse", 4)
 	return in
 }
 

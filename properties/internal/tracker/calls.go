@@ -24,6 +24,8 @@ func calls(tracker *model.Tracker, step Operation) iter.Seq[call] {
 			placements(tracker, step, yield)
 		case Report:
 			reports(tracker, step, yield)
+		case Cycle:
+			cycles(tracker, step, yield)
 		default:
 			yield(call{step.Kind, step.Index, uint64(step.Token), step.Fin})
 		}
@@ -56,6 +58,18 @@ func reports(tracker *model.Tracker, step Operation, yield func(call) bool) {
 			token = core.Pending
 		}
 		if !yield(call{Status, bit, token, step.Fin}) {
+			return
+		}
+	}
+}
+
+func cycles(tracker *model.Tracker, step Operation, yield func(call) bool) {
+	core, err := tracker.Core(step.Index)
+	if err != nil {
+		return
+	}
+	for range 1 + step.Repeats {
+		if !yield(call{kind: Dispatch, index: step.Index}) || !yield(call{Status, step.Index, core.Issued, true}) {
 			return
 		}
 	}

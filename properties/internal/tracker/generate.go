@@ -2,11 +2,14 @@ package tracker
 
 import (
 	"math"
+	"slices"
 
 	"pgregory.net/rapid"
 
+	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/internal/suite"
 	model "github.com/lockstep/lockstep/model/tracker"
+	"github.com/lockstep/lockstep/properties/internal/seldom"
 )
 
 // generator is a state machine over the model, so that indices can aim at the
@@ -44,6 +47,19 @@ func generate(t *rapid.T, params suite.Params, limits model.Limits) *Input {
 		t.Repeat(map[string]func(*rapid.T){"operation": g.step})
 	}
 	return g.input
+}
+
+// generateForRuntime adds a long run on one core, which would take a subject too long.
+func generateForRuntime(t *rapid.T, params suite.Params) explorer.Input {
+	in := generate(t, params, runtimeLimits)
+	if seldom.Draw(t, "long run", 5) {
+		repeats := 1 << 8
+		if seldom.Draw(t, "very long", 2) {
+			repeats = 1 << 16
+		}
+		in.Steps = slices.Insert(in.Steps, 0, Operation{Kind: Cycle, Repeats: repeats})
+	}
+	return in
 }
 
 // drawAssignment draws the counts that the parameters leave open. About one in five is bad.

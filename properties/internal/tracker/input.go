@@ -14,7 +14,7 @@ import (
 // have none: bad ones are there to be refused.
 const (
 	maxOperations = 20_000
-	maxRepeats    = 1 << 12
+	maxRepeats    = 1 << 17
 )
 
 // Kind says what an operation does.
@@ -30,9 +30,10 @@ const (
 	CoreID   Kind = "core_id"  // ask for the id of the core at bit Index
 	Classify Kind = "classify" // ask for the class of local cluster Index for Shape
 	Assign   Kind = "assign"   // assign the tracker again
+	Cycle    Kind = "cycle"    // dispatch to the core at bit Index, and see that finish
 )
 
-var kinds = []Kind{Place, Report, Dispatch, Status, CoreID, Classify, Assign}
+var kinds = []Kind{Place, Report, Dispatch, Status, CoreID, Classify, Assign, Cycle}
 
 // Shape names the cores that a block needs.
 type Shape string
@@ -79,7 +80,7 @@ type Operation struct {
 	Pending    bool        `json:"pending,omitempty"`
 	Fin        bool        `json:"fin,omitempty"` // a FIN rather than an ACK
 	Token      uint32      `json:"token,omitempty"`
-	Repeats    int         `json:"repeats,omitempty"` // place or report that many more times
+	Repeats    int         `json:"repeats,omitempty"` // place, report or cycle that many more times
 	Assignment *Assignment `json:"assignment,omitempty"`
 }
 

@@ -5,8 +5,6 @@ package tracker
 import (
 	"iter"
 
-	"pgregory.net/rapid"
-
 	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/internal/suite"
 )
@@ -38,11 +36,9 @@ var contractGoals = []string{
 
 // Suite is the tracker suite.
 var Suite = suite.Suite{
-	Name:  "tracker",
-	Goals: append([]string{goalHighBit, goalStraddle}, contractGoals...),
-	Generate: func(t *rapid.T, params suite.Params) explorer.Input {
-		return generate(t, params, runtimeLimits)
-	},
+	Name:       "tracker",
+	Goals:      append([]string{goalHighBit, goalStraddle}, contractGoals...),
+	Generate:   generateForRuntime,
 	New:        func() explorer.Input { return new(Input) },
 	Small:      small,
 	SmallScope: "both assignment paths for every cluster count up to one past capacity on 1-2 schedulers, and every list of 4 steps on one core",

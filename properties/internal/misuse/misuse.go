@@ -1,0 +1,17 @@
+// Package misuse checks that constructors refuse settings out of range.
+package misuse
+
+import (
+	"errors"
+
+	"github.com/lockstep/lockstep/internal/explorer"
+)
+
+// Require fails unless build refuses each of the settings, with want if that is not nil.
+func Require[Settings, Built any](env *explorer.Env, build func(Settings) (Built, error), want error, settings ...Settings) {
+	for _, bad := range settings {
+		if _, err := build(bad); err == nil || want != nil && !errors.Is(err, want) {
+			env.Failf("bounds", "not refused", "the settings %+v are out of range, but give the error %v", bad, err)
+		}
+	}
+}
