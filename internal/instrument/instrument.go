@@ -126,7 +126,12 @@ func (b *Builder) Build(ctx context.Context, path string, wanted func(test strin
 		if err != nil {
 			return nil, err
 		}
-		modules[module.Path], binary.Tests = module, append(binary.Tests, result.Tests...)
+		modules[module.Path] = module
+		for _, test := range result.Tests {
+			if wanted(test) && !slices.Contains(binary.Tests, test) { // the external tests may use a name again
+				binary.Tests = append(binary.Tests, test)
+			}
+		}
 		folder := module.folder + strings.TrimPrefix(source.Dir, module.original)
 		for i, file := range source.sourceFiles() {
 			overlay[filepath.Join(folder, file)] = result.Sources[i]
@@ -135,7 +140,7 @@ func (b *Builder) Build(ctx context.Context, path string, wanted func(test strin
 			overlay[filepath.Join(folder, "lockstep_generated_main_test.go")] = fmt.Sprintf(testMain, tested.Name, b.standIns.Main)
 		}
 	}
-	if binary.Tests = slices.DeleteFunc(binary.Tests, func(test string) bool { return !wanted(test) }); len(binary.Tests) == 0 {
+	if len(binary.Tests) == 0 {
 		return binary, nil
 	}
 	return binary, b.compile(ctx, binary, b.addModuleFiles(overlay, modules), overlay)

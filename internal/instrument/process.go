@@ -59,11 +59,11 @@ func (b *Binary) Explore(ctx context.Context, test, subtests string, seed uint64
 	if err != nil || report.Verdict != explorer.Violated {
 		return report, err
 	}
-	found, _, err := LoadCase(caseFile)
+	found, input, err := LoadCase(caseFile)
 	if err != nil {
 		return report, err
 	}
-	replayed, err := b.Replay(context.WithoutCancel(ctx), report.Input, caseFile)
+	replayed, err := b.Replay(context.WithoutCancel(ctx), *input, caseFile)
 	if replayed.Verdict == explorer.Violated {
 		report.Case, report.Detail = found, replayed.Detail
 	} else {

@@ -1,7 +1,9 @@
 package standin
 
 import (
+	"fmt"
 	"reflect"
+	"strings"
 	"sync"
 )
 
@@ -27,6 +29,18 @@ func Query[F any](name string, f F) F {
 	return replace(f, func(arguments []reflect.Value) []reflect.Value {
 		Foreign("calls " + name)
 		return call(f, arguments)
+	})
+}
+
+// Fatal wraps a method of log.Logger that would end the process.
+func Fatal[F any](name string, f F) F {
+	return replace(f, func(arguments []reflect.Value) []reflect.Value {
+		values := arguments[len(arguments)-1].Interface().([]any)
+		if strings.HasSuffix(name, "Fatalf") {
+			values = []any{fmt.Sprintf(arguments[len(arguments)-2].String(), values...)}
+		}
+		Exit(1, fmt.Sprint(values...))
+		return nil
 	})
 }
 

@@ -9,6 +9,7 @@
 package standin
 
 import (
+	"fmt"
 	"reflect"
 	"unsafe"
 
@@ -126,6 +127,15 @@ func AllowLongWaits() { current.env.AllowLongWaits() }
 func Exit(code int, lastWords string) {
 	Self()
 	current.Exit(code, lastWords)
+}
+
+// Recovered passes on what recover returned, unless Go would have made it a
+// fatal error. A pool that recovers from its tasks' panics must not hide that.
+func Recovered(cause any) any {
+	if cause == "sync: unlock of unlocked mutex" {
+		Exit(2, fmt.Sprint("fatal error: ", cause))
+	}
+	return cause
 }
 
 // Zero clears a package variable before its package is initialized again.

@@ -10,16 +10,22 @@ import (
 
 var epoch = time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC).Local()
 
-// readingsPerSpin readings of the clock count as one turn of a spin loop, so
-// that a loop which only watches the clock lets it move.
-const readingsPerSpin = 16
+const (
+	// readingsPerSpin readings of the clock count as one turn of a spin loop, so
+	// that a loop which only watches the clock lets it move.
+	readingsPerSpin = 16
+	// readingsPerChange count as a change, since such a loop is no livelock.
+	readingsPerChange = 64 * readingsPerSpin
+)
 
 // Now reads the virtual clock. Each reading adds a nanosecond, since correct
 // programs count on time having passed between two.
 func Now() time.Time {
 	thread := Self()
-	readings := countReading()
-	if readings%readingsPerSpin == 0 {
+	switch readings := countReading(); {
+	case readings%readingsPerChange == 0:
+		thread.Await(hook.Wait{Kind: hook.Receive, Timeout: hook.Forever, Describe: func() string { return "reads the clock" }})
+	case readings%readingsPerSpin == 0:
 		thread.Step(hook.Yield, nil, 0)
 	}
 	return currentBubble().timeAt(thread.Now())

@@ -153,6 +153,8 @@ func (p *program) replay() testjob.Outcome {
 	outcome, replay := testjob.Outcome{Verdict: explorer.Held, Schedules: 1}, &explorer.Replay{Schedule: saved.Schedule}
 	result := p.runner.TraceInput(p, replay)
 	switch divergence := replay.Divergence(); {
+	case result.Verdict == explorer.Violated && result.Hurried && !result.Violation.SameBug(saved.Violation):
+		return inconclusive(outcome, "the case no longer fits the code; it fails in another way, perhaps only because the clock sped up")
 	case result.Verdict == explorer.Violated:
 		saved.Failure = *search.FailureOf(p, &result)
 		if result.Violation.Cause == "blocked for good" {

@@ -52,8 +52,8 @@ type program struct {
 
 // A process is the state that the shrinker's copies of a program share.
 type process struct {
-	test        func(*T)
-	main        func(*M)
+	tests       []func(*T)
+	main        func(*M) // or nil
 	subtests    []*regexp.Regexp
 	flags       []*flag.Flag
 	environment []string
@@ -64,18 +64,18 @@ type process struct {
 }
 
 func newProgram(input testjob.Input) (*program, error) {
-	p := &program{input, &process{main: func(m *M) { m.Run() }, environment: os.Environ()}}
+	p := &program{input, &process{environment: os.Environ()}}
 	for _, registered := range packages {
 		for _, test := range registered.Tests {
 			if test.Name == input.Test {
-				p.test = test.F
+				p.tests = append(p.tests, test.F)
 			}
 		}
 		if registered.Main != nil {
 			p.main = registered.Main
 		}
 	}
-	if p.test == nil {
+	if len(p.tests) == 0 {
 		return nil, fmt.Errorf("%s has no test %s", input.Package, input.Test)
 	}
 	flag.VisitAll(func(each *flag.Flag) {
@@ -103,7 +103,7 @@ func (p *program) Configure(config *explorer.Config) {
 // Run implements explorer.Input.
 func (p *program) Run(env *explorer.Env) {
 	p.overdue.Reset(job.ScheduleLimit())
-	m := &M{Env: env, Name: p.Test, Test: p.test, Subtests: p.subtests}
+	m := &M{Env: env, Name: p.Test, Tests: p.tests, Subtests: p.subtests}
 	p.last = m
 	standin.Begin(env, standin.Settings{
 		BufferedTimers: job.BufferedTimers, GiveUp: env.GiveUp, Abandon: abandon, Exit: m.Exit,
@@ -114,7 +114,11 @@ func (p *program) Run(env *explorer.Env) {
 		registered.Initialize()
 	}
 	standin.InDependency(false)
-	p.main(m)
+	if p.main != nil {
+		testing.RunMain(m, p.main)
+	} else {
+		m.Run()
+	}
 }
 
 // resetProcess undoes what earlier runs did to the state that tests most often

@@ -92,7 +92,7 @@ func (p *program) strayReason() string {
 
 // place says where the test is declared.
 func (p *program) place() string {
-	function := runtime.FuncForPC(reflect.ValueOf(p.test).Pointer())
+	function := runtime.FuncForPC(reflect.ValueOf(p.tests[0]).Pointer())
 	file, line := function.FileLine(function.Entry())
 	return "the test at " + explorer.Frame{File: file, Line: line}.String()
 }

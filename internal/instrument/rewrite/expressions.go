@@ -40,17 +40,35 @@ func (f *file) selector(selector *ast.SelectorExpr) (string, bool) {
 		}
 	}
 	selection := f.Info.Selections[selector]
-	if selection == nil || selection.Kind() != types.MethodVal {
+	if selection == nil || selection.Kind() == types.FieldVal {
 		return "", false
 	}
 	method := selection.Obj().(*types.Func).FullName()
-	if slices.Contains(reflectedMethods, method) && types.TypeString(types.Unalias(selection.Recv()), nil) == "reflect.Value" {
-		return f.call("Reflected", f.text(selector.X)) + "." + selector.Sel.Name, true
+	if slices.Contains(reflectedMethods, method) && selection.Kind() == types.MethodVal {
+		return f.call("Reflected", f.receiver(selector.X, selection)) + "." + selector.Sel.Name, true
 	}
-	if outsideMethods.MatchString(method) {
-		return f.call("Outside", strconv.Quote(method), f.inside(selector)), true
+	if wrapper := methodWrapperFor(method); wrapper != "" {
+		return f.call(wrapper, strconv.Quote(method), f.inside(selector)), true
 	}
 	return "", false
+}
+
+// receiver spells out the embedded fields and the pointer through which a method reaches its value.
+func (f *file) receiver(operand ast.Expr, selection *types.Selection) string {
+	text, of, path := f.text(operand), selection.Recv(), selection.Index()
+	for _, index := range path[:len(path)-1] {
+		if pointer, ok := of.Underlying().(*types.Pointer); ok {
+			of = pointer.Elem()
+		}
+		field := of.Underlying().(*types.Struct).Field(index)
+		if of = field.Type(); field.Exported() { // the next is promoted through one that is not
+			text += "." + field.Name()
+		}
+	}
+	if _, ok := of.Underlying().(*types.Pointer); ok {
+		return "*" + text
+	}
+	return text
 }
 
 // foreignName rewrites a reference to another package's object, and reports
@@ -75,7 +93,13 @@ func (f *file) foreignName(object types.Object, qualifier string) (replacement s
 
 func (f *file) builtin(call *ast.CallExpr) (string, bool) {
 	name, ok := ast.Unparen(call.Fun).(*ast.Ident)
-	if !ok || len(call.Args) == 0 || !f.Info.Types[call.Fun].IsBuiltin() {
+	if !ok || !f.Info.Types[call.Fun].IsBuiltin() {
+		return "", false
+	}
+	if name.Name == "recover" {
+		return f.call("Recovered", f.inside(call)), true
+	}
+	if len(call.Args) == 0 {
 		return "", false
 	}
 	if _, isChannel := f.core(call.Args[0]).(*types.Chan); !isChannel {
@@ -138,7 +162,7 @@ func hasPointers(of types.Type) bool {
 	if of == nil {
 		return false
 	}
-	switch underlying := of.Underlying().(type) {
+	switch underlying := coreOf(of).(type) {
 	case *types.Basic:
 		return underlying.Kind() == types.UnsafePointer
 	case *types.Array:

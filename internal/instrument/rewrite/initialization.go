@@ -72,6 +72,41 @@ func (p *Package) isAssertion(initializer *types.Initializer) bool {
 	return !calls
 }
 
+// isStatic reports whether an initializer has no effects and reads no variable.
+// The compiler sets such a variable before any code runs, and programs rely on
+// that where an interface hides a dependency, as when fmt calls a String method.
+func (p *Package) isStatic(initializer *types.Initializer) bool {
+	static := true
+	ast.Inspect(initializer.Rhs, func(node ast.Node) bool {
+		switch node := node.(type) {
+		case *ast.FuncLit:
+			return false
+		case *ast.UnaryExpr:
+			if _, named := node.X.(*ast.Ident); named && node.Op == token.AND {
+				return false
+			}
+		case *ast.CallExpr:
+			function := p.Info.Types[node.Fun]
+			static = static && (function.IsType() || function.IsBuiltin() || p.isErrorsNew(node.Fun))
+		case *ast.Ident:
+			variable, ok := p.Info.Uses[node].(*types.Var)
+			static = static && (!ok || variable.IsField())
+		}
+		return static
+	})
+	return static
+}
+
+// isErrorsNew knows the commonest call that the compiler evaluates by inlining it.
+func (p *Package) isErrorsNew(function ast.Expr) bool {
+	selector, ok := function.(*ast.SelectorExpr)
+	if !ok {
+		return false
+	}
+	called, ok := p.Info.Uses[selector.Sel].(*types.Func)
+	return ok && called.FullName() == "errors.New"
+}
+
 func (f *file) noteFunction(function *ast.FuncDecl, plan *initialization) {
 	switch object := f.Info.Defs[function.Name]; {
 	case function.Recv != nil:
@@ -144,10 +179,14 @@ func (f *file) setByLinker(declaration *ast.GenDecl, spec *ast.ValueSpec, name s
 
 // registration is the package's only real init function.
 func (plan *initialization) registration(f *file) string {
-	var initializers, tests []string
+	var static, dynamic, tests []string
 	for i, initializer := range plan.Info.InitOrder {
-		if !plan.isAssertion(initializer) {
-			initializers = append(initializers, plan.generatedName("var", i))
+		switch name := plan.generatedName("var", i); {
+		case plan.isAssertion(initializer):
+		case plan.isStatic(initializer):
+			static = append(static, name)
+		default:
+			dynamic = append(dynamic, name)
 		}
 	}
 	for _, test := range plan.tests {
@@ -158,7 +197,7 @@ func (plan *initialization) registration(f *file) string {
 		extra = ", Main: " + explorer.RenamedPrefix + "TestMain"
 	}
 	return fmt.Sprintf("func init() { %s %s.Register(%[2]s.Package{Dependency: %t, Initialize: func() { %s }, Tests: []%[2]s.Test{%[5]s}%s}) }\n",
-		calls(plan.functions), testmain, plan.Dependency, calls(slices.Concat(plan.clearers, initializers, plan.functions)),
+		calls(plan.functions), testmain, plan.Dependency, calls(slices.Concat(plan.clearers, static, dynamic, plan.functions)),
 		strings.Join(tests, ", "), extra)
 }
 

@@ -1,6 +1,9 @@
 package rewrite
 
-import "regexp"
+import (
+	"regexp"
+	"strings"
+)
 
 // The standard library is not rewritten. These tables say which parts of it do
 // I/O, wait on real locks or clocks, or start goroutines.
@@ -58,6 +61,16 @@ func wrapperFor(path, name string) string {
 		if each.only != nil && each.only.MatchString(name) || each.except != nil && !each.except.MatchString(name) {
 			return each.wrapper
 		}
+	}
+	return ""
+}
+
+func methodWrapperFor(fullName string) string {
+	switch {
+	case outsideMethods.MatchString(fullName):
+		return "Outside"
+	case strings.HasPrefix(fullName, "(*log.Logger).Fatal"):
+		return "Fatal"
 	}
 	return ""
 }

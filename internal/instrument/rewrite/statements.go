@@ -48,6 +48,10 @@ func (f *file) operands(expression ast.Expr, found []ast.Expr) []ast.Expr {
 	switch expression := expression.(type) {
 	case *ast.ParenExpr:
 		return f.operands(expression.X, found)
+	case *ast.UnaryExpr:
+		if expression.Op != token.AND && expression.Op != token.ARROW {
+			return f.operands(expression.X, found)
+		}
 	case *ast.BinaryExpr:
 		if operator := expression.Op; operator != token.LAND && operator != token.LOR {
 			return f.operands(expression.Y, f.operands(expression.X, found))
@@ -102,7 +106,7 @@ func (f *file) selectStatement(statement *ast.SelectStmt) string {
 		if i+1 < len(statement.Body.List) {
 			end = statement.Body.List[i+1].Pos()
 		}
-		clauses.WriteString(f.mark(clause.Colon+1) + f.splice(clause.Colon+1, end, clause, f.replace) + "\n")
+		clauses.WriteString(f.mark(clause.Colon+1) + f.splice(clause.Colon+1, end, clause, f.replace) + "\n;") // a label needs a statement
 	}
 	if !hasDefault {
 		clauses.WriteString("default: for {}") // unreachable, but keeps a terminating statement one

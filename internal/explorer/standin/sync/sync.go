@@ -24,33 +24,6 @@ type (
 // NewCond is sync.NewCond.
 func NewCond(l sync.Locker) *Cond { return sync.NewCond(l) }
 
-// WaitGroup is sync.WaitGroup.
-type WaitGroup struct{ group sync.WaitGroup }
-
-// Add is sync.WaitGroup.Add.
-func (g *WaitGroup) Add(delta int) { g.group.Add(delta) }
-
-// Done is sync.WaitGroup.Done.
-func (g *WaitGroup) Done() { g.group.Done() }
-
-// Wait is sync.WaitGroup.Wait.
-func (g *WaitGroup) Wait() { g.group.Wait() }
-
-// Go is sync.WaitGroup.Go.
-func (g *WaitGroup) Go(f func()) {
-	g.Add(1)
-	standin.Go("", func() {
-		defer func() {
-			// A panic must end the run before Wait can return.
-			if cause := recover(); cause != nil {
-				panic(cause)
-			}
-			g.Done()
-		}()
-		f()
-	})
-}
-
 // OnceFunc is sync.OnceFunc.
 func OnceFunc(f func()) func() {
 	once := OnceValue(func() bool { f(); return true })

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"unicode"
 
 	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/internal/explorer/standin"
@@ -19,15 +20,17 @@ import (
 type M struct {
 	Env  *explorer.Env
 	Name string
-	Test func(*T)
+	// Tests has two if the package and its external tests both declare the name.
+	Tests []func(*T)
 	// Subtests has a pattern for each level of subtests to run.
 	Subtests []*regexp.Regexp
 
 	// Ran says that the test has ended, and Skipped that it did so by Skip.
 	Ran, Skipped bool
 
-	threads  int
-	parallel bool
+	threads         int
+	begun, parallel bool
+	exited          event
 }
 
 // Sequential reports whether a run with so many threads, besides the first, had
@@ -39,16 +42,33 @@ func (m *M) countThread() { m.threads++ }
 
 // Run runs the test. It returns only if that passes.
 func (m *M) Run() int {
-	t := &T{m: m, name: m.Name}
-	t.start(m.Test)
-	m.Ran, m.Skipped = true, t.Skipped()
+	set(&m.begun)
+	skipped := true
+	for _, test := range m.Tests {
+		t := &T{m: m, name: m.Name}
+		t.start(test)
+		skipped = skipped && t.Skipped()
+	}
+	m.Ran, m.Skipped = true, skipped
 	return 0
+}
+
+// RunMain runs a TestMain. It gets a thread of its own, so that os.Exit can end
+// the run without its deferred calls.
+func RunMain(m *M, main func(*M)) {
+	m.countThread()
+	standin.Self().Spawn("TestMain", func() {
+		main(m)
+		m.exited.fire()
+	})
+	m.exited.await("TestMain")
 }
 
 // Exit ends the run, as os.Exit would the process. Only TestMain may do so without failing.
 func (m *M) Exit(code int, lastWords string) {
-	if code == 0 && (standin.Peek(&m.Ran) || standin.Peek(&m.threads) == 0) {
-		runtime.Goexit()
+	if code == 0 && (standin.Peek(&m.Ran) || !standin.Peek(&m.begun)) {
+		m.exited.fire()
+		new(event).await("the end of the process")
 	}
 	(&T{m: m, name: m.Name}).fail("exits with status " + strconv.Itoa(code) + " " + lastWords)
 }
@@ -127,7 +147,7 @@ func (t *T) cleanUp() {
 
 // Run is testing.T.Run.
 func (t *T) Run(name string, f func(*T)) bool {
-	name = strings.ReplaceAll(name, " ", "_")
+	name = printableName(name)
 	if t.depth < len(t.m.Subtests) && !t.m.Subtests[t.depth].MatchString(name) {
 		return true
 	}
@@ -135,6 +155,22 @@ func (t *T) Run(name string, f func(*T)) bool {
 	push(&t.subtests, subtest)
 	subtest.start(f)
 	return true
+}
+
+// printableName spells a subtest's name as go test does.
+func printableName(name string) string {
+	var spelled strings.Builder
+	for _, r := range name {
+		switch {
+		case unicode.IsSpace(r):
+			spelled.WriteByte('_')
+		case strconv.IsPrint(r):
+			spelled.WriteRune(r)
+		default:
+			spelled.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return spelled.String()
 }
 
 // RunAs runs f as a part of t that has its own thread, context and cleanups.

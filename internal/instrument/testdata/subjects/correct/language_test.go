@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 )
 
 type (
@@ -218,4 +219,31 @@ func TestCrowds(t *testing.T) {
 	}
 	group.Wait()
 	equal(t, total.count, goroutines)
+}
+
+func label[K ~string](m map[K]int) { m["label"] = 1 }
+
+func TestUntypedOperandsKeepTheirTypes(t *testing.T) {
+	m, shift := map[string]int{}, 40
+	label(m)
+	equal(t, m["label"], 1)
+	r := recorder{"", make(chan any)}
+	go r.send(-(1 << shift), !(shift < 40), nil)
+	equal(t, <-r.out, any([]any{"", int64(-1 << 40), truth(true), nil}))
+}
+
+func TestALabelMayEndASelect(t *testing.T) {
+	select {
+	case <-time.After(0):
+		goto end
+	end:
+	}
+}
+
+func TestReflectedReceivers(t *testing.T) {
+	c := make(chan int, 1)
+	c <- 1
+	value := reflect.ValueOf(c)
+	type inner struct{ *reflect.Value }
+	equal(t, []int{(&value).Len(), struct{ inner }{inner{&value}}.Len()}, []int{1, 1})
 }

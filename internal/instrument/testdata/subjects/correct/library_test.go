@@ -243,3 +243,10 @@ func TestStacksShowTheProgramsGoroutines(t *testing.T) {
 	stacks := string(dump[:runtime.Stack(dump, true)])
 	equal(t, strings.Contains(stacks, "correct.lingering(") && !strings.Contains(stacks, "lockstep.invalid/"), true)
 }
+
+func TestAWaitGroupMayBeOverwritten(t *testing.T) {
+	group := new(sync.WaitGroup)
+	group.Add(1)
+	*group = sync.WaitGroup{}
+	group.Wait()
+}

@@ -2,6 +2,7 @@ package correct
 
 import (
 	"expvar"
+	"fmt"
 	"os"
 	"reflect"
 	"strings"
@@ -15,6 +16,7 @@ var published = expvar.NewString("published")
 
 func TestMain(m *testing.M) {
 	note("main")
+	defer panic("os.Exit ran a deferred call")
 	os.Exit(m.Run())
 }
 
@@ -51,6 +53,17 @@ func TestEachRunBeginsAfresh(t *testing.T) {
 	first++
 }
 
+type colour int
+
+func (c colour) String() string { return colours[c] }
+
+var (
+	favourite = fmt.Sprint(colour(1))
+	colours   = [...]string{"red", "green"}
+)
+
+func TestConstantDataComesFirst(t *testing.T) { equal(t, favourite, "green") }
+
 func TestLoopVariablesKeepTheirVersion(t *testing.T) {
 	equal(t, old.Variables(), 3)
 	seen := map[*int]bool{}
@@ -85,6 +98,10 @@ func TestSubtests(t *testing.T) {
 		})
 	})
 	equal(t, events, []string{"TestSubtests/group/one_of_two#02", "parallel", "parallel", "context: context canceled", "first cleanup"})
+}
+
+func TestSubtestNames(t *testing.T) {
+	t.Run("a\tb\x00", func(t *testing.T) { equal(t, t.Name(), `TestSubtestNames/a_b\x00`) })
 }
 
 func TestGoroutinesMayOutliveTheTest(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"log"
 	"math/rand"
 	"os"
+	"os/exec"
 	"runtime/pprof"
 	"sync"
 	"sync/atomic"
@@ -120,6 +121,44 @@ func TestLeakInABubble(t *testing.T) {
 
 func TestExit(t *testing.T) {
 	log.Fatal("last words") // want violated: last words
+}
+
+func TestALoggersExit(t *testing.T) {
+	log.New(io.Discard, "", 0).Fatalf("%d words", 2) // want violated: 2 words
+}
+
+func TestAWaitGroupReusedTooSoon(t *testing.T) {
+	var group sync.WaitGroup
+	group.Add(1)
+	go func() {
+		group.Done()
+		group.Go(func() {})
+	}()
+	group.Wait() // want violated: reused before previous Wait has returned
+}
+
+func TestNoRecoveryFromAFatalError(t *testing.T) {
+	defer func() { _ = recover() }() // want violated: unlock of unlocked mutex
+	new(sync.Mutex).Unlock()
+}
+
+func TestDeclaredTwice(t *testing.T) {
+	t.Error("the first ran") // want violated: the first ran
+}
+
+// The clock first speeds up, and the test times out. The failure to report is the one at a real clock's pace.
+func TestAFailureAfterLongWork(t *testing.T) {
+	var count atomic.Int32
+	began := time.Now()
+	for range 200_000 {
+		count.Add(1)
+	}
+	require(t, time.Since(began) < 100*time.Millisecond)
+	t.Error("in good time") // want violated: in good time
+}
+
+func TestMethodExpression(t *testing.T) {
+	_ = (*exec.Cmd).Run(new(exec.Cmd)) // want inconclusive: Cmd).Run
 }
 
 func TestFile(t *testing.T) {

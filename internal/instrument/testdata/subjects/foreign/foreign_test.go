@@ -30,6 +30,16 @@ func TestLivelock(t *testing.T) {
 	}
 }
 
+func TestWatchingTheClockIsNoLivelock(t *testing.T) {
+	began := time.Now()
+	for time.Since(began) < 300*time.Millisecond {
+		runtime.Gosched()
+	}
+	if time.Since(began) > 400*time.Millisecond {
+		t.Fatal("overslept")
+	}
+}
+
 func TestEndlessWork(t *testing.T) {
 	var count atomic.Int64
 	for {

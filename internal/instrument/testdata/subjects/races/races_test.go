@@ -2,6 +2,7 @@
 package races
 
 import (
+	"sync"
 	"testing"
 	"time"
 )
@@ -24,4 +25,11 @@ func TestARoomyChannelIsNoLock(t *testing.T) {
 	}
 	<-done
 	<-done
+}
+
+func TestAddMustComeBeforeWait(t *testing.T) {
+	var group sync.WaitGroup
+	go group.Go(func() { time.Sleep(time.Hour) })
+	time.Sleep(time.Second)
+	group.Wait() // want violated: data race
 }

@@ -1,0 +1,5 @@
+package faulty_test
+
+import "testing"
+
+func TestDeclaredTwice(*testing.T) {}
