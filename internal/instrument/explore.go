@@ -56,7 +56,7 @@ func (s *Search) Explore(ctx context.Context, builder *Builder) error {
 	return s.share(ctx, tasks)
 }
 
-// share gives each test an equal part of what is left, on every processor.
+// share explores the tests on every processor.
 func (s *Search) share(ctx context.Context, tasks []task) error {
 	var (
 		mutex   sync.Mutex
@@ -65,21 +65,23 @@ func (s *Search) share(ctx context.Context, tasks []task) error {
 	)
 	_, subtests := testjob.CutPattern(s.Run)
 	workers := min(runtime.GOMAXPROCS(0), len(tasks))
-	left := s.Budget // of each worker, on average
+	funds := newAllowance(s.Budget, workers)
 	work := func() {
 		mutex.Lock()
 		defer mutex.Unlock()
 		for len(tasks) > 0 && failure == nil {
 			next := tasks[0]
-			budget := min(left/time.Duration(len(tasks))*time.Duration(workers), s.Budget)
-			tasks, left = tasks[1:], left-budget/time.Duration(workers)
+			job := testjob.Job{Input: next.binary.input(next.test, subtests), Seed: s.Seed, Limits: s.Limits}
+			job.Budget, job.ScheduleLimit = funds.draw(len(tasks))
+			tasks = tasks[1:]
 			s.Progress("exploring " + next.test)
 			mutex.Unlock()
 			began := time.Now()
-			report, err := next.explore(ctx, subtests, s.Seed, testjob.Limits{Budget: budget, Schedules: s.Schedules})
+			report, err := next.binary.explore(ctx, job)
 			mutex.Lock()
-			// A test that overruns takes nothing from the others.
-			left += max(0, budget-time.Since(began)) / time.Duration(workers)
+			if spent := time.Since(began); report.Case == nil || spent < job.Budget { // shrinking is extra
+				funds.settle(job.Budget, spent)
+			}
 			if err == nil {
 				err = s.Done(report)
 			}
@@ -91,13 +93,6 @@ func (s *Search) share(ctx context.Context, tasks []task) error {
 	}
 	group.Wait()
 	return failure
-}
-
-func (t task) explore(ctx context.Context, subtests string, seed uint64, limits testjob.Limits) (Report, error) {
-	if ctx.Err() != nil {
-		return Report{Input: t.binary.input(t.test, subtests), Outcome: testjob.Outcome{Verdict: explorer.Inconclusive, Detail: "interrupted"}}, nil
-	}
-	return t.binary.Explore(ctx, t.test, subtests, seed, limits)
 }
 
 // Replay builds the test that a saved case names, and runs the case. If options

@@ -21,6 +21,9 @@ import (
 // It has limits of its own, so this ends only one that can no longer apply them.
 const graceSchedules = 8
 
+// replayLimit is generous because tracing is slow, and the schedule has ended before.
+const replayLimit = 10 * time.Minute
+
 // A Report is what exploring or replaying one test came to.
 type Report struct {
 	testjob.Input
@@ -49,21 +52,23 @@ func (b *Binary) input(test, subtests string) testjob.Input {
 	return input
 }
 
-// Explore searches one test's schedules. A violation is reported only once it
+// explore searches one test's schedules. A violation is reported only once it
 // has replayed in a fresh process, so earlier schedules had no part in it.
-func (b *Binary) Explore(ctx context.Context, test, subtests string, seed uint64, limits testjob.Limits) (Report, error) {
-	report := Report{Input: b.input(test, subtests)}
-	caseFile := b.path + "-" + rand.Text() + ".json"
-	var err error
-	report.Outcome, err = b.run(ctx, testjob.Job{Input: report.Input, Seed: seed, Limits: limits, CaseFile: caseFile})
+func (b *Binary) explore(ctx context.Context, job testjob.Job) (report Report, err error) {
+	if report.Input = job.Input; ctx.Err() != nil {
+		report.Outcome = testjob.Outcome{Verdict: explorer.Inconclusive, Detail: "interrupted"}
+		return report, nil
+	}
+	job.CaseFile = b.path + "-" + rand.Text() + ".json"
+	report.Outcome, err = b.run(ctx, job)
 	if err != nil || report.Verdict != explorer.Violated {
 		return report, err
 	}
-	found, input, err := LoadCase(caseFile)
+	found, input, err := LoadCase(job.CaseFile)
 	if err != nil {
 		return report, err
 	}
-	replayed, err := b.Replay(context.WithoutCancel(ctx), *input, caseFile)
+	replayed, err := b.Replay(context.WithoutCancel(ctx), *input, job.CaseFile)
 	if replayed.Verdict == explorer.Violated {
 		report.Case, report.Detail = found, replayed.Detail
 	} else {
@@ -80,7 +85,7 @@ func (b *Binary) Replay(ctx context.Context, input testjob.Input, caseFile strin
 	if err != nil {
 		return Report{}, err
 	}
-	outcome, err := b.run(ctx, testjob.Job{Input: input, Replay: true, CaseFile: caseFile})
+	outcome, err := b.run(ctx, testjob.Job{Input: input, Replay: true, CaseFile: caseFile, ScheduleLimit: replayLimit})
 	return Report{Input: input, Outcome: outcome}, err
 }
 
@@ -94,7 +99,7 @@ func (b *Binary) run(ctx context.Context, job testjob.Job) (outcome testjob.Outc
 	}
 	deadline := time.Now().Add(job.Budget)
 	for range graceSchedules { // a product could overflow
-		deadline = deadline.Add(job.ScheduleLimit())
+		deadline = deadline.Add(job.ScheduleLimit)
 	}
 	limit, cancel := context.WithDeadline(context.WithoutCancel(ctx), deadline)
 	defer cancel()

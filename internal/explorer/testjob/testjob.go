@@ -107,6 +107,8 @@ type Job struct {
 	Input Input
 	Seed  uint64
 	Limits
+	// ScheduleLimit is how long one schedule may take, in real time.
+	ScheduleLimit time.Duration
 	// Replay says to run the case in CaseFile. Otherwise a failure is written there.
 	Replay   bool
 	CaseFile string
@@ -116,14 +118,6 @@ type Job struct {
 	RaceLog string
 	// BufferedTimers gives timers the channels that they had before Go 1.23.
 	BufferedTimers bool
-}
-
-// ScheduleLimit is how long one schedule may take, in real time.
-func (j *Job) ScheduleLimit() time.Duration {
-	if j.Replay { // tracing is slow, and the schedule has ended before
-		return 10 * time.Minute
-	}
-	return max(10*time.Second, j.Budget.Round(time.Second))
 }
 
 // An Outcome is what a Job came to.

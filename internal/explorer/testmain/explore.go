@@ -39,10 +39,16 @@ func (p *program) explore(ctx context.Context) testjob.Outcome {
 		portfolio.Learn(&result)
 		outcome.Skipped = outcome.Skipped && (p.last.Skipped || !p.last.Ran)
 		outcome.Sequential = outcome.Schedules == 1 && p.sequential(&result)
-		if n := outcome.Schedules; n&(n-1) == 0 || n%repeatEvery == 0 {
-			if reason := p.repeat(&result, n&(n-1) == 0); reason != "" {
-				return inconclusive(outcome, reason)
-			}
+		var reason string
+		switch n := outcome.Schedules; {
+		case result.Steps > countedSteps && strayOrigin() != "":
+			reason = p.strayReason()
+		case result.Steps > countedSteps && !time.Now().Before(end): // repeating it would double the overrun
+		case n&(n-1) == 0 || n%repeatEvery == 0:
+			reason = p.repeat(&result, n&(n-1) == 0 && result.Steps <= countedSteps)
+		}
+		if reason != "" {
+			return inconclusive(outcome, reason)
 		}
 	}
 	return outcome

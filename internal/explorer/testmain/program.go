@@ -83,8 +83,8 @@ func newProgram(input testjob.Input) (*program, error) {
 			p.flags = append(p.flags, each)
 		}
 	})
-	p.overdue = time.AfterFunc(job.ScheduleLimit(), func() {
-		abandon(fmt.Sprintf("one schedule took more than %v%s", job.ScheduleLimit(), testPlace(input.Test)))
+	p.overdue = time.AfterFunc(job.ScheduleLimit, func() {
+		abandon(fmt.Sprintf("one schedule took more than %v%s; raise --budget, or select the test with -run", job.ScheduleLimit, testPlace(input.Test)))
 	})
 	var err error
 	p.subtests, err = testjob.Patterns(input.Subtests)
@@ -102,7 +102,7 @@ func (p *program) Configure(config *explorer.Config) {
 
 // Run implements explorer.Input.
 func (p *program) Run(env *explorer.Env) {
-	p.overdue.Reset(job.ScheduleLimit())
+	p.overdue.Reset(job.ScheduleLimit)
 	m := &M{Env: env, Name: p.Test, Tests: p.tests, Subtests: p.subtests}
 	p.last = m
 	standin.Begin(env, standin.Settings{

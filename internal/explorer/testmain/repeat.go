@@ -21,11 +21,6 @@ const countedSteps = 100_000
 func (p *program) repeat(first *explorer.Result, countGoroutines bool) string {
 	schedule, verdict, violation, steps := slices.Clone(first.Schedule), first.Verdict, first.Violation, first.Steps
 	config := explorer.ConfigFor(p)
-	if countGoroutines && steps > countedSteps {
-		if countGoroutines = false; strayOrigin() != "" {
-			return p.strayReason()
-		}
-	}
 	config.Channels = countGoroutines // then each thread is one new goroutine
 	again := func() (result explorer.Result, same bool, strays int) {
 		replay, before := &explorer.Replay{Schedule: schedule}, goroutinesCreated()
