@@ -18,6 +18,7 @@ type channel struct {
 	receivers []*Case
 	closed    bool
 	timer     *Timer
+	bubble    *bubble // in which it was made
 
 	// For the race detector: the close, the number of sends so far, and the
 	// receives that made room for sends yet to come.
@@ -56,7 +57,7 @@ func MakeSignal(noun string) chan struct{} {
 }
 
 func adopt(c any, noun string, capacity int) *channel {
-	thread, state := Self(), &channel{name: noun, capacity: capacity}
+	thread, state := Self(), &channel{name: noun, capacity: capacity, bubble: currentBubble()}
 	if current.tracing {
 		state.name = "the " + noun + place(" of ")
 	}

@@ -59,7 +59,8 @@ func Select(hasDefault bool, cases ...*Case) int {
 			return -1
 		}
 		waited = true
-		s.thread.Await(s.sleep(wait))
+		b := currentBubble()
+		b.await(s.sleep(wait), b != nil && s.reachesOutOf(b))
 	}
 	return s.finish(waited)
 }
@@ -92,6 +93,12 @@ func (s *selection) sleep(wait hook.Wait) hook.Wait {
 		wait.Name = Observe(s.names)
 	}
 	return wait
+}
+
+func (s *selection) reachesOutOf(b *bubble) bool {
+	return Observe(func() bool {
+		return slices.ContainsFunc(s.cases, func(c *Case) bool { return c.channel != nil && c.channel.bubble != b })
+	})
 }
 
 func (s *selection) finish(waited bool) int {

@@ -37,6 +37,18 @@ func countReading() int64 {
 	return current.readings
 }
 
+// Sleep is time.Sleep, for a positive d.
+func Sleep(d time.Duration) {
+	thread, b := Self(), currentBubble()
+	if b != nil {
+		thread.Do(func() { b.expect(after(thread.Now(), d)) })
+	}
+	b.await(hook.Wait{Kind: hook.Sleep, Timeout: d}, false)
+}
+
+// after adds without overflowing.
+func after(now, d time.Duration) time.Duration { return now + min(max(d, 0), math.MaxInt64-now) }
+
 // A Timer is an event on the virtual clock. It either feeds a channel, which
 // looks at it when it is used, or has a thread waiting to call a function.
 type Timer struct {
@@ -73,11 +85,12 @@ func NewCallTimer(name string, f func()) *Timer {
 	if current.tracing {
 		name += place(" of ")
 	}
-	return &Timer{name: name, call: Later(f)}
+	return &Timer{name: name, bubble: currentBubble(), call: Later(f)}
 }
 
 func (t *Timer) arm(now, d, period time.Duration) {
-	t.armed, t.when, t.period = true, now+min(max(d, 0), math.MaxInt64-now), period
+	t.armed, t.when, t.period = true, after(now, d), period
+	t.bubble.expect(t.when)
 }
 
 // Disarm stops the timer as part of another step, on the explorer's goroutine.
@@ -139,7 +152,7 @@ func (t *Timer) change(description string, then func()) bool {
 func (t *Timer) await(generation int) {
 	thread, fired := Self(), new(bool)
 	live := func() bool { return t.armed && t.generation == generation }
-	thread.Await(hook.Wait{
+	t.bubble.await(hook.Wait{
 		Kind: hook.AwaitCancel, Address: unsafe.Pointer(t), Name: "its time", Timeout: hook.Forever,
 		Ready:    func() bool { return !live() || t.when <= thread.Now() },
 		Deadline: func() time.Duration { return t.when },
@@ -155,7 +168,7 @@ func (t *Timer) await(generation int) {
 			}
 			return "has been stopped"
 		},
-	})
+	}, false)
 	if Peek(fired) {
 		t.call()
 	}

@@ -4,7 +4,6 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/explorer/hook"
 	"github.com/lockstep/lockstep/internal/explorer/standin"
 )
 
@@ -14,7 +13,7 @@ func Stack(buffer []byte, all bool) int {
 	if !all {
 		return runtime.Stack(buffer, false)
 	}
-	standin.Self().Await(hook.Wait{Kind: hook.Sleep, Timeout: 1})
+	standin.Sleep(1)
 	dump := make([]byte, 64<<10)
 	length := runtime.Stack(dump, true)
 	for ; length == len(dump); length = runtime.Stack(dump, true) {

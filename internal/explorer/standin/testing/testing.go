@@ -38,7 +38,7 @@ type M struct {
 func (m *M) Sequential(threads int) bool { return !m.parallel && threads == m.threads }
 
 //go:norace
-func (m *M) countThread() { m.threads++ }
+func (m *M) countThreads(more int) { m.threads += more }
 
 // Run runs the test. It returns only if that passes.
 func (m *M) Run() int {
@@ -56,7 +56,7 @@ func (m *M) Run() int {
 // RunMain runs a TestMain. It gets a thread of its own, so that os.Exit can end
 // the run without its deferred calls.
 func RunMain(m *M, main func(*M)) {
-	m.countThread()
+	m.countThreads(1)
 	standin.Self().Spawn("TestMain", func() {
 		main(m)
 		m.exited.fire()
@@ -98,23 +98,29 @@ type T struct {
 
 // start runs f on a thread of its own, and waits until it ends or turns parallel.
 func (t *T) start(f func(*T)) {
-	t.ctx, t.cancel = controlled.WithCancel(context.Background())
-	t.m.countThread()
-	standin.Spawn(t.name, func() {
-		returned := false
-		defer func() {
-			if cause := recover(); cause != nil {
-				panic(cause)
-			}
-			if !returned && !t.Skipped() {
-				t.fail("the test called runtime.Goexit")
-			}
-			t.finish()
-		}()
-		f(t)
-		returned = true
-	})
+	t.m.countThreads(1)
+	standin.Spawn(t.name, func() { t.run(f) })
 	t.released.await(t.name)
+}
+
+func (t *T) run(f func(*T)) {
+	t.ctx, t.cancel = controlled.WithCancel(context.Background())
+	returned := false
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case standin.BubbleDeadlock: // reported as a hang, to show what each goroutine waits for
+			t.m.Env.Fail(explorer.Violation{Invariant: "live", Cause: "deadlock", Message: "in a synctest bubble, " + cause.Error()})
+		default:
+			panic(cause)
+		}
+		if !returned && !t.Skipped() {
+			t.fail("the test called runtime.Goexit")
+		}
+		t.finish()
+	}()
+	f(t)
+	returned = true
 }
 
 func (t *T) finish() {
@@ -173,10 +179,11 @@ func printableName(name string) string {
 	return spelled.String()
 }
 
-// RunAs runs f as a part of t that has its own thread, context and cleanups.
-func RunAs(t *T, f func(*T)) {
+// RunInBubble runs f as a part of t that has its own bubble, context and cleanups.
+func RunInBubble(t *T, f func(*T)) {
 	part := &T{m: t.m, parent: t, name: t.name, depth: t.depth}
-	if part.start(f); part.Skipped() {
+	t.m.countThreads(standin.BubbleThreads)
+	if standin.InBubble(t.name, func() { part.run(f) }); part.Skipped() {
 		set(&t.skipped)
 	}
 }

@@ -23,7 +23,7 @@ func Sleep(d time.Duration) {
 		standin.Self().Step(hook.Yield, nil, 0)
 		return
 	}
-	standin.Self().Await(hook.Wait{Kind: hook.Sleep, Timeout: d})
+	standin.Sleep(d)
 }
 
 // Timer is time.Timer.

@@ -8,7 +8,7 @@ import (
 )
 
 // Test is synctest.Test.
-func Test(t *testing.T, f func(*testing.T)) { standin.InBubble(func() { testing.RunAs(t, f) }) }
+func Test(t *testing.T, f func(*testing.T)) { testing.RunInBubble(t, f) }
 
 // Wait is synctest.Wait.
 func Wait() { standin.AwaitBubble() }

@@ -229,6 +229,27 @@ func TestSynctest(t *testing.T) {
 	equal(t, ended, true)
 }
 
+func TestABubblesDeadlockIsAPanic(t *testing.T) {
+	panics(t, "deadlock: all goroutines in bubble are blocked", func() {
+		synctest.Test(t, func(t *testing.T) {
+			<-time.After(time.Hour)
+			synctest.Wait()
+			<-t.Context().Done()
+		})
+	})
+	panics(t, "deadlock: main bubble goroutine has exited but blocked goroutines remain", func() {
+		synctest.Test(t, func(*testing.T) {
+			go func() {
+				time.Sleep(time.Millisecond)
+				t.Error("time passed in a bubble that had ended")
+			}()
+		})
+	})
+	outside := make(chan bool)
+	time.AfterFunc(2*time.Millisecond, func() { close(outside) })
+	synctest.Test(t, func(*testing.T) { <-outside })
+}
+
 func lingering(started, stop chan bool) {
 	close(started)
 	<-stop
