@@ -47,7 +47,7 @@ func (f *file) selector(selector *ast.SelectorExpr) (string, bool) {
 	if slices.Contains(reflectedMethods, method) && selection.Kind() == types.MethodVal {
 		return f.call("Reflected", f.receiver(selector.X, selection)) + "." + selector.Sel.Name, true
 	}
-	if wrapper := methodWrapperFor(method); wrapper != "" {
+	if wrapper := wrapperFor(methods, method); wrapper != "" {
 		return f.call(wrapper, strconv.Quote(method), f.inside(selector)), true
 	}
 	return "", false
@@ -85,8 +85,8 @@ func (f *file) foreignName(object types.Object, qualifier string) (replacement s
 		return qualifier + explorer.RenamedPrefix + name, true
 	case slices.Contains(outsideVariables, path+"."+name):
 		return "(*" + f.call("Variable", strconv.Quote(path+"."+name), "&"+qualifier+name) + ")", true
-	case isFunction && function.Signature().TypeParams() == nil && wrapperFor(path, name) != "":
-		return f.call(wrapperFor(path, name), strconv.Quote(path+"."+name), qualifier+name), true
+	case isFunction && function.Signature().TypeParams() == nil && wrapperFor(functions[path], name) != "":
+		return f.call(wrapperFor(functions[path], name), strconv.Quote(path+"."+name), qualifier+name), true
 	}
 	return qualifier + name, true
 }

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"text/template"
 	"time"
 )
 
@@ -163,6 +164,10 @@ func TestMethodExpression(t *testing.T) {
 
 func TestFile(t *testing.T) {
 	_, _ = os.ReadFile("absent") // want inconclusive: calls os.ReadFile
+}
+
+func TestFileByAMethod(t *testing.T) {
+	_, _ = template.New("").ParseFiles("absent") // want inconclusive: Template).ParseFiles
 }
 
 var pipe = io.Pipe
