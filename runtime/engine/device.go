@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"runtime/debug"
 
 	"github.com/lockstep/lockstep/runtime/cores"
 	"github.com/lockstep/lockstep/runtime/graph"
@@ -94,13 +95,35 @@ func (w *Work) Run() {
 	if timed {
 		w.started = seam.Nanotime()
 	}
-	err := w.kernel.Run(&w.call)
+	returned := false
+	defer func() {
+		if !returned {
+			w.failAbruptly(block, recover())
+		}
+	}()
+	err := w.kernel(&w.call)
+	returned = true
 	if timed {
 		w.ended, w.ran = seam.Nanotime(), true
 	}
 	if err != nil {
-		r.fail(&TaskError{Task: w.task.ID, Node: int(w.node), Block: block, Name: w.name(), Err: err})
+		w.fail(block, err)
 	}
+}
+
+// failAbruptly handles a kernel that panicked with value or, if that is nil,
+// that is ending its goroutine as testing.T.Fatal does.
+func (w *Work) failAbruptly(block int, value any) {
+	if value == nil {
+		value = "runtime.Goexit"
+	} else if w.run.engine.profile != nil {
+		w.ended, w.ran = seam.Nanotime(), true
+	}
+	w.fail(block, &graph.PanicError{Value: value, Stack: debug.Stack()})
+}
+
+func (w *Work) fail(block int, err error) {
+	w.run.fail(&TaskError{Task: w.task.ID, Node: int(w.node), Block: block, Name: w.name(), Err: err})
 }
 
 func (w *Work) name() string {

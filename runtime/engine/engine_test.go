@@ -148,9 +148,9 @@ func TestFailureSkipsSuccessorsAndTheEngineRunsAgain(t *testing.T) {
 		args := []graph.Arg{graph.Wrap(data).Write()}
 		mark := graph.Task{Args: args, Kernel: func(call *graph.Call) error { call.Args[0][0]++; return nil }}
 		for round, failure := range failures {
-			err := e.Run(context.Background(), submitAll(graph.Task{Kernel: failure.kernel, Args: args, Blocks: 5}, mark))
-			if !errors.Is(err, failure.want) {
-				t.Errorf("got %v, want %v", err, failure.want)
+			err := e.Run(context.Background(), submitAll(graph.Task{Kernel: failure.kernel, Args: args, Blocks: 5, Name: "culprit"}, mark))
+			if blamed, ok := errors.AsType[*engine.TaskError](err); !ok || blamed.Name != "culprit" || !errors.Is(err, failure.want) {
+				t.Errorf("got %v, want the task's name and %v", err, failure.want)
 			}
 			mustRun(t, e, submitAll(mark))
 			if int(data[0]) != round+1 {

@@ -90,7 +90,6 @@ func (d *workerCPU) work(served *workerCore) {
 		if value := recover(); value != nil {
 			panic(value) // the engine's, since kernels' panics are caught
 		}
-		d.host.Fail(errGoexit)
 		d.report(served, work.token.Fin())
 		d.work(served)
 	}()
