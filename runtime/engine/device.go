@@ -88,9 +88,7 @@ func (w *Work) Run() {
 	if r.stopping.Load() {
 		return
 	}
-	if r.engine.config.Stall != 0 && !w.task.started.Load() {
-		w.task.started.Store(true)
-	}
+	w.markStarted()
 	timed, block := r.engine.profile != nil, w.call.Block
 	if timed {
 		w.started = seam.Nanotime()
@@ -108,6 +106,12 @@ func (w *Work) Run() {
 	}
 	if err != nil {
 		w.fail(block, err)
+	}
+}
+
+func (w *Work) markStarted() {
+	if w.run.engine.config.Stall != 0 && !w.task.started.Load() {
+		w.task.started.Store(true)
 	}
 }
 

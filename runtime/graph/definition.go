@@ -22,7 +22,7 @@ type Definition struct {
 	argPatches    []argPatch
 	scalarPatches []scalarPatch
 	predecessors  adjacency
-	successors    adjacency
+	successors    [][]int32 // by node; sliced beforehand, since every completion needs one
 	roots         []int32
 	sinks         int32
 
@@ -75,7 +75,7 @@ func (d *Definition) Nodes() []Node { return d.nodes }
 func (d *Definition) Predecessors(node int) []int32 { return d.predecessors.of(node) }
 
 // Successors returns the nodes that wait for a node, distinct and ascending. The slice must not be changed.
-func (d *Definition) Successors(node int) []int32 { return d.successors.of(node) }
+func (d *Definition) Successors(node int) []int32 { return d.successors[node] }
 
 // Roots returns the nodes that wait for none, ascending. The slice must not be changed.
 func (d *Definition) Roots() []int32 { return d.roots }
@@ -121,9 +121,10 @@ func (d *Definition) add(checked *draft, predecessors []uint64) {
 
 // seal computes, once, all that launches need.
 func (d *Definition) seal() {
-	d.successors = d.predecessors.reversed()
+	reversed := d.predecessors.reversed()
+	d.successors = make([][]int32, len(d.nodes))
 	for node := range d.nodes {
-		if len(d.Successors(node)) == 0 {
+		if d.successors[node] = reversed.of(node); len(d.successors[node]) == 0 {
 			d.sinks++
 		}
 	}

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"fmt"
+	"slices"
 	"unsafe"
 
 	"github.com/lockstep/lockstep/runtime/internal/operand"
@@ -19,7 +20,8 @@ import (
 type Execution struct {
 	definition *Definition
 	block      []byte
-	buffers    [][]byte // what the boundary's views are views of
+	buffers    [][]byte    // what the boundary's views are views of
+	states     []nodeState // in the block
 	affine     bool
 	confined   bool
 }
@@ -45,6 +47,7 @@ func (e *Execution) Bind(launch Launch, heap *ringheap.Heap, block ringheap.Bloc
 	if e.affine {
 		e.header().materialized = int32(len(d.nodes))
 	}
+	e.states = section[nodeState](e, statesOffset, len(d.nodes))
 	offsets := e.viewOffsets()
 	for index, buffer := range launch.Buffers {
 		view := operand.Open(buffer)
@@ -58,7 +61,7 @@ func (e *Execution) Bind(launch Launch, heap *ringheap.Heap, block ringheap.Bloc
 // Unbind lets go of the Definition and the buffers, and leaves the storage untouched.
 func (e *Execution) Unbind() {
 	clear(e.buffers)
-	e.definition, e.block = nil, nil
+	e.definition, e.block, e.states = nil, nil, nil
 }
 
 // Confine promises, after a Bind, that one goroutine will complete all the nodes. Joins then need no atomic operation.
@@ -78,9 +81,8 @@ func (e *Execution) Materialize(limit int) (done, activate bool) {
 	d, head := e.definition, e.header()
 	if first := int(head.materialized); first < len(d.nodes) {
 		end := first + min(max(limit, 1), len(d.nodes)-first)
-		states := e.states()
 		for node := first; node < end; node++ {
-			states[node] = nodeState{wiring: d.wirings[node]}
+			e.states[node] = nodeState{wiring: d.wirings[node]}
 		}
 		from, to := &d.wirings[first], &d.wirings[end-1]
 		copy(e.argPatches()[from.firstArg:], d.argPatches[from.firstArg:to.endArg])
@@ -101,46 +103,65 @@ func (h *header) arrive() bool { return h.arrivals.Add(1) == 2 }
 
 // Load is [Launch.Load], with the node and the boundary read from the storage.
 func (e *Execution) Load(node int, call *Call) {
-	wired := &e.states()[node].wiring
+	wired := &e.states[node].wiring
 	e.definition.describe(node, call)
 	if wired.firstArg != wired.endArg {
-		offsets := e.viewOffsets()
-		for _, patch := range e.argPatches()[wired.firstArg:wired.endArg] {
-			source := e.block
-			if patch.source != packedOutputs {
-				source = e.buffers[patch.source][offsets[patch.source]:]
-			}
-			call.Args = append(call.Args, patch.extent.Of(source))
-		}
+		e.loadArgs(wired, call)
 	}
 	if wired.firstScalar != wired.endScalar {
-		boundary := e.scalars()
-		for _, patch := range e.scalarPatches()[wired.firstScalar:wired.endScalar] {
-			call.Scalars = append(call.Scalars, patch.resolve(boundary))
+		e.loadScalars(wired, call)
+	}
+}
+
+func (e *Execution) loadArgs(wired *wiring, call *Call) {
+	offsets := e.viewOffsets()
+	for _, patch := range e.argPatches()[wired.firstArg:wired.endArg] {
+		source := e.block
+		if patch.source != packedOutputs {
+			source = e.buffers[patch.source][offsets[patch.source]:]
 		}
+		call.Args = append(call.Args, patch.extent.Of(source))
+	}
+}
+
+func (e *Execution) loadScalars(wired *wiring, call *Call) {
+	boundary := e.scalars()
+	for _, patch := range e.scalarPatches()[wired.firstScalar:wired.endScalar] {
+		call.Scalars = append(call.Scalars, patch.resolve(boundary))
 	}
 }
 
 // Blocks returns a node's block counter, which lies in the storage.
-func (e *Execution) Blocks(node int) *BlockCounter { return &e.states()[node].blocks }
+func (e *Execution) Blocks(node int) *BlockCounter { return &e.states[node].blocks }
 
 // Complete records that a node has finished, and appends the nodes that this
 // makes ready. It is last for exactly one node, after which nothing touches the
 // storage. Different nodes may complete at once.
 func (e *Execution) Complete(node int, ready []int32) (_ []int32, last bool) {
-	d := e.definition
-	successors := d.successors.of(node)
+	d, states := e.definition, e.states
+	successors := d.successors[node]
 	if len(successors) == 0 {
 		// Every node leads to a sink, so counting the sinks is enough.
 		return ready, d.sinks == 1 || e.header().sinksFinished.Add(1) == d.sinks
 	}
-	states, confined := e.states(), e.confined
+	count := len(ready)
+	ready = slices.Grow(ready, len(successors))[:count+len(successors)]
+	if e.confined {
+		for _, successor := range successors {
+			if states[successor].joinAlone() {
+				ready[count] = successor
+				count++
+			}
+		}
+		return ready[:count], false
+	}
 	for _, successor := range successors {
-		if state := &states[successor]; state.predecessors == 1 || confined && state.joinAlone() || !confined && state.join() {
-			ready = append(ready, successor)
+		if state := &states[successor]; state.predecessors == 1 || state.join() {
+			ready[count] = successor
+			count++
 		}
 	}
-	return ready, false
+	return ready[:count], false
 }
 
 // join counts one finished predecessor, and is true for the last.

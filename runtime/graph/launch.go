@@ -105,6 +105,8 @@ func (l Launch) Load(node int, outputs []byte, call *Call) {
 
 // describe starts a call to a node, with no arguments or scalars yet.
 func (d *Definition) describe(node int, call *Call) {
-	call.Node, call.Blocks, call.Parts = node, d.nodes[node].Blocks, operand.Parts(d.nodes[node].Shape)
-	call.Args, call.Scalars = call.Args[:0], call.Scalars[:0]
+	spec := &d.nodes[node]
+	call.Node, call.Blocks, call.Parts = node, spec.Blocks, operand.Parts(spec.Shape)
+	call.Args = call.Args[:0]
+	call.Scalars = call.Scalars[:0]
 }

@@ -103,10 +103,6 @@ func section[T any](e *Execution, offset, count int) []T {
 
 func (e *Execution) header() *header { return (*header)(e.base()) }
 
-func (e *Execution) states() []nodeState {
-	return section[nodeState](e, statesOffset, len(e.definition.nodes))
-}
-
 func (e *Execution) argPatches() []argPatch {
 	return section[argPatch](e, e.definition.layout.argPatches, len(e.definition.argPatches))
 }
