@@ -28,7 +28,7 @@ type exhaustiveFlags struct {
 func (f *exhaustiveFlags) register(command *cobra.Command) {
 	flags := command.Flags()
 	flags.BoolVar(&f.on, "exhaustive", false, "run every schedule of each suite's small inputs; the default budget is then 1m")
-	flags.IntVar(&f.preemptions, "preemptions", 0, "with --exhaustive, run every schedule that has at most `N` preemptions (default: no bound)")
+	flags.IntVar(&f.preemptions, "preemptions", 0, "with --exhaustive, run every schedule that has at most `N` preemptions (default: no bound, but 2 for signals)")
 }
 
 func (f *exhaustiveFlags) resolve(command *cobra.Command, options *check.Options) error {

@@ -34,8 +34,8 @@ var (
 )
 
 // Exhaust runs every schedule of each suite's small inputs, with at most so many
-// preemptions or exhaustive.Unbounded. Of options it uses Suites, Progress, and
-// Budget or Cases; a suite that these cut short is inconclusive.
+// preemptions. exhaustive.Unbounded leaves the bound to each suite. Of options it uses
+// Suites, Progress, and Budget or Cases; a suite that these cut short is inconclusive.
 func Exhaust(ctx context.Context, options Options, preemptions int) ([]Coverage, error) {
 	var suites []*exhauster
 	for _, each := range options.Suites {
@@ -43,6 +43,9 @@ func Exhaust(ctx context.Context, options Options, preemptions int) ([]Coverage,
 			return nil, fmt.Errorf("suite %s has no small inputs to exhaust", each.Name)
 		}
 		e := &exhauster{Coverage: Coverage{Suite: each, Reached: map[string]bool{}}, inputs: slices.Collect(each.Small())}
+		if e.preemptions = preemptions; preemptions == exhaustive.Unbounded && each.SmallPreemptions > 0 {
+			e.preemptions = each.SmallPreemptions
+		}
 		for _, input := range e.inputs {
 			if err := input.Validate(); err != nil {
 				return nil, fmt.Errorf("suite %s cannot run its small input (%s): %w", each.Name, input, err)
@@ -56,7 +59,7 @@ func Exhaust(ctx context.Context, options Options, preemptions int) ([]Coverage,
 	if options.Cases == 0 {
 		defer time.AfterFunc(options.Budget, func() { stop(errOutOfBudget) }).Stop()
 	}
-	shared := &exhausting{stop: stop, preemptions: preemptions, progress: options.Progress}
+	shared := &exhausting{stop: stop, progress: options.Progress}
 	// Each suite has workers of its own, so that one too big to finish holds up no other.
 	var workers sync.WaitGroup
 	for _, e := range suites {
@@ -67,7 +70,7 @@ func Exhaust(ctx context.Context, options Options, preemptions int) ([]Coverage,
 	workers.Wait()
 	var covered []Coverage
 	for _, e := range suites {
-		covered = append(covered, e.conclude(context.Cause(ctx), preemptions))
+		covered = append(covered, e.conclude(context.Cause(ctx)))
 	}
 	return covered, nil
 }
@@ -75,16 +78,16 @@ func Exhaust(ctx context.Context, options Options, preemptions int) ([]Coverage,
 // An exhauster is one suite's part of an exhaustive check.
 type exhauster struct {
 	Coverage
-	inputs   []explorer.Input
-	outcomes []exhaustive.Outcome // by input
-	started  int
+	inputs      []explorer.Input
+	outcomes    []exhaustive.Outcome // by input
+	started     int
+	preemptions int
 }
 
 // exhausting is what all workers share.
 type exhausting struct {
-	stop        context.CancelCauseFunc
-	preemptions int
-	progress    func(cases, schedules int)
+	stop     context.CancelCauseFunc
+	progress func(cases, schedules int)
 
 	mutex            sync.Mutex
 	cases, schedules int
@@ -97,7 +100,7 @@ func (x *exhausting) work(ctx context.Context, e *exhauster) {
 	for index := x.take(e); index < len(e.outcomes) && ctx.Err() == nil; index = x.take(e) {
 		input := e.inputs[index]
 		e.outcomes[index] = exhaustive.SearchInput(ctx, &runner, input, exhaustive.Options{
-			Preemptions: x.preemptions,
+			Preemptions: e.preemptions,
 			Visit:       func(result *explorer.Result) bool { x.count(e, result); return false },
 		})
 		if e.outcomes[index].Verdict == explorer.Violated {
@@ -129,10 +132,10 @@ func (x *exhausting) count(e *exhauster, result *explorer.Result) {
 }
 
 // conclude adds up the outcomes. stopped is why the check ended early, or nil.
-func (e *exhauster) conclude(stopped error, preemptions int) Coverage {
+func (e *exhauster) conclude(stopped error) Coverage {
 	e.Exhaustion = &Exhaustion{Scope: e.Suite.SmallScope, Inputs: len(e.inputs)}
-	if preemptions != exhaustive.Unbounded {
-		e.Exhaustion.Preemptions = &preemptions
+	if e.preemptions != exhaustive.Unbounded {
+		e.Exhaustion.Preemptions = &e.preemptions
 	}
 	if errors.Is(stopped, context.Canceled) {
 		stopped = errors.New("interrupted")
@@ -159,6 +162,6 @@ func (e *exhauster) conclude(stopped error, preemptions int) Coverage {
 	if e.Failed != nil {
 		e.Inconclusive = ""
 	}
-	e.Exhaustion.Assumptions = exhaustive.Assumptions(preemptions, spun)
+	e.Exhaustion.Assumptions = exhaustive.Assumptions(e.preemptions, spun)
 	return e.Coverage
 }

@@ -48,6 +48,21 @@ func TestExhaustCountsEveryInput(t *testing.T) {
 	}
 }
 
+func TestExhaustReportsTheBoundThatApplied(t *testing.T) {
+	dice := suite.Suite{Name: "dice", SmallPreemptions: 2, Small: func() iter.Seq[explorer.Input] {
+		return slices.Values([]explorer.Input{&dieRoll{2}})
+	}}
+	for asked, want := range map[int]int{exhaustive.Unbounded: 2, 0: 0, 3: 3} {
+		covered, err := check.Exhaust(t.Context(), check.Options{Suites: []suite.Suite{dice}, Budget: time.Hour}, asked)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := covered[0].Exhaustion.Preemptions; got == nil || *got != want {
+			t.Errorf("asked for %d: got %+v, want a bound of %d", asked, covered[0].Exhaustion, want)
+		}
+	}
+}
+
 func TestExhaustGivesACaseThatReplays(t *testing.T) {
 	var runner explorer.Runner
 	defer runner.Close()

@@ -28,6 +28,9 @@ type Suite struct {
 	Small func() iter.Seq[explorer.Input]
 	// SmallScope says exactly what Small lists, to follow the word "exhausted".
 	SmallScope string
+	// SmallPreemptions, if positive, is the default bound of an exhaustive search,
+	// for a suite whose least inputs have too many classes of schedules to finish.
+	SmallPreemptions int
 }
 
 // Params narrows what a generator draws. A suite ignores what does not apply to it.

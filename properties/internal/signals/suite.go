@@ -12,14 +12,15 @@ import (
 
 // Suite checks streams and the signal pool.
 var Suite = suite.Suite{
-	Name:       "signals",
-	Uses:       []string{"handoff", "graph"},
-	Goals:      goals,
-	Concurrent: true,
-	Generate:   generate,
-	New:        func() explorer.Input { return new(Input) },
-	Small:      small,
-	SmallScope: "one launch, two on one stream, two on different streams, and one with a side stream",
+	Name:             "signals",
+	Uses:             []string{"handoff", "graph"},
+	Goals:            goals,
+	Concurrent:       true,
+	Generate:         generate,
+	New:              func() explorer.Input { return new(Input) },
+	Small:            small,
+	SmallScope:       "one launch, two on one stream, two on different streams, and one with a side stream",
+	SmallPreemptions: 2,
 }
 
 // small lists the least inputs that use each mechanism: a side stream's fence
