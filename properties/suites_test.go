@@ -2,6 +2,7 @@ package properties_test
 
 import (
 	"flag"
+	"os"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -10,14 +11,24 @@ import (
 	"github.com/lockstep/lockstep/internal/check/checktest"
 	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/internal/explorer/casefile"
+	"github.com/lockstep/lockstep/internal/explorer/hook"
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/properties"
 )
 
 var (
 	seed  = flag.Uint64("lockstep.seed", 1, "seed of the generated cases")
-	cases = flag.Int("lockstep.cases", 600, "cases for each suite")
+	cases = flag.Int("lockstep.cases", defaultCases(), "cases for each suite")
 )
+
+// defaultCases keeps `go test -race`, where a case costs about 15 times as much,
+// well inside the go command's timeout. The nightly run sets LOCKSTEP_LONG.
+func defaultCases() int {
+	if hook.RaceEnabled && os.Getenv("LOCKSTEP_LONG") == "" {
+		return 200
+	}
+	return 600
+}
 
 // TestSuites runs each suite under the explorer, and every fourth case of the
 // concurrent ones on real goroutines too.
