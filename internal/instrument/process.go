@@ -14,6 +14,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/internal/explorer/casefile"
+	"github.com/lockstep/lockstep/internal/explorer/explain"
 	"github.com/lockstep/lockstep/internal/explorer/testjob"
 )
 
@@ -122,7 +123,10 @@ func (b *Binary) run(ctx context.Context, job testjob.Job) (outcome testjob.Outc
 	if err != nil {
 		return testjob.Outcome{Verdict: explorer.Inconclusive, Detail: fmt.Sprintf("the test's process died (%v)%s", ended, crash.cause(b.goRoot))}, nil
 	}
-	return outcome, json.Unmarshal(data, &outcome)
+	if err = json.Unmarshal(data, &outcome); outcome.Aborted {
+		outcome.Detail += crash.lastLines()
+	}
+	return outcome, err
 }
 
 // A crashLog keeps the end of a process's standard error, where a test may
@@ -136,6 +140,18 @@ func (c *crashLog) Write(text []byte) (int, error) {
 		c.text = append(c.text[:0], c.text[len(c.text)-crashLogBytes:]...)
 	}
 	return len(text), nil
+}
+
+// shownLines is enough for a leak detector's report of one goroutine.
+const shownLines = 10
+
+func (c *crashLog) lastLines() string {
+	lines := strings.FieldsFunc(strings.ReplaceAll(string(c.text), "\t", "  "), func(r rune) bool { return r == '\n' })
+	var text strings.Builder
+	for _, line := range lines[max(0, len(lines)-shownLines):] {
+		fmt.Fprintf(&text, "  stderr: %s\n", explain.Printable(line))
+	}
+	return text.String()
 }
 
 var (

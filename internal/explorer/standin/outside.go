@@ -14,6 +14,19 @@ func Escape(action string) {
 	current.GiveUp(action + place(" at ") + ", which is outside the explorer's control")
 }
 
+// Distrust says that the program has been told something that is not true of it
+// alone. That is harmless unless the test goes on to fail.
+//
+//go:norace
+func Distrust(action string) {
+	if Self(); !current.inDependency {
+		current.distrusted = place("at ") + " it " + action
+	}
+}
+
+// Distrusted returns why a failure of this run could be the explorer's doing, or "".
+func Distrusted() string { return Peek(&current.distrusted) }
+
 // Outside returns a function of f's type that escapes once it is called.
 func Outside[F any](name string, f F) F {
 	return replace(f, func([]reflect.Value) []reflect.Value {

@@ -46,6 +46,7 @@ type world struct {
 	goroutines   int
 	readings     int64
 	inDependency bool
+	distrusted   string
 }
 
 // current is the only world, because the program's own package variables allow

@@ -126,6 +126,8 @@ type Outcome struct {
 	Schedules int
 	// Skipped and Sequential qualify Held: the test skipped itself, or has only one schedule.
 	Skipped, Sequential bool
+	// Aborted qualifies Violated after a replay: the program exited, and may have said why on standard error.
+	Aborted bool
 	// Detail is the reason for Inconclusive, and after a replay the explanation of Violated.
 	Detail string
 }

@@ -162,7 +162,7 @@ func (p *program) replay() testjob.Outcome {
 	case result.Verdict == explorer.Violated && result.Hurried && !result.Violation.SameBug(saved.Violation):
 		return inconclusive(outcome, "the case no longer fits the code; it fails in another way, perhaps only because the clock sped up")
 	case result.Verdict == explorer.Violated:
-		saved.Failure = *search.FailureOf(p, &result)
+		saved.Failure, outcome.Aborted = *search.FailureOf(p, &result), p.last.Aborted
 		if result.Violation.Cause == "blocked for good" {
 			p.beforeTicking(result.Trace, saved.Schedule)
 		}

@@ -69,3 +69,9 @@ func GC() {
 	}
 	runtime.GC()
 }
+
+// ReadMemStats is runtime.ReadMemStats.
+func ReadMemStats(stats *runtime.MemStats) {
+	standin.Distrust("reads memory statistics, which count the explorer's allocations too")
+	runtime.ReadMemStats(stats)
+}

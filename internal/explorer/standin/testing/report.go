@@ -28,6 +28,9 @@ func (t *T) fail(message string) {
 	}
 	standin.Self().Do(func() {}) // a thread that is only being unwound ends here
 	place, lines := t.place(), []string{}
+	if reason := standin.Distrusted(); reason != "" {
+		t.m.Env.GiveUp("it fails at " + place + ", but " + reason)
+	}
 	for line := range each(&t.logs) {
 		if lines = append(lines, "logged: "+line); len(lines) == shownLogs {
 			break

@@ -27,6 +27,8 @@ type M struct {
 
 	// Ran says that the test has ended, and Skipped that it did so by Skip.
 	Ran, Skipped bool
+	// Aborted says that os.Exit or the like failed the test.
+	Aborted bool
 
 	threads         int
 	begun, parallel bool
@@ -70,6 +72,7 @@ func (m *M) Exit(code int, lastWords string) {
 		m.exited.fire()
 		new(event).await("the end of the process")
 	}
+	set(&m.Aborted)
 	(&T{m: m, name: m.Name}).fail("exits with status " + strconv.Itoa(code) + " " + lastWords)
 }
 

@@ -9,6 +9,7 @@ import (
 	"math/rand"
 	"os"
 	"os/exec"
+	"runtime"
 	"runtime/pprof"
 	"sync"
 	"sync/atomic"
@@ -122,6 +123,20 @@ func TestLeakInABubble(t *testing.T) {
 
 func TestExit(t *testing.T) {
 	log.Fatal("last words") // want violated: last words
+}
+
+func TestExitShowsStandardError(t *testing.T) {
+	log.Print("the reason")
+	os.Exit(1) // want violated: the reason
+}
+
+func TestCountingAllocations(t *testing.T) {
+	var before, after runtime.MemStats
+	c := make(chan int, 1)
+	runtime.ReadMemStats(&before)
+	c <- 1
+	runtime.ReadMemStats(&after)
+	require(t, after.Mallocs == before.Mallocs) // want inconclusive: memory statistics
 }
 
 func TestALoggersExit(t *testing.T) {
