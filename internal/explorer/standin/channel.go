@@ -19,6 +19,7 @@ type channel struct {
 	closed    bool
 	timer     *Timer
 	bubble    *bubble // in which it was made
+	choices   int     // see selection.shift
 
 	// For the race detector: the close, the number of sends so far, and the
 	// receives that made room for sends yet to come.

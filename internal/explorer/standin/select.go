@@ -52,7 +52,7 @@ func Select(hasDefault bool, cases ...*Case) int {
 	for Peek(&s.chosen) == nil {
 		if ready := Peek(&s.ready); ready > 1 {
 			choice := s.thread.Choose(ready)
-			s.thread.Do(func() { s.proceed(choice) })
+			s.thread.Do(func() { s.proceed((choice + s.shift()) % ready) })
 			break
 		}
 		if hasDefault {
@@ -143,6 +143,17 @@ func (s *selection) attempt() (changed bool) {
 		s.joinQueues()
 	}
 	return s.ready > 0
+}
+
+// longestStreak is how often one repeated choice picks the same case.
+const longestStreak = 64
+
+// shift moves the choices among ready cases on now and then, so that a schedule
+// which repeats one number starves no case. Go's select does not either.
+func (s *selection) shift() int {
+	first := s.cases[slices.IndexFunc(s.cases, (*Case).canProceed)].channel
+	first.choices++
+	return first.choices / longestStreak
 }
 
 // proceed carries out the nth of the cases that can proceed.

@@ -8,7 +8,12 @@ import (
 	"github.com/lockstep/lockstep/internal/explorer/hook"
 )
 
-var epoch = time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC).Local()
+// epoch begins no year, day or minute, since programs treat those instants specially.
+var epoch = time.Date(2030, time.May, 15, 10, 27, 23, 317_000_000, time.UTC).Local()
+
+// lateness is added to each sleep and timer outside a bubble. Real ones are never
+// exact, and correct tests count on more time having passed than they asked for.
+const lateness = time.Microsecond
 
 const (
 	// readingsPerSpin readings of the clock count as one turn of a spin loop, so
@@ -43,7 +48,19 @@ func Sleep(d time.Duration) {
 	if b != nil {
 		thread.Do(func() { b.expect(after(thread.Now(), d)) })
 	}
-	b.await(hook.Wait{Kind: hook.Sleep, Timeout: d}, false)
+	wait := hook.Wait{Kind: hook.Sleep, Timeout: b.delayed(d)}
+	if current.tracing {
+		wait.Describe = func() string { return "has slept for " + d.String() }
+	}
+	b.await(wait, false)
+}
+
+// delayed is how long a wait for d takes.
+func (b *bubble) delayed(d time.Duration) time.Duration {
+	if b != nil || d <= 0 {
+		return d
+	}
+	return after(lateness, d)
 }
 
 // after adds without overflowing.
@@ -75,7 +92,7 @@ func NewChannelTimer(d, period time.Duration) (*Timer, <-chan time.Time) {
 	hook.Release(unsafe.Pointer(t))
 	thread.Do(func() {
 		t.channel.timer = t
-		t.arm(thread.Now(), d, period)
+		t.arm(thread.Now(), t.bubble.delayed(d), period)
 	})
 	return t, c
 }
@@ -119,7 +136,7 @@ func (t *Timer) Reset(d, period time.Duration) bool {
 	thread, generation := Self(), new(int)
 	hook.Release(unsafe.Pointer(t))
 	pending := t.change("sets a timer", func() {
-		t.arm(thread.Now(), d, period)
+		t.arm(thread.Now(), t.bubble.delayed(d), period)
 		t.generation++
 		*generation = t.generation
 	})

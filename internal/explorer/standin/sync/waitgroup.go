@@ -52,7 +52,7 @@ func (g *WaitGroup) Wait() {
 	thread, ahead := standin.Self(), new(int32)
 	wait := hook.Wait{
 		Kind: hook.Receive, Address: unsafe.Pointer(g), Name: "a wait group", Timeout: hook.Forever,
-		Try: func() bool { *ahead = g.enlist(); return *ahead >= 0 },
+		Try: func() bool { *ahead = g.enlist(); return false }, // it releases nobody
 		Describe: func() string {
 			if *ahead < 0 {
 				return "passes a wait group"

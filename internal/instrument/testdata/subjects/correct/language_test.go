@@ -128,6 +128,21 @@ loop:
 	equal(t, either(nil, c), 3)
 }
 
+// The process first initializes with every choice the same, as a shrunk schedule may have it.
+func init() {
+	idle, done := make(chan bool), make(chan bool)
+	close(idle)
+	close(done)
+	for range 1000 {
+		select {
+		case <-idle:
+		case <-done:
+			return
+		}
+	}
+	panic("a select starved one of its cases")
+}
+
 func TestReflectedChannels(t *testing.T) {
 	c := reflect.MakeChan(reflect.TypeFor[chan int](), 0)
 	go c.Send(reflect.ValueOf(5))

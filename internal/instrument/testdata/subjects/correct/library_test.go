@@ -123,6 +123,12 @@ func TestTimers(t *testing.T) {
 	equal(t, (<-ticker.C).Before(<-ticker.C), true)
 }
 
+func TestSleepsRunOver(t *testing.T) {
+	began := time.Now()
+	time.Sleep(time.Millisecond)
+	equal(t, time.Since(began).Microseconds() > 1000, true)
+}
+
 func TestAfterFunc(t *testing.T) {
 	fired := make(chan bool)
 	timer := time.AfterFunc(time.Hour, func() { fired <- true })
