@@ -76,6 +76,8 @@ func TestCorpus(t *testing.T) {
 			switch replayed := check.Search(t.Context(), &runner, saved); {
 			case replayed.Failed != nil:
 				t.Fatal(checktest.Report(t, replayed.Failed))
+			case saved.Violation.Unseen() != "":
+				t.Skip(saved.Violation.Unseen())
 			case replayed.Verdict != explorer.Held:
 				t.Fatalf("inconclusive: %s", replayed.Detail)
 			}

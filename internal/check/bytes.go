@@ -146,5 +146,5 @@ func ParseFuzzFile(content []byte) ([]byte, error) {
 // ReplayBytes is RunBytes for bytes that have failed before.
 func ReplayBytes(ctx context.Context, runner *explorer.Runner, of suite.Suite, data []byte) (Replayed, error) {
 	result, err := RunBytes(ctx, runner, of, data)
-	return sampled(ctx, result, "the fuzzer's bytes lead to %s, and none fails"), err
+	return sampled(ctx, explorer.Violation{}, result, "the fuzzer's bytes lead to %s, and none fails"), err
 }

@@ -53,7 +53,7 @@ const realReplays = 200
 func Replay(ctx context.Context, runner *explorer.Runner, saved *casefile.Case) Replayed {
 	switch saved.Mode {
 	case casefile.Sampled:
-		return sampled(ctx, Explore(ctx, runner, saved), "the case's seed leads to %s, and none fails")
+		return sampled(ctx, saved.Violation, Explore(ctx, runner, saved), "the case's seed leads to %s, and none fails")
 	case casefile.Real:
 		return replayReal(ctx, runner, saved)
 	case casefile.Exact:
@@ -95,10 +95,10 @@ func replayReal(ctx context.Context, runner *explorer.Runner, saved *casefile.Ca
 func Search(ctx context.Context, runner *explorer.Runner, saved *casefile.Case) Replayed {
 	options := thorough(saved.Seed)
 	options.First = &explorer.Replay{Schedule: saved.Schedule, Then: strategy.NewRandom(saved.Seed)}
-	return sampled(ctx, explore(ctx, runner, saved, options), "the case's input holds under %s")
+	return sampled(ctx, saved.Violation, explore(ctx, runner, saved, options), "the case's input holds under %s")
 }
 
-func sampled(ctx context.Context, result CaseResult, held string) Replayed {
+func sampled(ctx context.Context, sought explorer.Violation, result CaseResult, held string) Replayed {
 	switch {
 	case result.Failed != nil:
 		return Replayed{Verdict: explorer.Violated, Failed: result.Failed}
@@ -106,6 +106,8 @@ func sampled(ctx context.Context, result CaseResult, held string) Replayed {
 		return Replayed{Verdict: explorer.Inconclusive, Detail: result.Inconclusive}
 	case ctx.Err() != nil:
 		return Replayed{Verdict: explorer.Inconclusive, Detail: "interrupted"}
+	case sought.Unseen() != "":
+		return Replayed{Verdict: explorer.Inconclusive, Detail: sought.Unseen()}
 	}
 	return Replayed{Verdict: explorer.Held, Detail: fmt.Sprintf(held, explain.Count(result.Schedules, "schedule"))}
 }

@@ -20,11 +20,15 @@ func TestAReplayThatCouldNotSeeTheFailureDoesNotPass(t *testing.T) {
 	if got := check.Replay(interrupted, &runner, saved); got.Verdict != explorer.Inconclusive {
 		t.Errorf("interrupted: got %s: %s", got.Verdict, got.Detail)
 	}
-	saved.Mode, saved.Violation = casefile.Exact, explorer.Violation{Invariant: "race", Cause: "data race"}
+	saved.Violation = explorer.Violation{Invariant: "race", Cause: "data race"}
 	if hook.RaceEnabled {
 		saved.Violation = explorer.Violation{Invariant: "live", Cause: "lost wake-up"}
 	}
-	if got := check.Replay(t.Context(), &runner, saved); got.Verdict != explorer.Inconclusive {
-		t.Errorf("%s: got %s: %s", saved.Violation, got.Verdict, got.Detail)
+	for _, saved.Mode = range []casefile.Mode{casefile.Exact, casefile.Sampled} {
+		for _, got := range []check.Replayed{check.Replay(t.Context(), &runner, saved), check.Search(t.Context(), &runner, saved)} {
+			if got.Verdict != explorer.Inconclusive {
+				t.Errorf("%s in mode %q: got %s: %s", saved.Violation, saved.Mode, got.Verdict, got.Detail)
+			}
+		}
 	}
 }
