@@ -2,8 +2,11 @@ package engine
 
 import (
 	"cmp"
+	"maps"
 	"math"
+	"slices"
 
+	"github.com/lockstep/lockstep/properties/internal/misuse"
 	"github.com/lockstep/lockstep/runtime/cores"
 	"github.com/lockstep/lockstep/runtime/engine"
 	"github.com/lockstep/lockstep/runtime/profiler"
@@ -37,39 +40,30 @@ func (in *Input) inFlightLimit() int {
 	return cmp.Or(in.InFlight, math.MaxInt)
 }
 
-func misconfigure(config engine.Config, how Misconfiguration) engine.Config {
-	switch how {
-	case NegativeClusters:
-		config.Clusters = -config.Clusters
-	case CrowdedScheduler:
-		config.Clusters = config.Schedulers*cores.MaxClusters + 1
-	case NegativeSchedulers:
-		config.Schedulers = -config.Schedulers
-	case OddWindow:
-		config.Window *= 3
-	case NegativeHeap:
-		config.HeapBytes = -config.HeapBytes
-	case OddHeap:
-		config.Heap, config.HeapBytes = nil, config.HeapBytes+1
-	case ShortHeap:
-		config.Heap = config.Heap[:config.HeapBytes-1]
-	case NegativeWorkers:
-		config.Workers = -1
-	case TooManyWorkers:
-		config.Workers, config.Device = 1025, nil
-	case WorkersAndDevice:
-		config.Workers, config.Device = 1, engine.NewCPU(1)
-	case NegativeInFlight:
-		config.InFlight = -1
-	case NegativeSlice:
-		config.Slice = -1
-	case NegativeSpins:
-		config.Spins = engine.None - 1
-	case NegativeStall:
-		config.Stall = engine.None - 1
-	case NegativeBuffers:
-		config.Profiler = &profiler.Config{Buffers: -1}
-	case WellConfigured:
-	}
-	return config
+// misconfigurations each put one setting out of range.
+var misconfigurations = map[string]func(*engine.Config){
+	"negative Clusters":         func(c *engine.Config) { c.Clusters = -c.Clusters },
+	"too few Schedulers":        func(c *engine.Config) { c.Clusters = c.Schedulers*cores.MaxClusters + 1 },
+	"negative Schedulers":       func(c *engine.Config) { c.Schedulers = -c.Schedulers },
+	"too many Schedulers":       func(c *engine.Config) { c.Schedulers = cores.MaxSchedulers + 1 },
+	"odd Window":                func(c *engine.Config) { c.Window *= 3 },
+	"negative HeapBytes":        func(c *engine.Config) { c.HeapBytes = -c.HeapBytes },
+	"odd HeapBytes":             func(c *engine.Config) { c.Heap, c.HeapBytes = nil, c.HeapBytes+1 },
+	"short Heap":                func(c *engine.Config) { c.Heap = c.Heap[:c.HeapBytes-1] },
+	"negative Workers":          func(c *engine.Config) { c.Workers = -1 },
+	"too many Workers":          func(c *engine.Config) { c.Workers, c.Device = 1025, nil },
+	"Workers and a Device":      func(c *engine.Config) { c.Workers, c.Device = 1, engine.NewCPU(1) },
+	"negative InFlight":         func(c *engine.Config) { c.InFlight = -1 },
+	"negative Slice":            func(c *engine.Config) { c.Slice = -1 },
+	"negative Spins":            func(c *engine.Config) { c.Spins = engine.None - 1 },
+	"negative Stall":            func(c *engine.Config) { c.Stall = engine.None - 1 },
+	"negative Profiler.Buffers": func(c *engine.Config) { c.Profiler = &profiler.Config{Buffers: -1} },
+}
+
+func (d *driver) tryMisuse() {
+	misuse.Require(d.env, func(mistake string) (*engine.Engine, error) {
+		config := d.config()
+		misconfigurations[mistake](&config)
+		return engine.New(config)
+	}, engine.ErrConfig, slices.Sorted(maps.Keys(misconfigurations))...)
 }

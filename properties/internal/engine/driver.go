@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"errors"
 	"slices"
 	"time"
 
@@ -95,10 +94,8 @@ func (d *driver) start() {
 			d.stall = realStall
 		}
 	}
-	if in.Misconfiguration != WellConfigured {
-		if _, err := engine.New(misconfigure(d.config(), in.Misconfiguration)); !errors.Is(err, engine.ErrConfig) {
-			d.env.Failf("bounds", "not refused", "the configuration %s gives %v", misconfigurations.Word(in.Misconfiguration), err)
-		}
+	if in.Misuse {
+		d.tryMisuse()
 	}
 	var err error
 	d.engine, err = engine.New(d.config())

@@ -61,9 +61,7 @@ func generateWith(dice *dice, params suite.Params) *Input {
 		g.faults, g.lengths = 0, []int{2, 3}
 		g.input.Runs = append(g.input.Runs, g.drawRun())
 	}
-	if g.errors > 0 || g.chance(25) {
-		g.input.Misconfiguration = Misconfiguration(g.below(len(misconfigurations)))
-	}
+	g.input.Misuse = g.chance(10)
 	return g.input
 }
 
@@ -111,8 +109,8 @@ func (g *generator) drawDevice() {
 		if in.Clusters > 20 && g.chance(70) {
 			in.Schedulers = 1 // only then do masks pass 64 bits
 		}
-		if in.Clusters > 20 && g.params.Graph == nil && g.chance(15) {
-			in.Schedulers = pick(g.dice, 9, 17, 33, 34, cores.MaxSchedulers)
+		if in.Clusters > 20 && g.params.Graph == nil && g.chance(20) {
+			in.Schedulers = pick(g.dice, 9, 33, 33, cores.MaxSchedulers)
 			if g.params.Clusters == 0 {
 				in.Clusters = in.Schedulers
 			}

@@ -1,9 +1,12 @@
 package engine
 
+// A case with more than fewSchedulers is only about whether each of them gets work.
+const fewSchedulers = 8
+
 // focus lines several settings up, for kinds of situation that independent
 // choices would seldom make. Races get short runs, which get more schedules.
 func (g *generator) focus() {
-	if g.input.Schedulers > 8 {
+	if g.input.Schedulers > fewSchedulers {
 		g.occupyThreads()
 		return
 	}
@@ -115,7 +118,7 @@ func (g *generator) occupyThreads() {
 	if in := g.input; g.chance(70) {
 		in.Workers, in.InFlight = 0, pick(g.dice, 0, 0, 1)
 	}
-	if g.input.Schedulers > 8 {
+	if g.input.Schedulers > fewSchedulers {
 		g.blocks, g.joins, g.launches, g.shapes, g.runs = 100, 0, 0, []Shape{AIC}, []int{1}
 	}
 }

@@ -116,6 +116,8 @@ func (g *generator) drawKernel() Task {
 		task.ExtraBlocks = room
 	case task.SyncStart:
 		task.ExtraBlocks = pick(g.dice, room-1, room-1, room/2, g.below(room))
+	case g.input.Schedulers > fewSchedulers && g.chance(g.blocks):
+		task.ExtraBlocks = g.input.Schedulers - 1
 	case g.chance(g.blocks):
 		task.ExtraBlocks = pick(g.dice, 1, 2, 3, room-1, room, 2*room)
 	}

@@ -23,8 +23,8 @@ type Input struct {
 	Poison       bool `json:"poison,omitempty"`    // overwrite outputs as they are released
 
 	Profiler *Profiler `json:"profiler,omitempty"`
-	// Misconfiguration is tried first, and must be refused.
-	Misconfiguration Misconfiguration `json:"misconfiguration,omitempty"`
+	// Misuse first tries configurations that must be refused.
+	Misuse bool `json:"misuse,omitempty"`
 
 	Buffers []int   `json:"buffers,omitempty"` // sizes of the caller's memory
 	Graphs  []Graph `json:"graphs,omitempty"`

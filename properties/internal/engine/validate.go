@@ -51,7 +51,6 @@ func (in *Input) validateConfiguration() error {
 		words.InRange("heap_launches", in.HeapLaunches, 0, 64),
 		words.InRange("window_bits", in.WindowBits, 0, 16),
 		words.InRange("heap_fill", in.HeapFill, 0, 255),
-		misconfigurations.Check("misconfiguration", in.Misconfiguration),
 	)
 	if err != nil || in.Profiler == nil {
 		return err

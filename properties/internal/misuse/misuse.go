@@ -11,7 +11,7 @@ import (
 func Require[Settings, Built any](env *explorer.Env, build func(Settings) (Built, error), want error, settings ...Settings) {
 	for _, bad := range settings {
 		if _, err := build(bad); err == nil || want != nil && !errors.Is(err, want) {
-			env.Failf("bounds", "not refused", "the settings %+v are out of range, but give the error %v", bad, err)
+			env.Failf("bounds", "not refused", "settings out of range (%+v) give the error %v", bad, err)
 		}
 	}
 }

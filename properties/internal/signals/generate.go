@@ -12,6 +12,8 @@ import (
 type drawer struct {
 	*rapid.T
 	scale int // 1, or more for a stress run
+	// failures makes kernels fail, among slow ones that can notice, and with waits after which a stream must recover.
+	failures bool
 }
 
 func (d drawer) between(least, most int, label string) int {
@@ -37,6 +39,7 @@ func generate(t *rapid.T, params suite.Params) explorer.Input {
 		Fences:        pick(d, "fences", 2, 1, 3, 4, 16),
 		Spins:         pick(d, "spins", 0, 0, 0, 1, 2),
 	}
+	d.failures = d.oneIn(4, "failures")
 	for range pick(d, "graphs", 1, 1, 1, 2, 3) {
 		nodes := d.edges()
 		d.decorate(nodes)
@@ -100,7 +103,7 @@ func (d drawer) connect(node *Node, distance int) {
 }
 
 func (d drawer) decorate(nodes []Node) {
-	slow, dummies, blocks := d.oneIn(2, "slow nodes"), d.oneIn(4, "dummies"), d.oneIn(4, "blocks")
+	slow, dummies, blocks := d.oneIn(2, "slow nodes") || d.failures && d.oneIn(2, "slow nodes"), d.oneIn(4, "dummies"), d.oneIn(4, "blocks")
 	for i := range nodes {
 		node := &nodes[i]
 		if slow {
@@ -120,13 +123,13 @@ func (d drawer) steps(in *Input) []Step {
 			menu = append(menu, action)
 		}
 	}
-	streams, failures := pick(d, "launch streams", 1, 2, 1, launchStreams), d.oneIn(4, "failures")
+	streams := pick(d, "launch streams", 1, 2, 1, launchStreams)
 	count := pick(d, "steps", 2, 3, 1, 4, 6, 10, 12)
 	if in.nodes() > 10 { // keeps the cost of a run about level
 		count = min(count, 4)
 	}
-	steps := make([]Step, count*d.between(1, d.scale, "repeats"))
-	for i := range steps {
+	var steps []Step
+	for range count * d.between(1, d.scale, "repeats") {
 		step := Step{
 			Do: pick(d, "action", menu...), Graph: d.between(0, len(in.Graphs)-1, "graph"),
 			Stream: d.between(0, streams-1, "stream"), Buffer: d.between(0, buffers-1, "buffer"),
@@ -134,13 +137,17 @@ func (d drawer) steps(in *Input) []Step {
 		switch {
 		case step.Do == Refuse:
 			step.Mistake = Mistake(d.between(0, len(mistakes)-1, "mistake"))
-		case step.Do == Launch && failures && d.oneIn(2, "fails"):
+		case step.Do == Launch && d.failures && d.oneIn(2, "fails"):
 			step.Failure = &Failure{
 				Node: d.between(0, len(in.Graphs[step.Graph].Nodes)-1, "failing node"),
 				Call: d.between(0, 3, "failing call"), How: pick(d, "manner", ReturnsError, Panics, ExitsGoroutine),
 			}
 		}
-		steps[i] = step
+		steps = append(steps, step)
+		if step.Failure != nil && d.oneIn(2, "recovers") {
+			step.Failure = nil
+			steps = append(steps, Step{Do: Synchronize, Stream: step.Stream}, step)
+		}
 	}
 	return steps
 }
