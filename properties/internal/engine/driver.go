@@ -27,7 +27,8 @@ type driver struct {
 	modelHeap  *heap.Heap
 	recordings []*recording
 	names      *resolver // of the latest run or graph
-	aborted    bool      // some run so far has failed
+	profile    judge.KeptProfile
+	aborted    bool // some run so far has failed
 
 	host    engine.Host // of the current run, if the device is watched
 	current *trial

@@ -21,9 +21,9 @@ type generator struct {
 // swarm is how often, in a hundred, each feature appears in one case. Most are
 // off in most cases, which lets the rest be dense enough to collide.
 type swarm struct {
-	views, outputs, edges, partialWrites    int
-	blocks, gangs, pauses, yields, allPause int
-	launches, joins, waits, errors, faults  int
+	views, outputs, edges, partialWrites, longLists int
+	blocks, gangs, pauses, yields, allPause         int
+	launches, joins, waits, errors, faults          int
 
 	// Each of these lists is picked from.
 	shapes       []Shape
@@ -74,6 +74,7 @@ func (g *generator) drawSwarm() {
 		outputs:       g.sometimes(45, 30, 70),
 		edges:         g.sometimes(50, 20, 70),
 		partialWrites: g.sometimes(35, 30, 80),
+		longLists:     g.sometimes(15, 15),
 		blocks:        g.sometimes(50, 25, 80),
 		gangs:         g.sometimes(30, 25, 60, 100),
 		pauses:        g.sometimes(45, 15, 50),

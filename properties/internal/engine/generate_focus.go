@@ -83,6 +83,9 @@ func (g *generator) focusOnStalls() {
 	g.input.StallMicros, g.lengths, g.joins, g.waits = 1000, []int{1, 2, 4, 6}, 0, pick(g.dice, 0, 40)
 	g.faults, g.stops, g.faultKinds = 70, 5, []FaultKind{Hangs, Hangs, Overstays, Fails}
 	g.pauses, g.pauseLengths = pick(g.dice, 0, 60), []int{400, 900, 1100, 1500}
+	if g.chance(30) { // the shortcut of the defaults keeps the watchdog informed in its own way
+		g.input.Workers, g.input.InFlight, g.input.Profiler, g.blocks = 0, 0, nil, 0
+	}
 	if g.chance(30) { // a task that outlasts the limit, although none of its blocks does
 		g.faults, g.blocks, g.pauses, g.allPause, g.pauseLengths = 0, 100, 100, 100, []int{400, 900}
 	}

@@ -85,6 +85,11 @@ func (g *generator) drawTask(mayOutput bool) Task {
 		access := pick(g.dice, Read, Read, Write, ReadWrite)
 		task.Arguments = append(task.Arguments, Argument{access, g.drawView(), pick(g.dice, 0, 1, 1, 2, 2, 3, 4, 8, 200)})
 	}
+	if g.chance(g.longLists) { // which the engine does not keep for the next task as it does short ones
+		for range 70 {
+			task.Arguments = append(task.Arguments, Argument{Read, g.drawView(), 1})
+		}
+	}
 	if g.chance(g.outputs) {
 		access := pick(g.dice, Read, Read, Read, Write, ReadWrite)
 		task.Arguments = append(task.Arguments, Argument{access, View{Output: g.between(1, 3)}, pick(g.dice, 1, 64, 1000)})

@@ -57,6 +57,7 @@ func (t *trial) run() error {
 	outcome := &judge.Outcome{Stats: t.engine.Stats(), Profile: t.engine.Profile()}
 	// Only this thread is left, and the judge now reads the run's memory itself.
 	t.require(t.judge.See(&judge.Event{Event: engine.Event{Kind: judge.Ended}, Time: seam.Nanotime(), Outcome: outcome}))
+	t.require(t.profile.Replace(outcome.Profile))
 	return err
 }
 

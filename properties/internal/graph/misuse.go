@@ -4,12 +4,13 @@ import (
 	"math"
 
 	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/properties/internal/misuse"
 	"github.com/lockstep/lockstep/runtime/graph"
 	"github.com/lockstep/lockstep/runtime/ringheap"
 )
 
-// tryMisuse makes the mistakes that the model has no way to write down.
+// tryMisuse makes the mistakes that a case cannot hold, or only at great length.
 func tryMisuse(env *explorer.Env) {
 	const mostParameters, mostNodes = 1024, 1 << 24
 	one := func(size int, access graph.Access) graph.Signature {
@@ -21,6 +22,18 @@ func tryMisuse(env *explorer.Env) {
 		graph.Signature{Scalars: -1}, graph.Signature{Scalars: mostParameters + 1},
 		graph.Signature{MaxNodes: -1}, graph.Signature{MaxNodes: mostNodes + 1},
 		one(-1, graph.Read), one(ringheap.MaxBytes+1, graph.Read), one(1, 0), one(1, graph.ReadWrite+1))
+
+	accepted, err := 0, error(nil)
+	_, _ = graph.Record(graph.Signature{}, func(recorder *graph.Recorder) error {
+		for ; accepted <= maxNodes; accepted++ {
+			if _, err = recorder.Submit(graph.Task{}); err != nil {
+				break
+			}
+		}
+		return err
+	})
+	suite.Equal(env, "the default limit on nodes", maxNodes, accepted)
+	judgeRefusal(env, "a node past the default limit", errTooManyNodes, err)
 
 	// A range is of bytes 4 to 12 of a parameter of 16, so some that leave the view stay in the buffer.
 	type argument struct {

@@ -12,6 +12,7 @@ type gang struct {
 	*facts
 	taken        map[seat]bool
 	drain        uint64   // the attempt that is open; 0 if none
+	began        int64    // when it opened
 	drained      *unit    // the gang that it is placing
 	acknowledged []uint64 // by scheduler: its latest attempt
 }
@@ -31,7 +32,7 @@ func (g *gang) check(event *Event) *explorer.Violation {
 		if g.drain != 0 {
 			return violated("gang", "two drains", "drain %d begins while drain %d is open", event.Attempt, g.drain)
 		}
-		g.drain, g.drained = event.Attempt, nil
+		g.drain, g.began, g.drained = event.Attempt, event.Time, nil
 	case engine.DrainAcknowledged:
 		if event.Attempt != g.drain || event.Scheduler < 0 || event.Scheduler >= g.Schedulers {
 			return violated("gang", "stale acknowledgement", "scheduler %d acknowledges drain %d, which is not open", event.Scheduler, event.Attempt)
@@ -57,6 +58,9 @@ func (g *gang) checkDrain(event *Event) *explorer.Violation {
 		if g.drain != 0 && g.acknowledged[g.owner(event.Core)] == g.drain {
 			return violated("gang", "dispatch during a drain", "scheduler %d dispatches %s after acknowledging drain %d",
 				event.Scheduler, g.part(event), g.drain)
+		}
+		if g.drain != 0 && g.VirtualTime && event.Time > g.began {
+			return violated("gang", "drain ignored", "scheduler %d dispatches %s long after drain %d began", event.Scheduler, g.part(event), g.drain)
 		}
 		return nil
 	}

@@ -192,6 +192,10 @@ func TestGangFails(t *testing.T) {
 		{"stale reopening", func(s *story) { s.repeat(s.first(engine.DrainReopened, theGang)) }},
 		{"placed without all acknowledgements", func(s *story) { s.drop(s.first(engine.DrainAcknowledged, theGang)) }},
 		{"dispatch during a drain", func(s *story) { occupy(s, 0, s.first(engine.Dispatched, theGang)) }},
+		{"drain ignored", func(s *story) {
+			occupy(s, 0, s.first(engine.DrainAcknowledged, theGang))
+			s.delay(s.first(engine.Dispatched, launch), 1)
+		}},
 		{"not the drain's gang", func(s *story) { s.first(engine.Dispatched, launch).Attempt = 1 }},
 		{"busy core", func(s *story) { occupy(s, 0, s.first(engine.DrainBegun, theGang)) }},
 		{"no room", func(s *story) { occupy(s, 1, s.first(engine.DrainBegun, theGang)) }},
@@ -226,6 +230,7 @@ func TestLiveFails(t *testing.T) {
 			s.events = slices.Delete(s.events, slices.Index(s.events, s.first(engine.Finished, producer)), slices.Index(s.events, s.first(engine.Exited, 0)))
 			report.After = cmp.Or(report.After, s.plan.Stall)
 			s.first(Returned, 0).Err = &report
+			s.outcome.Stats = engine.Stats{Tasks: 4, Launches: 1, HighWater: 256, LiveTasks: 4, LiveBytes: 256}
 		}
 	}
 	running, waiting, ready := []engine.TaskInfo{{ID: producer}}, []engine.TaskInfo{{ID: consumer}}, []engine.TaskInfo{{ID: theGang}, {ID: launch}}
@@ -317,13 +322,28 @@ func TestModelFails(t *testing.T) {
 	})
 }
 
+func TestALaterRunMustLeaveAProfileAlone(t *testing.T) {
+	var kept KeptProfile
+	profile := newStory().outcome.Profile
+	if violation := cmp.Or(kept.Replace(nil), kept.Replace(profile), kept.Replace(profile)); violation != nil {
+		t.Fatalf("%#v", violation)
+	}
+	profile.Records[0].End++
+	if got := kept.Replace(profile); got == nil || got.Cause != "two owners" {
+		t.Errorf("got %#v, want two owners", got)
+	}
+}
+
 func TestModelFailsOnErrors(t *testing.T) {
+	failLate := func(s *story) { s.fault(errPlanned, s.first(Returned, 0)); s.first(Returned, 0).Err = errPlanned }
 	expectEach(t, "model", []spoiler{
 		{"unexplained error", func(s *story) { s.first(Returned, 0).Err = errOther }},
 		{"unexplained error", func(s *story) {
 			s.insert(Event{Event: engine.Event{Kind: Faulted, Task: launch}, Err: errPlanned, Busy: true}, s.first(Returned, 0))
 			s.first(Returned, 0).Err = &engine.TaskError{Task: launch, Name: "other", Err: errPlanned}
 		}},
+		{"a failed run's statistics", func(s *story) { failLate(s); s.outcome.Stats.LiveTasks = 1 }},
+		{"a failed run's statistics", func(s *story) { failLate(s); s.drop(s.first(engine.Released, wrapper)) }},
 		{"the answer of a run that has failed", func(s *story) {
 			s.insert(Event{Event: engine.Event{Kind: Waited}, Err: errPlanned}, s.first(Waited, 0))
 		}},

@@ -58,10 +58,10 @@ func (m *model) check(event *Event) *explorer.Violation {
 	case Faulted:
 		m.faults = append(m.faults, *event)
 	case Ended:
-		if violation := m.checkResult(); violation != nil || m.result != nil {
-			return violation
+		if m.result != nil {
+			return cmp.Or(m.checkResult(), m.checkLeftovers(event.Outcome.Stats))
 		}
-		return cmp.Or(m.checkMemory(), m.checkStats(event.Outcome.Stats), m.checkProfile(event.Outcome.Profile))
+		return cmp.Or(m.checkResult(), m.checkMemory(), m.checkStats(event.Outcome.Stats), m.checkProfile(event.Outcome.Profile))
 	default:
 	}
 	return nil
@@ -202,6 +202,27 @@ func (m *model) checkMemory() *explorer.Violation {
 				return violation
 			}
 		}
+	}
+	return nil
+}
+
+// checkLeftovers judges the statistics of a failed run. What is live is the newest tasks, at least from the first unreleased one on.
+func (m *model) checkLeftovers(got engine.Stats) *explorer.Violation {
+	if m.Unobserved {
+		return nil
+	}
+	want, placed := m.want, m.tasks[:m.want.Tasks]
+	oldest := min(max(len(placed)-got.LiveTasks, 0), len(placed))
+	if unreleased := slices.IndexFunc(placed[:oldest], func(task unit) bool { return !task.released }); unreleased >= 0 {
+		oldest = unreleased
+	}
+	want.HighWater, want.LiveTasks = max(want.HighWater, got.HighWater), len(placed)-oldest
+	want.Drains = got.Drains // an abandoned scheduler may begin one later
+	for _, task := range placed[oldest:] {
+		want.LiveBytes += task.Size
+	}
+	if got != want {
+		return differs("a failed run's statistics", want, got)
 	}
 	return nil
 }

@@ -1,6 +1,8 @@
 package judge
 
 import (
+	"slices"
+
 	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/model/tasks"
 	"github.com/lockstep/lockstep/runtime/profiler"
@@ -40,6 +42,24 @@ func (m *model) checkProfile(profile *profiler.Capture) *explorer.Violation {
 			return violated("model", "a task in the profile", "the profile describes %s, of shape %s and %d blocks, as %+v",
 				m.name(&m.tasks[id]), shapeName(step.Shape), step.Blocks, got)
 		}
+	}
+	return nil
+}
+
+// KeptProfile is the latest run's profile, which belongs to the caller, and a copy of it.
+type KeptProfile struct {
+	given  *profiler.Capture
+	copied profiler.Capture
+}
+
+// Replace checks that the run which made next has left the kept profile alone, and keeps next.
+func (k *KeptProfile) Replace(next *profiler.Capture) *explorer.Violation {
+	if old := k.given; old != nil &&
+		(!slices.Equal(old.Tasks, k.copied.Tasks) || !slices.Equal(old.Edges, k.copied.Edges) || !slices.Equal(old.Records, k.copied.Records)) {
+		return violated("no-lost-buffer", "two owners", "a later run changed the profile of an earlier one")
+	}
+	if k.given = next; next != nil {
+		k.copied = profiler.Capture{Tasks: slices.Clone(next.Tasks), Edges: slices.Clone(next.Edges), Records: slices.Clone(next.Records)}
 	}
 	return nil
 }
