@@ -21,6 +21,20 @@ func (g *generator) focus() {
 	if g.chance(60) {
 		pick(g.dice, focuses...)()
 	}
+	if g.chance(20) {
+		g.replayOnDefaults()
+	}
+}
+
+// replayOnDefaults moves any other focus to what most programs do, and the engine has
+// a fast path for: launches of graphs that fork into small nodes, on the default device.
+func (g *generator) replayOnDefaults() {
+	in := g.input
+	in.Workers, in.InFlight, in.Profiler = 0, 0, nil
+	in.WindowBits, in.HeapLaunches = pick(g.dice, 0, 0, 1, 2), g.between(1, 2)
+	g.launches, g.joins, g.edges, g.errors, g.outputs = 90, 50, pick(g.dice, 30, 70), 0, 0
+	g.lengths, g.blocks, g.gangs = []int{1, 2, 3, 5}, min(g.blocks, 30), min(g.gangs, 30)
+	g.shapes = pick(g.dice, []Shape{AIC}, []Shape{AIC, AIV, Dummy}, []Shape{AIC, AIC, AIV, AIV, Dummy, MIX, BothAIV})
 }
 
 // focusOnWidth fills the device, since its last clusters get work only when all before them are busy.
