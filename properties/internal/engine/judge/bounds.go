@@ -24,8 +24,8 @@ func (b *bounds) check(event *Event) *explorer.Violation {
 			return CheckRefusal(b.refusal, event.Err)
 		}
 	case engine.Dispatched:
-		if held := b.loads[b.owner(event.Core)].blocks; held >= b.InFlight && event.Part == 0 && !event.unit.SyncStart {
-			return violated("bounds", "too many in flight", "scheduler %d dispatches %s while it holds %d blocks, and its limit is %d",
+		if held := b.loads[b.owner(event.Core)]; held >= b.InFlight && event.Part == 0 && !event.unit.SyncStart {
+			return violated("bounds", "too many in flight", "scheduler %d dispatches %s while it holds %d dispatches, and its limit is %d",
 				event.Scheduler, b.part(event), held, b.InFlight)
 		}
 	case Ended:

@@ -95,16 +95,6 @@ type dispatch struct {
 	started, ended bool
 }
 
-// A load is what one scheduler has dispatched and not retired. A block counts as long as its first part does.
-type load struct{ dispatches, blocks int }
-
-func (l *load) add(part, change int) {
-	l.dispatches += change
-	if part == 0 {
-		l.blocks += change
-	}
-}
-
 // facts is what has happened so far. Checkers see it as it was before the event in hand.
 type facts struct {
 	*Plan
@@ -112,7 +102,7 @@ type facts struct {
 	tasks   []unit
 	units   int
 	cores   [][]dispatch // unretired, oldest first
-	loads   []load       // by scheduler
+	loads   []int        // unretired dispatches, by scheduler
 	kernels int          // running now
 	refusal error        // the model's, for the submission under way
 
@@ -169,7 +159,7 @@ func (f *facts) apply(event *Event) {
 	case engine.Dispatched:
 		u.started = true
 		f.cores[event.Core] = append(f.cores[event.Core], dispatch{unit: u, block: event.Block, part: event.Part})
-		f.loads[f.owner(event.Core)].add(event.Part, 1)
+		f.loads[f.owner(event.Core)]++
 	case KernelStarted:
 		f.kernels++
 		if next := f.next(event.Core); next != nil {
@@ -181,7 +171,7 @@ func (f *facts) apply(event *Event) {
 			next.ended = true
 		}
 	case engine.Retired:
-		f.loads[f.owner(event.Core)].add(event.Part, -1)
+		f.loads[f.owner(event.Core)]--
 		if held := f.cores[event.Core]; len(held) > 0 {
 			f.cores[event.Core] = held[:copy(held, held[1:])]
 		}
@@ -210,7 +200,7 @@ type Judge struct {
 // New returns a judge for a run, which calls reach with each of Goals that the run gets to.
 func New(plan *Plan, reach func(goal string)) *Judge {
 	j := &Judge{facts: facts{
-		Plan: plan, tasks: make([]unit, len(plan.Steps)), cores: make([][]dispatch, 3*plan.Clusters), loads: make([]load, plan.Schedulers),
+		Plan: plan, tasks: make([]unit, len(plan.Steps)), cores: make([][]dispatch, 3*plan.Clusters), loads: make([]int, plan.Schedulers),
 	}}
 	for id, step := range plan.Steps {
 		task := &j.tasks[id]

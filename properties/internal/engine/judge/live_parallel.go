@@ -129,7 +129,7 @@ func (p *parallel) checkRest(passed time.Duration) *explorer.Violation {
 
 // isFree reports whether a scheduler is sure to be running no kernel, and to have room for a block of any shape.
 func (p *parallel) isFree(scheduler int) bool {
-	held := p.loads[scheduler].dispatches
+	held := p.loads[scheduler]
 	if p.Workers == 0 {
 		return held == 0
 	}
