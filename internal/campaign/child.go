@@ -157,9 +157,10 @@ func (d *death) violation() explorer.Violation {
 		return explorer.Violation{Invariant: "live", Cause: silenceCause, Message: fmt.Sprintf("the case did not end within %v\n%s", d.silence, d.stderr)}
 	}
 	crash := explorer.Violation{Invariant: crashInvariant, Cause: d.state.String(), Message: fmt.Sprintf("the process ended with %v\n%s", d.state, d.stderr)}
-	if line := crashLine.FindString(d.stderr); strings.HasPrefix(line, raceReport) {
-		crash.Invariant, crash.Cause = "race", "data race" // as the explorer names it, so that a build without the detector knows it cannot tell
-	} else if line != "" {
+	switch line := crashLine.FindString(d.stderr); {
+	case strings.HasPrefix(line, raceReport):
+		return explorer.DataRace(crash.Message) // so that a build without the detector knows it cannot tell
+	case line != "":
 		crash.Cause = numbers.ReplaceAllString(strings.TrimSpace(line), "N")
 	}
 	return crash

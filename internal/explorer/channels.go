@@ -57,8 +57,7 @@ func (r *run) driveChannels() {
 		hook.ShowSynchronization()
 		hook.Acquire(unsafe.Pointer(&r.inbox))
 		if hook.Races() != r.racesBefore {
-			r.fail(Violation{Invariant: "race", Cause: "data race",
-				Message: threadLabel(&r.state, t.id) + " took part in a data race" + RaceReportNote})
+			r.fail(DataRace(threadLabel(&r.state, t.id) + " took part in a data race" + RaceReportNote))
 		}
 		r.next = r.serve(t)
 	}

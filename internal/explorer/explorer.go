@@ -117,6 +117,11 @@ func (v Violation) SameBug(other Violation) bool {
 	return v.Invariant == other.Invariant && v.Cause == other.Cause
 }
 
+// DataRace is the violation for a report of the race detector.
+func DataRace(message string) Violation {
+	return Violation{Invariant: "race", Cause: "data race", Message: message}
+}
+
 // IsRace reports whether the violation came from the race detector, which
 // reports each race only once per process.
 func (v Violation) IsRace() bool { return v.Invariant == "race" }

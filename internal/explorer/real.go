@@ -41,7 +41,7 @@ func RunReal(ctx context.Context, seed uint64, program func(*Env)) Result {
 	result := runReal(ctx, seed, realPatience, program)
 	if hook.Races() != racesBefore {
 		result.Verdict, result.Reason = Violated, ""
-		result.Violation = Violation{Invariant: "race", Cause: "data race", Message: "real goroutines took part in a data race" + RaceReportNote}
+		result.Violation = DataRace("real goroutines took part in a data race" + RaceReportNote)
 	}
 	return result
 }
