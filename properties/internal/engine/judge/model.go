@@ -177,13 +177,12 @@ func (m *model) explains(fault *Event, result error) bool {
 		return errors.Is(result, fault.Err)
 	}
 	failure, isTask := errors.AsType[*engine.TaskError](result)
-	names := isTask && failure.Task == fault.Task && failure.Node == fault.Node && failure.Block == fault.Block &&
-		m.isNamed(int(fault.Task), fault.Node, failure.Name)
-	if errors.Is(fault.Err, ErrGoexit) {
-		return errors.Is(result, graph.ErrPanic) && (!isTask || names)
-	}
-	if !names {
+	if !isTask || failure.Task != fault.Task || failure.Node != fault.Node || failure.Block != fault.Block ||
+		!m.isNamed(int(fault.Task), fault.Node, failure.Name) {
 		return false
+	}
+	if errors.Is(fault.Err, ErrGoexit) {
+		return errors.Is(result, graph.ErrPanic)
 	}
 	if panicked, isPanic := errors.AsType[*graph.PanicError](result); isPanic {
 		value, isError := panicked.Value.(error)
