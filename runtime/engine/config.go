@@ -59,7 +59,8 @@ type Config struct {
 	// Spins is how often an idle thread polls before it parks: 1,000 by default, or [None].
 	Spins int
 	// Stall is how long tasks may stay unfinished while no block completes, before
-	// the run fails with a [*StallError]: 10 s by default, or [None]. It must exceed the longest kernel.
+	// the run fails with a [*StallError]: 10 s by default, or [None]. It must exceed the
+	// longest kernel. A stall is noticed up to a quarter of that time late.
 	Stall time.Duration
 
 	// Profiler, if set, times every dispatch for [Engine.Profile]. Each scheduler gets a shard,

@@ -95,6 +95,8 @@ func (w *Work) Run() {
 	}
 	returned := false
 	defer func() {
+		// The scheduler may not see this block's Fin until the core's next block has begun.
+		r.watchdog.progress()
 		if !returned {
 			w.failAbruptly(block, recover())
 		}

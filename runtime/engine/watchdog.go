@@ -32,31 +32,44 @@ func (w *watchdog) start(r *Run) {
 	w.parker = seam.NewParker("the run to end")
 	w.ended.Add(1)
 	seam.Go("watchdog", func() {
-		w.watch(r, (stall-1)/looksPerStall+1)
+		w.watch(r, stall)
 		w.ended.Done()
 	})
 }
 
-func (w *watchdog) watch(r *Run, interval time.Duration) {
-	quietLooks, wasBusy := 0, false
-	for !w.parker.ParkFor(interval, nil) {
-		busy := r.unfinished.Load() > 0
-		if quietLooks++; !w.quiet.Swap(true) || !busy || !wasBusy {
-			quietLooks = 0
-		}
-		wasBusy = busy
-		switch quietLooks {
-		case looksPerStall:
-			r.fail(errNoProgress)
-		case 2 * looksPerStall:
-			w.gaveUp.Store(true)
-			r.parker.Unpark()
-			return
-		}
+// watch fails the run after Config.Stall without progress, and gives its kernels as long again to return.
+// Nothing extends that second wait: the failure itself makes other kernels return.
+func (w *watchdog) watch(r *Run, stall time.Duration) {
+	if !w.awaitStall(r, (stall-1)/looksPerStall+1) {
+		return
+	}
+	r.fail(errNoProgress)
+	if !w.parker.ParkFor(stall, nil) {
+		w.gaveUp.Store(true)
+		r.parker.Unpark()
 	}
 }
 
-// progress notes that something has completed.
+// awaitStall reports false if the run ends first. It counts looks rather than
+// reading the clock, so that a process that was suspended does not stall.
+func (w *watchdog) awaitStall(r *Run, interval time.Duration) bool {
+	quietLooks, wasBusy := 0, false
+	for quietLooks < looksPerStall {
+		if w.parker.ParkFor(interval, nil) {
+			return false
+		}
+		busy := r.unfinished.Load() > 0
+		quietLooks++
+		if !w.quiet.Swap(true) || !busy || !wasBusy {
+			quietLooks = 0
+		}
+		wasBusy = busy
+	}
+	return true
+}
+
+// progress notes that a block has completed: its kernel has returned, or it is a
+// dummy's. Work that is skipped because the run has failed is no progress.
 func (w *watchdog) progress() {
 	if w.quiet.Load() {
 		w.quiet.Store(false)

@@ -97,6 +97,13 @@ func (g *generator) focusOnStalls() {
 	g.input.StallMicros, g.lengths, g.joins, g.waits = 1000, []int{1, 2, 4, 6}, 0, pick(g.dice, 0, 40)
 	g.faults, g.stops, g.faultKinds = 70, 5, []FaultKind{Hangs, Hangs, Overstays, Fails}
 	g.pauses, g.pauseLengths = pick(g.dice, 0, 60), []int{400, 900, 1100, 1500}
+	if g.chance(30) { // kernels that end just as the watchdog looks, stalls the run or gives up on it
+		g.pauses, g.pauseLengths = 80, []int{250, 750, 1000, 1250, 2000, 2250}
+	}
+	if g.chance(30) { // a stall that meets every other way to fail, with work left to skip
+		g.faults, g.stops, g.faultCounts, g.waits = 100, 40, []int{2, 3, 4}, pick(g.dice, 0, 60)
+		g.faultKinds = []FaultKind{Hangs, Overstays, Overstays, Fails, Panics, Cancels, Exits}
+	}
 	if g.chance(30) { // the shortcut of the defaults keeps the watchdog informed in its own way
 		g.input.Workers, g.input.InFlight, g.input.Profiler, g.blocks = 0, 0, nil, 0
 	}

@@ -156,6 +156,7 @@ func (t *trial) do(run *engine.Run, request *request) error {
 		for len(t.open) > 0 {
 			t.closeScope()
 		}
+		t.report(judge.BodyReturned, judge.ErrBodyPanic)
 		panic(judge.ErrBodyPanic)
 	case GiveUp:
 		t.report(judge.Faulted, errGaveUp)

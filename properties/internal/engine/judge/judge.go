@@ -110,11 +110,6 @@ type facts struct {
 	result   error
 }
 
-// mayHaveStalled reports whether a stall report would be justified by now.
-func (f *facts) mayHaveStalled() bool {
-	return f.Stall > 0 && (!f.VirtualTime || f.longestWait >= f.Stall)
-}
-
 // siblings returns the units that a unit's Required indexes.
 func (f *facts) siblings(u *unit) []unit {
 	if u.outer != nil {
@@ -202,6 +197,7 @@ func New(plan *Plan, reach func(goal string)) *Judge {
 	j := &Judge{facts: facts{
 		Plan: plan, tasks: make([]unit, len(plan.Steps)), cores: make([][]dispatch, 3*plan.Clusters), loads: make([]int, plan.Schedulers),
 	}}
+	j.clock = newClock()
 	for id, step := range plan.Steps {
 		task := &j.tasks[id]
 		task.Step, task.index = step, j.units
@@ -233,7 +229,7 @@ func (j *Judge) See(event *Event) *explorer.Violation {
 	if violation := j.identify(event); violation != nil {
 		return violation
 	}
-	j.advance(event, j.kernels > 0)
+	j.advanceClock(event)
 	for _, checker := range j.checkers {
 		if violation := checker.check(event); violation != nil {
 			return violation

@@ -224,8 +224,8 @@ func TestLiveFails(t *testing.T) {
 	stall := func(report engine.StallError) func(*story) {
 		return func(s *story) {
 			ended := s.first(KernelEnded, producer)
-			s.insert(Event{Event: engine.Event{Kind: Unblocked, Task: producer, Node: -1}}, ended)
 			s.delay(ended, time.Second)
+			s.insert(Event{Event: engine.Event{Kind: Unblocked, Task: producer, Node: -1}, Time: ended.Time}, ended)
 			s.plan.Profiled = false
 			s.events = slices.Delete(s.events, slices.Index(s.events, s.first(engine.Finished, producer)), slices.Index(s.events, s.first(engine.Exited, 0)))
 			report.After = cmp.Or(report.After, s.plan.Stall)
@@ -238,7 +238,19 @@ func TestLiveFails(t *testing.T) {
 		{"task never finished", func(s *story) {
 			s.events = slices.DeleteFunc(s.events, func(e *Event) bool { return e.Task == wrapper })
 		}},
-		{"stall not reported", func(s *story) { s.delay(s.first(KernelEnded, producer), 2*time.Second) }},
+		{"stall not reported", func(s *story) { s.delay(s.first(KernelEnded, producer), 1251*time.Millisecond) }},
+		{"stall not reported", func(s *story) { s.delay(s.first(KernelEnded, launch), 1251*time.Millisecond) }},
+		{"stall not reported", func(s *story) {
+			stall(engine.StallError{Running: running})(s)
+			s.delay(s.first(Unblocked, producer), 251*time.Millisecond)
+		}},
+		{"stalled", func(s *story) { // each of its kernels returns within the limit, though the task does not
+			s.unobserve()
+			first := s.first(KernelEnded, consumer)
+			s.delay(first, 900*time.Millisecond)
+			s.delay(s.following(s.following(first)), 900*time.Millisecond)
+			s.first(Returned, 0).Err = &engine.StallError{}
+		}},
 		{"stalled", func(s *story) {
 			s.delay(s.first(Requested, wrapper), time.Hour)
 			s.first(Returned, 0).Err = &engine.StallError{}
@@ -246,7 +258,7 @@ func TestLiveFails(t *testing.T) {
 		{"held up by a stuck kernel", func(s *story) {
 			stall(engine.StallError{Running: running})(s)
 			s.insert(Event{Event: engine.Event{Kind: BodyReturned}}, s.first(KernelStarted, producer))
-			s.delay(s.first(KernelEnded, producer), 3*time.Second)
+			s.delay(s.first(KernelEnded, producer), 1001*time.Millisecond)
 		}},
 		{"wrong stall report", stall(engine.StallError{Ready: append(running, ready...), Waiting: waiting})},
 		{"wrong stall report", stall(engine.StallError{Running: running, Ready: append(waiting, ready...)})},
@@ -273,6 +285,11 @@ func TestQuietFails(t *testing.T) {
 		{"heap not empty", func(s *story) { s.drop(s.first(engine.Released, wrapper)) }},
 		{"heap not empty", func(s *story) { s.outcome.Stats.LiveBytes = 64 }},
 		{"kernel left running", func(s *story) { s.move(s.first(Returned, 0), s.first(KernelEnded, launch)) }},
+		{"kernel left running", func(s *story) { // after one limit, when it is owed two
+			ended := s.first(KernelEnded, launch)
+			s.delay(ended, 1999*time.Millisecond)
+			s.insert(Event{Event: engine.Event{Kind: Returned}, Err: &engine.StallError{}, Time: ended.Time}, ended)
+		}},
 		{"activity after the run", func(s *story) { s.move(s.first(Returned, 0), s.first(engine.Exited, 0)) }},
 	})
 }

@@ -24,13 +24,20 @@ func newLive(f *facts) *live { return &live{facts: f, histories: make([]history,
 func (l *live) check(event *Event) *explorer.Violation {
 	switch event.Kind {
 	case KernelStarted, Unblocked:
+		if l.overdue() > 0 {
+			return l.notReported()
+		}
 		known := &l.histories[event.Task]
 		known.ran, known.ranBefore = true, known.ranBefore || event.Kind == Unblocked || !l.mayHaveStalled()
 	case engine.Finished:
 		l.histories[event.Task].finishedBefore = event.unit.outer == nil && !l.mayHaveStalled()
 	case Returned:
-		if l.VirtualTime && l.Stall > 0 && event.Err != nil && l.closingSilence >= 3*l.Stall {
-			return violated("live", "held up by a stuck kernel", "Run waited %v for a kernel, with a stall limit of %v", l.closingSilence, l.Stall)
+		if event.Err == nil && l.overdue() > 0 {
+			return l.notReported()
+		}
+		if l.overdue() > l.Stall && event.Time > l.bodyReturned {
+			return violated("live", "held up by a stuck kernel",
+				"Run returns %v after the run must have stalled, with a stall limit of %v", l.overdue(), l.Stall)
 		}
 	case Ended:
 		if report, stalled := errors.AsType[*engine.StallError](l.result); stalled {
@@ -50,10 +57,12 @@ func (l *live) checkSuccess() *explorer.Violation {
 			return violated("live", "task never finished", "the run succeeds, but %s never finished", l.name(task))
 		}
 	}
-	if l.VirtualTime && l.Stall > 0 && l.longestSilence >= 2*l.Stall {
-		return violated("live", "stall not reported", "nothing happened for %v, and the limit is %v, but the run succeeds", l.longestSilence, l.Stall)
-	}
 	return nil
+}
+
+func (l *live) notReported() *explorer.Violation {
+	return violated("live", "stall not reported",
+		"the run goes on %v after it must have stalled, with a stall limit of %v", l.overdue(), l.Stall)
 }
 
 func (l *live) checkStall(report *engine.StallError) *explorer.Violation {

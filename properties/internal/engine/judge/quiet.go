@@ -16,8 +16,8 @@ type quiet struct {
 func (q *quiet) check(event *Event) *explorer.Violation {
 	switch {
 	case event.Kind == Returned:
-		// The kernel may have ended just as the run gave up on it. On real goroutines any thread can be that late.
-		q.outlived = event.Err != nil && q.mayHaveStalled()
+		// The kernel may have ended just as the run gave up on it.
+		q.outlived = event.Err != nil && q.mayHaveGivenUp()
 		if q.kernels > 0 && !q.outlived {
 			return violated("quiet", "kernel left running", "Run returns while %d kernels are running", q.kernels)
 		}
