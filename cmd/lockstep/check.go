@@ -43,7 +43,13 @@ Suites: ` + strings.Join(names, ", ") + `. The default is all of them.`,
 			if err := flags.resolve(command, names); err != nil {
 				return err
 			}
-			return flags.run(command.Context(), command.OutOrStdout())
+			if flags.exhaustive.on {
+				return flags.run(command.Context(), command.OutOrStdout())
+			}
+			if !command.Flags().Changed("seed") {
+				flags.options.Seed = freshSeed()
+			}
+			return withSeed(flags.run(command.Context(), command.OutOrStdout()), flags.options.Seed)
 		},
 	}
 	flags.register(command)
@@ -61,6 +67,9 @@ func (f *checkFlags) search(ctx context.Context) ([]check.Coverage, error) {
 }
 
 func (f *checkFlags) run(ctx context.Context, out io.Writer) error {
+	if err := checkOut(f.out); err != nil {
+		return err
+	}
 	f.options.Progress = func(cases, schedules int) {
 		showProgress(explain.Count(cases, "case") + ", " + explain.Count(schedules, "schedule"))
 	}

@@ -3,8 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -66,9 +66,6 @@ func (f *checkFlags) resolve(command *cobra.Command, names []string) (err error)
 	if err := checkDevice(device, given("clusters"), given("schedulers")); err != nil {
 		return err
 	}
-	if !given("seed") {
-		f.options.Seed = rand.Uint64N(1e9) // short enough to type
-	}
 	if f.options.RealEvery = realEvery; given("graph") {
 		if slices.ContainsFunc(names, func(name string) bool { return name != graphSuite }) {
 			return errors.New("--graph goes with the suite " + graphSuite + " only")
@@ -98,8 +95,8 @@ func checkDevice(params suite.Params, clustersGiven, schedulersGiven bool) error
 	if schedulersGiven {
 		schedulers, flags = params.Schedulers, flags+fmt.Sprintf(" --schedulers %d", params.Schedulers)
 	}
-	if err := cores.Check(clusters, schedulers); err != nil {
-		return fmt.Errorf("%s: %w", flags[1:], err)
+	if err := suite.CheckDevice(clusters, schedulers); err != nil {
+		return fmt.Errorf("%s: %w", strings.TrimSpace(flags), err)
 	}
 	return nil
 }

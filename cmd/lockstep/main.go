@@ -72,7 +72,13 @@ func execute(ctx context.Context) error {
 	if races.Requested() != "" {
 		return races.Serve(ctx, check.Inputs(properties.Suites()))
 	}
-	return newRoot().ExecuteContext(ctx)
+	root, output := newRoot(), &checkedOutput{Writer: os.Stdout}
+	root.SetOut(output)
+	err := root.ExecuteContext(ctx)
+	if _, reported := errors.AsType[exitStatus](err); output.err != nil && (err == nil || reported) {
+		return fmt.Errorf("the result could not be printed: %w", output.err)
+	}
+	return err
 }
 
 func newRoot() *cobra.Command {

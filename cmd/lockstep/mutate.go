@@ -33,7 +33,7 @@ a checkout and Go, and changes neither. It exits 1 if a fault survives.`,
   git show -R HEAD > revert.patch && lockstep mutate --patch revert.patch`,
 		ValidArgsFunction: completeFaults,
 		RunE: func(command *cobra.Command, ids []string) error {
-			return flags.run(command.Context(), command.OutOrStdout(), ids)
+			return withSeed(flags.run(command.Context(), command.OutOrStdout(), ids), flags.hunt.Seed)
 		},
 	}
 	command.Flags().StringArrayVar(&flags.patches, "patch", nil, "try the unified diff in `FILE` as a fault")
@@ -53,6 +53,9 @@ func (f *mutateFlags) run(ctx context.Context, out io.Writer, ids []string) (err
 	}
 	faults, err := f.faults(ids)
 	if err != nil {
+		return err
+	}
+	if err := checkOut(f.hunt.Out); err != nil {
 		return err
 	}
 	if f.hunt.Healthy, err = f.hunt.Checkout.Build(ctx, mutate.Fault{}); err != nil {

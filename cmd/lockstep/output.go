@@ -1,19 +1,58 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"strings"
 
 	"golang.org/x/term"
 
 	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/explorer/atomicfile"
 )
 
 // defaultOut is where failing cases are saved.
 const defaultOut = "lockstep-out"
+
+// checkOut refuses a folder in which no case could be saved.
+func checkOut(folder string) error {
+	if err := atomicfile.CheckFolder(folder); err != nil {
+		return fmt.Errorf("--out: %w", err)
+	}
+	return nil
+}
+
+// freshSeed draws a seed that is short enough to type. It is shown at once, since a crash or a kill would lose it.
+func freshSeed() uint64 {
+	seed := rand.Uint64N(1e9)
+	fmt.Fprintln(os.Stderr, "seed", seed)
+	return seed
+}
+
+// withSeed adds the seed to an error that ended a search early.
+func withSeed(err error, seed uint64) error {
+	if _, reported := errors.AsType[exitStatus](err); err == nil || reported {
+		return err
+	}
+	return fmt.Errorf("%w\nthe seed was %d", err, seed)
+}
+
+// A checkedOutput remembers the first write that failed, so that no command has to check each one.
+type checkedOutput struct {
+	io.Writer
+	err error
+}
+
+func (o *checkedOutput) Write(text []byte) (int, error) {
+	written, err := o.Writer.Write(text)
+	o.err = cmp.Or(o.err, err)
+	return written, err
+}
 
 func printJSON[T any](out io.Writer, value T) error {
 	encoder := json.NewEncoder(out)

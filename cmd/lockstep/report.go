@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -70,6 +71,9 @@ if the case fails, 0 if it no longer does, and 3 if it no longer fits the code.`
 func checkPageName(output, casePath string) error {
 	if output == "" {
 		return errors.New("report needs -o FILE, the page to write")
+	}
+	if err := atomicfile.CheckFolder(filepath.Dir(output)); err != nil {
+		return fmt.Errorf("-o: %w", err)
 	}
 	existing, err := os.Stat(output)
 	if err != nil {

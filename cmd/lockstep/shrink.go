@@ -29,6 +29,9 @@ the case fails.`,
   lockstep shrink fuzz/testdata/fuzz/FuzzHandoff/5c3f09aa12d4e7b1`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, arguments []string) error {
+			if err := checkOut(out); err != nil {
+				return err
+			}
 			saved, replayed, err := reproduce(command.Context(), arguments[0], suiteName, &subject)
 			if err != nil {
 				return err

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -99,15 +98,18 @@ func (t *testCommand) run(command *cobra.Command, arguments []string) (err error
 		return errors.New("--out needs a folder")
 	}
 	if !flags.Changed("seed") {
-		t.search.Seed = rand.Uint64N(1e9) // short enough to type
+		t.search.Seed = freshSeed()
 	}
 	if len(t.options.Patterns) == 0 {
 		t.options.Patterns = []string{"."}
 	}
-	return t.explore(command.Context())
+	return withSeed(t.explore(command.Context()), t.search.Seed)
 }
 
 func (t *testCommand) explore(ctx context.Context) error {
+	if err := checkOut(t.out); err != nil {
+		return err
+	}
 	showProgress("compiling")
 	builder, err := instrument.NewBuilder(ctx, t.options)
 	if err != nil {

@@ -4,6 +4,7 @@ package atomicfile
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -16,6 +17,27 @@ func Write(path string, data []byte) error {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	return nil
+}
+
+// CheckFolder says why Write would fail in folder, so that a search need not find
+// that out with a failure in hand. It leaves nothing behind, not even the folder.
+func CheckFolder(folder string) error {
+	probe, err := stage(filepath.Join(nearestExisting(folder), "probe"), []byte("lockstep"))
+	if probe != "" {
+		_ = os.Remove(probe) // it is hidden, and harmless
+	}
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("cannot write in the folder %s: %w", folder, failed.Err)
+	}
+	return err
+}
+
+func nearestExisting(folder string) string {
+	_, err := os.Lstat(folder)
+	if parent := filepath.Dir(folder); errors.Is(err, fs.ErrNotExist) && parent != folder {
+		return nearestExisting(parent)
+	}
+	return folder
 }
 
 func write(path string, data []byte) error {

@@ -27,3 +27,26 @@ func TestWriteReplacesAndLeavesNothingElse(t *testing.T) {
 		}
 	}
 }
+
+func TestCheckFolderAgreesWithWriteAndLeavesNothing(t *testing.T) {
+	root := t.TempDir()
+	if err := atomicfile.CheckFolder(filepath.Join(root, "new", "deeper")); err != nil {
+		t.Fatal(err)
+	}
+	if entries, _ := os.ReadDir(root); len(entries) != 0 {
+		t.Errorf("left %v", entries)
+	}
+	file := filepath.Join(root, "file")
+	if err := atomicfile.Write(file, nil); err != nil {
+		t.Fatal(err)
+	}
+	bad := []string{file, filepath.Join(file, "below"), filepath.Join(root, strings.Repeat("long", 100))}
+	if dangling := filepath.Join(root, "link"); os.Symlink("absent", dangling) == nil {
+		bad = append(bad, dangling)
+	}
+	for _, folder := range bad {
+		if err := atomicfile.CheckFolder(folder); err == nil || !strings.Contains(err.Error(), folder) {
+			t.Errorf("checking %s gave %v", folder, err)
+		}
+	}
+}

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/properties/internal/words"
-	"github.com/lockstep/lockstep/runtime/cores"
 )
 
 // The limits of an input. They keep one schedule within a machine's memory.
@@ -41,7 +41,7 @@ func (in *Input) Validate() error {
 
 func (in *Input) validateConfiguration() error {
 	err := cmp.Or(
-		cores.Check(in.Clusters, in.Schedulers),
+		suite.CheckDevice(in.Clusters, in.Schedulers),
 		words.InRange("workers", in.Workers, 0, maxThreads),
 		words.InRange("in_flight", in.InFlight, 0, maxBlocks),
 		words.InRange("spins", in.Spins, 0, maxSpins),
