@@ -32,6 +32,8 @@ type exploration struct {
 	body   func(*T)
 	// name is the test's, and empty outside one.
 	name string
+
+	meeting meeting
 }
 
 func inconclusive(format string, arguments ...any) Result {
@@ -68,6 +70,9 @@ func (e *exploration) search(config Config) (Result, *casefile.Case) {
 	if reason := e.runner.LateEscape(); reason != "" {
 		return inconclusive("%s", reason), nil
 	}
+	if result.Verdict == Held {
+		result = e.meeting.qualify(e.ctx, result)
+	}
 	return result, failed
 }
 
@@ -101,6 +106,7 @@ func (e *exploration) sample(ctx context.Context, config Config) (Result, *casef
 			return e.failedEarly(in, &start, seed)
 		}
 		options := search.Options{Seed: random.Uint64(), Schedules: share(turn, len(in.Draws) > 0, config.Schedules-schedules)}
+		options.Visit = e.meeting.see
 		switch outcome := search.Sample(ctx, &e.runner, in, options); {
 		case outcome.Failure != nil:
 			return e.violated(*outcome.Failure, seed)
@@ -157,6 +163,10 @@ func drawBetween(random *rand.Rand, low, high int) int {
 
 func (e *exploration) exhaust(ctx context.Context, config Config) (Result, *casefile.Case) {
 	options := exhaustive.Options{Preemptions: cmp.Or(config.Preemptions, exhaustive.Unbounded)}
+	options.Visit = func(result *explorer.Result) (tolerate bool) {
+		e.meeting.see(result)
+		return false
+	}
 	inputs, covered, executions, spun := 0, 0, 0, false
 	for prefix, more := []drawn(nil), true; more; inputs++ {
 		in, start := e.generate(func(_ string, low, _ int) (value int) {

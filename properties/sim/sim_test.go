@@ -122,3 +122,19 @@ func TestAFailureThatDoesNotRepeatIsStillAFailure(t *testing.T) {
 		}
 	}), sim.Violated, "(?s)only once.*keeps state between runs")
 }
+
+func TestAPassSaysWhenThreadsNeverMet(t *testing.T) {
+	apart := func(*sim.T) {
+		var own [2]atomic.Int32
+		done := seam.NewParker("done")
+		seam.Go("", func() {
+			own[0].Add(1)
+			done.Unpark()
+		})
+		own[1].Add(1)
+		done.Park()
+	}
+	for _, config := range []sim.Config{{Schedules: 20}, {Exhaustive: true}} {
+		expect(t, sim.Run(config, apart), sim.Held, "note: no two threads met.*`lockstep test`")
+	}
+}

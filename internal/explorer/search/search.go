@@ -30,6 +30,8 @@ type Options struct {
 	Steps int
 	// First, if not nil, makes the first run in place of the portfolio.
 	First explorer.Strategy
+	// Visit, if not nil, sees each run.
+	Visit func(*explorer.Result)
 }
 
 // An Outcome says what a search covered and found.
@@ -80,6 +82,9 @@ func Sample(ctx context.Context, runner *explorer.Runner, input explorer.Input, 
 func (o *Outcome) add(ctx context.Context, input explorer.Input, result *explorer.Result, options Options) bool {
 	o.Schedules++
 	o.Steps += result.Steps
+	if options.Visit != nil {
+		options.Visit(result)
+	}
 	for _, goal := range result.Goals {
 		if !slices.Contains(o.Goals, goal) {
 			o.Goals = append(o.Goals, goal)
