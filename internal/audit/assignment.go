@@ -36,7 +36,8 @@ func (a *auditor) checkAssignment() {
 		}
 	}
 	for _, core := range wrong {
-		a.violated("assignment", evidence{cores: []int{core}}, "core %d is assigned to thread %d, but with %d schedulers its cluster, %d, belongs to thread %d",
+		a.violated("assignment", evidence{cores: []int{core}},
+			"core %d is assigned to thread %d, but with %d schedulers its cluster, %d, belongs to thread %d",
 			core, schedulers[core], best, clusterOf[core], clusterOf[core]%best)
 	}
 }
@@ -47,9 +48,11 @@ func (a *auditor) clusters() (clusterOf []int, count int) {
 	vectors := 0
 	for _, coreType := range a.records.CoreTypes {
 		if coreType == capture.AIC {
-			clusterOf, count = append(clusterOf, count), count+1
+			clusterOf = append(clusterOf, count)
+			count++
 		} else {
-			clusterOf, vectors = append(clusterOf, vectors/2), vectors+1
+			clusterOf = append(clusterOf, vectors/2)
+			vectors++
 		}
 	}
 	if vectors != 2*count {

@@ -14,25 +14,36 @@ import (
 
 // Run audits the captures that paths name, one at a time, since each has its
 // own ids and clock. Two clocks of one device may disagree by skew cycles.
-func Run(paths []string, skew uint64) (Report, error) {
-	locations, err := capture.Find(paths)
-	if err != nil {
-		return Report{}, err
-	}
-	report := Report{Verdict: explorer.Held}
-	for _, location := range locations {
-		deps, records, err := location.Read()
-		if err != nil {
-			return Report{}, err
-		}
-		device := judge(deps, records, skew)
-		device.DepsFile, device.RecordsFile = location.Deps, location.Records
+// A device that cannot be read is reported as Unreadable, beside the others.
+func Run(paths []string, skew uint64) Report {
+	found := capture.Find(paths)
+	report := Report{Verdict: explorer.Held, Skipped: found.Skipped}
+	for _, location := range found.Locations {
+		device := auditDevice(location, skew)
 		report.Devices = append(report.Devices, device)
-		if device.Verdict != explorer.Held && report.Verdict != explorer.Violated {
+		if slices.Index(bySeverity, device.Verdict) > slices.Index(bySeverity, report.Verdict) {
 			report.Verdict = device.Verdict
 		}
 	}
-	return report, nil
+	return report
+}
+
+// bySeverity orders the verdicts. A violation comes last, so that damage elsewhere never hides it.
+var bySeverity = []explorer.Verdict{explorer.Held, explorer.Inconclusive, Unreadable, explorer.Violated}
+
+func auditDevice(location capture.Location, skew uint64) Device {
+	var device Device
+	deps, records, err := location.Read()
+	if err != nil {
+		device = newDevice(Unreadable)
+		device.Error = err.Error()
+	} else {
+		device = judge(deps, records, skew)
+	}
+	device.Path = location.Path
+	device.DepsFile = location.Deps
+	device.RecordsFile = location.Records
+	return device
 }
 
 type auditor struct {
@@ -45,10 +56,10 @@ type auditor struct {
 }
 
 func judge(deps *capture.Deps, records *capture.Records, skew uint64) Device {
-	a := auditor{deps: deps, records: records, skew: skew, result: Device{
-		Verdict: explorer.Held, Tasks: deps.Listed, Rows: len(records.Kernels), Cores: len(records.CoreTypes),
-		Violations: []Finding{}, Incomplete: []Finding{}, Notes: []string{}, Counts: map[string]int{},
-	}}
+	a := auditor{deps: deps, records: records, skew: skew, result: newDevice(explorer.Held)}
+	a.result.Tasks = deps.Listed
+	a.result.Rows = len(records.Kernels)
+	a.result.Cores = len(records.CoreTypes)
 	a.attributeRows()
 	a.checkUniqueIDs()
 	a.checkOrder()

@@ -16,15 +16,16 @@ import (
 func TestSamples(t *testing.T) {
 	for folder, want := range map[string]string{
 		"clean": "HELD testdata/clean/chip_swimlane_records.json: 5 tasks, 5 edges, 8 rows, 6 cores\n",
-		"early-start": "order: task 4611686018427387908 starts on core 5 at cycle 350, 50 cycles before its producer, " +
-			"task 4611686018427387906, ends on core 0 at cycle 400 (through task 4611686018427387907, which has no rows)",
+		"early-start": "order: task 4611686018427387908 starts on core 5 at cycle 350, " +
+			"50 cycles before its producer, task 4611686018427387906, ends on core 0 at cycle 400 " +
+			"(through task 4611686018427387907, which has no rows)",
 		"core-overlap": "overlap: two kernels overlap on core 0: task 4611686018427387906 runs in cycles 230-300",
 		"incomplete":   "INCONCLUSIVE",
 		"":             "VIOLATED 4 devices: 1 held, 2 violated, 1 inconclusive",
 	} {
-		report, err := Run([]string{filepath.Join("testdata", folder)}, 0)
-		if got := filepath.ToSlash(report.String()); err != nil || !strings.Contains(got, want) {
-			t.Errorf("%s: got %s, %v; want %q", folder, got, err, want)
+		report := Run([]string{filepath.Join("testdata", folder)}, 0)
+		if got := filepath.ToSlash(report.String()); !strings.Contains(got, want) {
+			t.Errorf("%s: got %s, want %q", folder, got, want)
 		}
 	}
 }
@@ -44,7 +45,7 @@ func cleanSample(t testing.TB) string {
 }
 
 func judgeText(depsText, recordsText string, skew uint64) (Device, error) {
-	deps, err := capture.ParseDeps(&textfile.File{Path: "deps", Text: []byte(depsText)})
+	deps, err := capture.ParseDeps(&textfile.File{Path: "deps", Text: []byte(depsText)}, capture.Limits)
 	if err != nil {
 		return Device{}, err
 	}
@@ -64,7 +65,8 @@ func TestEachCheckAndEachOddity(t *testing.T) {
 		node       = "4295896071" // 1<<32 | 907<<10 | 7
 	)
 	withNode := func(times string, more ...string) []string {
-		return append(more, lastKernel, lastKernel+", [4, "+node+", 9, "+times+"]", lastWindow, lastWindow+", [4, 9, 0, 999]")
+		return append(more, lastKernel, lastKernel+", [4, "+node+", 9, "+times+"]", lastWindow,
+			lastWindow+", [4, 9, 0, 999]")
 	}
 	oldest := []string{`"tasks"`, `"ignored"`, `"edges": [`, `"edges": [[913, 906], [906, 907], [907, 908]], "rest": [`}
 	for _, each := range []struct {
@@ -74,25 +76,32 @@ func TestEachCheckAndEachOddity(t *testing.T) {
 		want  string // the verdict, then the checks that fail
 	}{
 		{"untouched", nil, 0, "held"},
-		{"touching intervals", []string{"2, 305, 400", "2, 300, 430", "[0, 2, 240, 410]", "[0, 2, 240, 430]"}, 0, "held"},
-		{"empty kernels at one instant", []string{"1, 230, 300", "1, 305, 305", "2, 305, 400", "2, 305, 305"}, 0, "held"},
+		{"touching intervals", []string{"2, 305, 400", "2, 300, 430", "[0, 2, 240, 410]", "[0, 2, 240, 430]"}, 0,
+			"held"},
+		{"empty kernels at one instant", []string{"1, 230, 300", "1, 305, 305", "2, 305, 400", "2, 305, 305"}, 0,
+			"held"},
 		{"lowest capture level", []string{"aicpu_tasks", "ignored", ", 3]", "]"}, 0, "held"},
-		{"exact block_num", []string{"[1, -1, -1]", `[1, -1, -1], "block_num": 3`, "[3, 4, 4]", `[3, 4, 4], "block_num": 1`}, 0, "held"},
-		{"unassigned last scheduler", []string{threads, "[0, 1, -1, 0, 0, 0, 1, 1, -1, -1, 0, 0]", `"num_cores": 6`, `"num_cores": 12`,
-			`"aic", "aic", "aiv", "aiv"`, `"aic", "aic", "aic", "aic", "aiv", "aiv", "aiv", "aiv", "aiv", "aiv"`,
-			"[2, ", "[6, ", "[3, 9", "[7, 9", "[3, 1", "[7, 1"}, 0, "held"},
+		{"exact block_num", []string{"[1, -1, -1]", `[1, -1, -1], "block_num": 3`, "[3, 4, 4]",
+			`[3, 4, 4], "block_num": 1`}, 0, "held"},
+		{"unassigned last scheduler",
+			[]string{threads, "[0, 1, -1, 0, 0, 0, 1, 1, -1, -1, 0, 0]", `"num_cores": 6`, `"num_cores": 12`,
+				`"aic", "aic", "aiv", "aiv"`, `"aic", "aic", "aic", "aic", "aiv", "aiv", "aiv", "aiv", "aiv", "aiv"`,
+				"[2, ", "[6, ", "[3, 9", "[7, 9", "[3, 1", "[7, 1"}, 0, "held"},
 		{"oldest layout", oldest, 0, "held"},
 		{"oldest layout, early", append([]string{"1, 430", "1, 399"}, oldest...), 0, "violated order"},
 		{"oldest layout, no edges", append(oldest[:3:3], `"edges": [], "rest": [`), 0, "held"},
-		{"oldest layout, of another run", append(oldest[:3:3], `"edges": [[1, 2]], "rest": [`), 0, "inconclusive no-rows"},
+		{"oldest layout, of another run", append(oldest[:3:3], `"edges": [[1, 2]], "rest": [`), 0,
+			"inconclusive no-rows"},
 		{"graph node", withNode("400, 430"), 0, "held"},
 		{"graph node, early", withNode("399, 430"), 0, "violated order"},
 		{"graph node, late", withNode("400, 431"), 0, "violated order"},
 		{"graph node, wide outer id", withNode("400, 431", `"907"`, `"4611686018427388811"`), 0, "violated order"},
 		{"graph node, outer in another ring", withNode("400, 431", `"907"`, `"8589935499"`), 0, "violated order"},
-		{"graph node, two outer tasks", withNode("400, 431", `"907"`, `"8589935499"`, `"tasks": [`, `"tasks": [{"task_id": 12884902795},`),
+		{"graph node, two outer tasks",
+			withNode("400, 431", `"907"`, `"8589935499"`, `"tasks": [`, `"tasks": [{"task_id": 12884902795},`),
 			0, "inconclusive unlisted-task"},
-		{"listed id shaped like a node", withNode("0, 431", `"tasks": [`, `"tasks": [{"task_id": `+node+`, "kernel_ids": [-1, -1, 5]},`), 0, "held"},
+		{"listed id shaped like a node",
+			withNode("0, 431", `"tasks": [`, `"tasks": [{"task_id": `+node+`, "kernel_ids": [-1, -1, 5]},`), 0, "held"},
 		{"duplicate id", []string{`"tasks": [`, `"tasks": [{"task_id": 907},`}, 0, "violated duplicate-id"},
 		{"cycle", []string{lastEdge, lastEdge + ", [907, 907]"}, 0, "violated cycle"},
 		{"wait flag", []string{`["retain"]`, `["retain", "wait"]`}, 0, "violated order"},
@@ -100,7 +109,8 @@ func TestEachCheckAndEachOddity(t *testing.T) {
 		{"early within skew", []string{"1, 430", "1, 395"}, 5, "held"},
 		{"early beyond skew", []string{"1, 430", "1, 394"}, 5, "violated order"},
 		{"overlap despite skew", []string{"2, 305", "2, 299"}, 1<<64 - 1, "violated overlap"},
-		{"tokens go back", []string{"aicpu_tasks", "ignored", "906, 1, 230", "906, 2, 230", "906, 2, 305", "906, 1, 305"}, 0, "violated tokens"},
+		{"tokens go back", []string{"aicpu_tasks", "ignored", "906, 1, 230", "906, 2, 230", "906, 2, 305",
+			"906, 1, 305"}, 0, "violated tokens"},
 		{"token run twice", []string{"aicpu_tasks", "ignored", "909, 3, 440", "909, 2, 440"}, 0, "violated tokens"},
 		{"token dispatched twice", []string{lastWindow, lastWindow + ", " + lastWindow}, 0, "violated tokens"},
 		{"end before start", []string{"450, 510", "450, 449"}, 9, "violated times"},
@@ -117,8 +127,10 @@ func TestEachCheckAndEachOddity(t *testing.T) {
 		{"lost dispatch row", []string{"[0, 2, 240, 410],", ""}, 0, "inconclusive unjoined-row"},
 		{"row of an unknown task", []string{"[1, 906, 1", "[1, 77, 1"}, 0, "inconclusive unlisted-task"},
 		{"edge to an unknown task", []string{lastEdge, lastEdge + ", [909, 77]"}, 0, "inconclusive unlisted-task"},
-		{"no rows", []string{`"aicore_tasks"`, `"aicore_tasks": [], "x"`, "aicpu_tasks", "y"}, 0, "inconclusive missing-rows no-rows"},
-		{"incomplete and violated", []string{"[-1, -1, -1]", "[7, -1, -1]", "1, 430", "1, 399"}, 0, "violated missing-rows order"},
+		{"no rows", []string{`"aicore_tasks"`, `"aicore_tasks": [], "x"`, "aicpu_tasks", "y"}, 0,
+			"inconclusive missing-rows no-rows"},
+		{"incomplete and violated", []string{"[-1, -1, -1]", "[7, -1, -1]", "1, 430", "1, 399"}, 0,
+			"violated missing-rows order"},
 	} {
 		text := cleanSample(t)
 		for edit := range slices.Chunk(each.edits, 2) {
@@ -151,7 +163,8 @@ func FuzzAudit(f *testing.F) {
 	// The seeds are short, or the fuzzer would spend its time minimizing.
 	const records = `{"metadata":{"core_types":["aic","aiv","aiv"],"core_to_thread":[0,0,0]},` +
 		`"aicore_tasks":[[0,1,1,2,4],[0,4294969344,2,5,6],[1,3,1,7,8]],"aicpu_tasks":[[0,1,1,5],[0,2,3,7],[1,1,6,9]]}`
-	f.Add(`{"tasks":[{"task_id":1,"kernel_ids":[0,-1,-1],"block_num":1},{"task_id":2},{"task_id":3}],"edges":[[1,2],[2,3]]}`, records, uint64(1))
+	f.Add(`{"tasks":[{"task_id":1,"kernel_ids":[0,-1,-1],"block_num":1},{"task_id":2},{"task_id":3}],`+
+		`"edges":[[1,2],[2,3]]}`, records, uint64(1))
 	f.Add(`{"edges":[[3,1]]}`, records, uint64(7))
 	f.Fuzz(func(t *testing.T, deps, records string, skew uint64) {
 		strict, err := judgeText(deps, records, 0)

@@ -50,17 +50,21 @@ func (a *auditor) checkIntervals(rows []capture.Kernel) {
 	for index := range rows {
 		row := &rows[index]
 		if row.End < row.Start {
-			a.violated("times", rowsEvidence(row), "task %d on core %d ends at cycle %d, before it starts at cycle %d", row.Task, row.Core, row.End, row.Start)
+			a.violated("times", rowsEvidence(row), "task %d on core %d ends at cycle %d, before it starts at cycle %d",
+				row.Task, row.Core, row.End, row.Start)
 		}
 		if latest != nil && row.Start < latest.End {
-			a.violated("overlap", rowsEvidence(latest, row), "two kernels overlap on core %d: task %d runs in cycles %d-%d, and task %d in %d-%d",
+			a.violated("overlap", rowsEvidence(latest, row),
+				"two kernels overlap on core %d: task %d runs in cycles %d-%d, and task %d in %d-%d",
 				row.Core, latest.Task, latest.Start, latest.End, row.Task, row.Start, row.End)
 		}
 		if previous != nil && row.Token < previous.Token {
-			a.violated("tokens", rowsEvidence(previous, row), "core %d runs token %d (task %d, cycle %d) after token %d (task %d, cycle %d)",
+			a.violated("tokens", rowsEvidence(previous, row),
+				"core %d runs token %d (task %d, cycle %d) after token %d (task %d, cycle %d)",
 				row.Core, row.Token, row.Task, row.Start, previous.Token, previous.Task, previous.Start)
 		}
-		if previous = row; latest == nil || row.End > latest.End {
+		previous = row
+		if latest == nil || row.End > latest.End {
 			latest = row
 		}
 	}
@@ -70,13 +74,17 @@ func (a *auditor) checkIntervals(rows []capture.Kernel) {
 // token, since a core's count can go on from an earlier run.
 func (a *auditor) checkTokens(rows []capture.Kernel) {
 	for index := 1; index < len(rows); index++ {
-		switch previous, row := &rows[index-1], &rows[index]; row.Token - previous.Token {
+		previous, row := &rows[index-1], &rows[index]
+		switch row.Token - previous.Token {
 		case 0:
-			a.violated("tokens", rowsEvidence(previous, row), "core %d runs token %d twice: task %d at cycle %d, and task %d at cycle %d",
+			a.violated("tokens", rowsEvidence(previous, row),
+				"core %d runs token %d twice: task %d at cycle %d, and task %d at cycle %d",
 				row.Core, row.Token, previous.Task, previous.Start, row.Task, row.Start)
 		case 1:
 		default:
-			a.incomplete("token-gap", rowsEvidence(previous, row), "core %d has no rows between token %d (task %d, ends at cycle %d) and token %d (task %d, starts at cycle %d)",
+			a.incomplete("token-gap", rowsEvidence(previous, row),
+				"core %d has no rows between token %d (task %d, ends at cycle %d) "+
+					"and token %d (task %d, starts at cycle %d)",
 				row.Core, previous.Token, previous.Task, previous.End, row.Token, row.Task, row.Start)
 		}
 	}
@@ -98,7 +106,8 @@ func (a *auditor) checkDispatches(rows []capture.Kernel, dispatches []capture.Di
 			a.reportUndispatched(&rows[0])
 		}
 		if len(rows) == 0 || rows[0].Token != dispatch.Token {
-			a.incomplete("unjoined-row", found(), "token %d was dispatched to core %d at cycle %d, but has no row in aicore_tasks",
+			a.incomplete("unjoined-row", found(),
+				"token %d was dispatched to core %d at cycle %d, but has no row in aicore_tasks",
 				dispatch.Token, dispatch.Core, dispatch.Dispatched)
 		}
 		for ; len(rows) > 0 && rows[0].Token == dispatch.Token; rows = rows[1:] {
@@ -111,15 +120,18 @@ func (a *auditor) checkDispatches(rows []capture.Kernel, dispatches []capture.Di
 }
 
 func (a *auditor) reportUndispatched(row *capture.Kernel) {
-	a.incomplete("unjoined-row", rowsEvidence(row), "task %d ran on core %d at cycle %d with token %d, which has no row in aicpu_tasks",
+	a.incomplete("unjoined-row", rowsEvidence(row),
+		"task %d ran on core %d at cycle %d with token %d, which has no row in aicpu_tasks",
 		row.Task, row.Core, row.Start, row.Token)
 }
 
 func (a *auditor) checkWindow(row *capture.Kernel, dispatch capture.Dispatch) {
-	if a.exceeds(dispatch.Dispatched, row.Start) || a.exceeds(row.End, dispatch.Finished) || dispatch.Dispatched > dispatch.Finished {
+	outsideWindow := a.exceeds(dispatch.Dispatched, row.Start) || a.exceeds(row.End, dispatch.Finished)
+	if outsideWindow || dispatch.Dispatched > dispatch.Finished {
 		found := rowsEvidence(row)
 		found.cycles = []uint64{dispatch.Dispatched, row.Start, row.End, dispatch.Finished}
-		a.violated("times", found, "task %d on core %d (token %d) has times out of order: dispatch %d, start %d, end %d, finish %d",
+		a.violated("times", found,
+			"task %d on core %d (token %d) has times out of order: dispatch %d, start %d, end %d, finish %d",
 			row.Task, row.Core, row.Token, dispatch.Dispatched, row.Start, row.End, dispatch.Finished)
 	}
 }

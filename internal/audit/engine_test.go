@@ -14,7 +14,8 @@ import (
 	"github.com/lockstep/lockstep/runtime/profiler"
 )
 
-// submitLayer submits tasks of every shape over a buffer of 128 bytes: two branches, then a gang and a dummy that join them.
+// submitLayer submits tasks of every shape over a buffer of 128 bytes:
+// two branches, then a gang and a dummy that join them.
 func submitLayer(submitter graph.Submitter, buffer graph.Buffer) error {
 	kernel := func(*graph.Call) error { return nil }
 	left, right := buffer.Range(0, 64), buffer.Range(64, 64)
@@ -40,7 +41,9 @@ func profileEngine(config engine.Config) (*profiler.Capture, error) {
 		return nil, err
 	}
 	signature := graph.Signature{Buffers: []graph.Parameter{{Size: 128, Access: graph.ReadWrite}}}
-	layer, err := runner.Record(signature, func(recorder *graph.Recorder) error { return submitLayer(recorder, recorder.Buffer(0)) })
+	layer, err := runner.Record(signature, func(recorder *graph.Recorder) error {
+		return submitLayer(recorder, recorder.Buffer(0))
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -58,14 +61,17 @@ func profileEngine(config engine.Config) (*profiler.Capture, error) {
 }
 
 func TestEngineRunAuditsClean(t *testing.T) {
-	for _, config := range []engine.Config{{Schedulers: 1}, {Schedulers: 2, Workers: 3}, {Schedulers: 3, InFlight: 8, Window: 4}} {
+	for _, config := range []engine.Config{
+		{Schedulers: 1}, {Schedulers: 2, Workers: 3}, {Schedulers: 3, InFlight: 8, Window: 4},
+	} {
 		t.Run(fmt.Sprintf("%d schedulers", config.Schedulers), func(t *testing.T) {
 			made, err := profileEngine(config)
 			if err != nil {
 				t.Fatal(err)
 			}
 			const rowsPerLayer = 7 + 5 + 2*2 + 4*3 + 3*3
-			if device := mustHold(t, write(t, made)); device.Tasks != 20*7 || device.Rows != 40*rowsPerLayer || device.Edges == 0 {
+			device := mustHold(t, write(t, made))
+			if device.Tasks != 20*7 || device.Rows != 40*rowsPerLayer || device.Edges == 0 {
 				t.Errorf("read %d tasks, %d edges and %d rows", device.Tasks, device.Edges, device.Rows)
 			}
 			// With its edges reversed the same capture must fail, or the pass above says nothing.
@@ -73,8 +79,8 @@ func TestEngineRunAuditsClean(t *testing.T) {
 			for index, edge := range made.Edges {
 				made.Edges[index] = profiler.Edge{From: edge.To, To: edge.From}
 			}
-			if report, err := Run([]string{write(t, made)}, 0); err != nil || report.Verdict != explorer.Violated {
-				t.Errorf("reversed: got %s, %v", report, err)
+			if report := Run([]string{write(t, made)}, 0); report.Verdict != explorer.Violated {
+				t.Errorf("reversed: got %s", report)
 			}
 		})
 	}

@@ -31,8 +31,12 @@ func generate(tasks int) *profiler.Capture {
 				core := random.IntN(clusters) + lane*clusters
 				start := max(ready, latest[core].End)
 				end := start + 1 + random.Int64N(100)
-				latest[core] = profiler.Record{Task: task.ID, Token: latest[core].Token + 1, Start: start, End: end, Finish: end + 9, Core: int32(core)}
-				made.Records, ends[index] = append(made.Records, latest[core]), max(ends[index], end)
+				latest[core] = profiler.Record{
+					Task: task.ID, Token: latest[core].Token + 1, Core: int32(core),
+					Start: start, End: end, Finish: end + 9,
+				}
+				made.Records = append(made.Records, latest[core])
+				ends[index] = max(ends[index], end)
 			}
 		}
 		made.Tasks = append(made.Tasks, task)
@@ -51,9 +55,9 @@ func write(t testing.TB, made *profiler.Capture) string {
 
 func mustHold(t testing.TB, folder string) Device {
 	t.Helper()
-	report, err := Run([]string{folder}, 0)
-	if err != nil || report.Verdict != explorer.Held || len(report.Devices[0].Notes) > 0 {
-		t.Fatalf("got %s, %v", report, err)
+	report := Run([]string{folder}, 0)
+	if report.Verdict != explorer.Held || len(report.Devices[0].Notes) > 0 {
+		t.Fatalf("got %s", report)
 	}
 	return report.Devices[0]
 }

@@ -28,7 +28,8 @@ func (a *auditor) checkOrder() {
 		var latest bound
 		var through int32
 		for _, edge := range graph.Into(task) {
-			if each := bounds[edge.From]; each.row != nil && (latest.row == nil || each.row.End > latest.row.End) {
+			each := bounds[edge.From]
+			if each.row != nil && (latest.row == nil || each.row.End > latest.row.End) {
 				latest, through = each, edge.From
 			}
 		}
@@ -67,8 +68,10 @@ func (a *auditor) reportEarlyStart(latest bound, through, consumer int32) {
 		cores:  []int{end.Core, start.Core},
 		cycles: []uint64{end.End, start.Start},
 	}
-	a.violated("order", found, "%s starts on core %d at cycle %d, %d cycles before its producer, %s, ends on core %d at cycle %d%s",
-		a.describe(consumer, start), start.Core, start.Start, end.End-start.Start, a.describe(latest.producer, end), end.Core, end.End, route)
+	a.violated("order", found,
+		"%s starts on core %d at cycle %d, %d cycles before its producer, %s, ends on core %d at cycle %d%s",
+		a.describe(consumer, start), start.Core, start.Start, end.End-start.Start, a.describe(latest.producer, end),
+		end.Core, end.End, route)
 }
 
 func (a *auditor) describe(task int32, row *capture.Kernel) string {

@@ -1,24 +1,37 @@
 package audit
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/capture"
 	"github.com/lockstep/lockstep/internal/explorer"
 )
+
+// Unreadable is the verdict on a capture that is damaged, lacks a file or has a
+// layout that is not supported, and on a place that could not be searched.
+const Unreadable explorer.Verdict = "unreadable"
 
 // Report is the audit of one or more devices.
 type Report struct {
 	Verdict explorer.Verdict `json:"verdict"`
 	Devices []Device         `json:"devices"`
+	// Skipped holds what was passed over with no effect on the verdict.
+	Skipped []capture.Skipped `json:"skipped,omitempty"`
 }
 
 // Device is the audit of one capture.
 type Device struct {
-	Verdict     explorer.Verdict `json:"verdict"`
-	DepsFile    string           `json:"deps_file"`
-	RecordsFile string           `json:"records_file"`
-	Tasks       int              `json:"tasks"`
+	Verdict explorer.Verdict `json:"verdict"`
+	// Path is RecordsFile if there is one, and otherwise the file or folder that Error is about.
+	Path string `json:"path"`
+	// Error says why the device is Unreadable.
+	Error string `json:"error,omitempty"`
+
+	DepsFile    string `json:"deps_file"`
+	RecordsFile string `json:"records_file"`
+	Tasks       int    `json:"tasks"`
 	// Edges counts each ordered pair once.
 	Edges int `json:"edges"`
 	Rows  int `json:"rows"`
@@ -31,6 +44,17 @@ type Device struct {
 	Counts map[string]int `json:"counts"`
 	// Notes say what this capture did not allow to be checked.
 	Notes []string `json:"notes"`
+}
+
+// newDevice returns a device whose lists are empty, not nil, so that JSON shows [] for them.
+func newDevice(verdict explorer.Verdict) Device {
+	return Device{
+		Verdict:    verdict,
+		Violations: []Finding{},
+		Incomplete: []Finding{},
+		Counts:     map[string]int{},
+		Notes:      []string{},
+	}
 }
 
 // Finding is one failure of one check.
@@ -55,25 +79,53 @@ func (r Report) String() string {
 	verdicts := map[explorer.Verdict]int{}
 	for _, device := range r.Devices {
 		verdicts[device.Verdict]++
-		fmt.Fprintf(&text, "%s %s: %d tasks, %d edges, %d rows, %d cores\n",
-			strings.ToUpper(string(device.Verdict)), device.RecordsFile, device.Tasks, device.Edges, device.Rows, device.Cores)
-		device.printFindings(&text, "", device.Violations)
-		device.printFindings(&text, "incomplete, ", device.Incomplete)
-		for _, note := range device.Notes {
-			fmt.Fprintf(&text, "  note: %s\n", note)
-		}
+		device.print(&text)
+	}
+	for _, skipped := range r.Skipped {
+		fmt.Fprintf(&text, "skipped %s\n", skipped.Message)
 	}
 	if len(r.Devices) > 1 {
-		fmt.Fprintf(&text, "%s %d devices: %d held, %d violated, %d inconclusive\n",
-			strings.ToUpper(string(r.Verdict)), len(r.Devices), verdicts[explorer.Held], verdicts[explorer.Violated], verdicts[explorer.Inconclusive])
+		fmt.Fprintf(&text, "%s %d devices: %d held, %d violated, %d inconclusive",
+			strings.ToUpper(string(r.Verdict)), len(r.Devices),
+			verdicts[explorer.Held], verdicts[explorer.Violated], verdicts[explorer.Inconclusive])
+		if verdicts[Unreadable] > 0 {
+			fmt.Fprintf(&text, ", %d unreadable", verdicts[Unreadable])
+		}
+		text.WriteString("\n")
 	}
 	return text.String()
+}
+
+// Err returns why the first Unreadable device could not be read, or nil if there is none.
+func (r Report) Err() error {
+	for _, device := range r.Devices {
+		if device.Verdict == Unreadable {
+			return errors.New(device.Error)
+		}
+	}
+	return nil
+}
+
+func (d *Device) print(text *strings.Builder) {
+	verdict := strings.ToUpper(string(d.Verdict))
+	if d.Verdict == Unreadable {
+		fmt.Fprintf(text, "%s %s\n  %s\n", verdict, d.Path, d.Error)
+		return
+	}
+	fmt.Fprintf(text, "%s %s: %d tasks, %d edges, %d rows, %d cores\n",
+		verdict, d.RecordsFile, d.Tasks, d.Edges, d.Rows, d.Cores)
+	d.printFindings(text, "", d.Violations)
+	d.printFindings(text, "incomplete, ", d.Incomplete)
+	for _, note := range d.Notes {
+		fmt.Fprintf(text, "  note: %s\n", note)
+	}
 }
 
 func (d *Device) printFindings(text *strings.Builder, prefix string, findings []Finding) {
 	printed := map[string]int{}
 	for _, finding := range findings {
-		switch printed[finding.Check]++; {
+		printed[finding.Check]++
+		switch {
 		case printed[finding.Check] <= printedPerCheck:
 			fmt.Fprintf(text, "  %s%s: %s\n", prefix, finding.Check, finding.Message)
 		case printed[finding.Check] == printedPerCheck+1:

@@ -45,14 +45,16 @@ func (a *auditor) attributeRows() {
 		}
 		if !listed && !strangers[row.Task] {
 			strangers[row.Task] = true
-			a.reportUnlisted(row.Task, rowsEvidence(row), fmt.Sprintf("ran on core %d at cycle %d", row.Core, row.Start))
+			a.reportUnlisted(row.Task, rowsEvidence(row),
+				fmt.Sprintf("ran on core %d at cycle %d", row.Core, row.Start))
 		}
 	}
 	if len(a.records.Kernels) == 0 {
 		a.incomplete("no-rows", evidence{}, "aicore_tasks is empty, so there is nothing to check")
-	} else if a.deps.EdgesOnly && len(a.runs) > 0 && !slices.ContainsFunc(a.runs, func(each run) bool { return each.first != nil }) {
+	} else if a.deps.EdgesOnly && len(a.runs) > 0 && !slices.ContainsFunc(a.runs, run.hasRows) {
 		// With no list of tasks, nothing else shows that the two files do not belong together.
-		a.incomplete("no-rows", evidence{}, "no task that an edge of %s names has a row: are the files from one run?", a.deps.File.Path)
+		a.incomplete("no-rows", evidence{}, "no task that an edge of %s names has a row: are the files from one run?",
+			a.deps.File.Path)
 	}
 	if a.deps.EdgesOnly {
 		a.result.Tasks += len(a.deps.Tasks)
@@ -91,6 +93,8 @@ func (a *auditor) outerTasks() map[uint64]int32 {
 	return wide
 }
 
+func (r run) hasRows() bool { return r.first != nil }
+
 func (r *run) include(row *capture.Kernel) {
 	if r.first == nil || row.Start < r.first.Start {
 		r.first = row
@@ -115,7 +119,8 @@ func (a *auditor) checkUniqueIDs() {
 		if count < printedPerCheck {
 			place = ", again at " + a.deps.File.Place(repeat.Offset)
 		}
-		a.violated("duplicate-id", evidence{tasks: []uint64{repeat.ID}}, "duplicate task id %d: it is listed twice%s", repeat.ID, place)
+		a.violated("duplicate-id", evidence{tasks: []uint64{repeat.ID}}, "duplicate task id %d: it is listed twice%s",
+			repeat.ID, place)
 	}
 }
 
@@ -135,7 +140,8 @@ func (a *auditor) checkShapes() {
 		}
 	}
 	if len(short) > 0 {
-		a.notef("%d tasks have fewer rows than their blocks and kernels allow (the first is %d): rows may be lost", len(short), short[0])
+		a.notef("%d tasks have fewer rows than their blocks and kernels allow (the first is %d): rows may be lost",
+			len(short), short[0])
 	}
 	if a.deps.EdgesOnly {
 		a.notef("deps.json has only edges, so core types, row counts and tasks without rows were not checked")
@@ -148,7 +154,8 @@ func (a *auditor) checkRowCount(task capture.Task, run *run) (short bool) {
 	for coreType, perBlock := range task.Cores {
 		rows, allowed := int64(run.rows[coreType]), int64(max(task.Blocks, 1))*int64(perBlock)
 		if task.Blocks > 0 && perBlock > 0 && rows > allowed {
-			a.violated("row-count", rowsEvidence(run.first, run.last), "task %d has %d rows on %s cores in cycles %d-%d, but block_num %d allows %d",
+			a.violated("row-count", rowsEvidence(run.first, run.last),
+				"task %d has %d rows on %s cores in cycles %d-%d, but block_num %d allows %d",
 				task.ID, rows, capture.CoreType(coreType), run.first.Start, run.last.End, task.Blocks, allowed)
 		}
 		short = short || rows < allowed

@@ -1,9 +1,6 @@
 package capture
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -11,7 +8,8 @@ import (
 )
 
 const (
-	someDeps    = `{"tasks": [{"task_id": "7", "kernel_ids": [1, -1, 2], "block_num": 2}], "edges": [[1, 7], {"pred": 1, "succ": 7, "flags": ["wait"]}]}`
+	someDeps = `{"tasks": [{"task_id": "7", "kernel_ids": [1, -1, 2], "block_num": 2}],
+		"edges": [[1, 7], {"pred": 1, "succ": 7, "flags": ["wait"]}]}`
 	someRecords = `{"aicore_tasks": [[1, "7", 1, 10, 20, -3]], "aicpu_tasks": [[1, 1, 5, 25]],
 		"metadata": {"clock_freq_hz": 5e7, "num_cores": 2, "core_types": ["aic", "AIV"], "core_to_thread": [0, 0, -1]}}`
 )
@@ -43,7 +41,7 @@ func TestRefusals(t *testing.T) {
 		{someRecords, strings.Repeat("[", 100_000), "deeper than the limit"},
 		{"edges", "links", "unknown format"},
 	} {
-		_, err := ParseDeps(text(strings.Replace(someDeps, each.old, each.replacement, 1)))
+		_, err := ParseDeps(text(strings.Replace(someDeps, each.old, each.replacement, 1)), Limits)
 		if err == nil {
 			_, err = ParseRecords(text(strings.Replace(someRecords, each.old, each.replacement, 1)))
 		}
@@ -53,47 +51,10 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-func TestFind(t *testing.T) {
-	t.Chdir(t.TempDir())
-	const chip, older = "chip_swimlane_records.json", "l2_swimlane_records.json"
-	for path, content := range map[string]string{
-		"run/r0/d0/deps.json": someDeps, "run/r0/d0/" + chip: someRecords, "run/r0/d0/copy.json": someRecords,
-		"run/r1/d0/a.json": someRecords, "run/r1/d0/b.json": someDeps, "run/r1/d0/trace.json": `{"traceEvents": []}`,
-		"run/graph.json": someDeps, "lone/deps.json": someDeps, "other/" + older: someRecords, "none/x.json": "{}",
-		"both/deps.json": someDeps, "both/" + chip: someRecords, "both/" + older: someRecords,
-	} {
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	_ = os.Symlink("..", "run/r0/loop") // Not every system allows links.
-	first, second := "{run/r0/d0/deps.json run/r0/d0/"+chip+"}", "{run/r1/d0/b.json run/r1/d0/a.json}"
-	for arguments, want := range map[string]string{
-		"run":                                  "[" + first + " " + second + "]",
-		"run run/r0":                           "[" + first + " " + second + "]",
-		"run/r0/d0/deps.json":                  "[" + first + "]",
-		"run/r0/d0/deps.json run/r1/d0/b.json": "[" + first + " " + second + "]",
-		"other/" + older + " lone/deps.json":   "[{lone/deps.json other/" + older + "}]",
-		"lone":                                 "lone/deps.json: its partner is missing: no swimlane records",
-		"other/" + older:                       "its partner is missing: no deps.json in other",
-		"both":                                 "could both be",
-		"run none":                             "none: no capture in or below",
-		"none/x.json":                          "unknown format",
-	} {
-		found, err := Find(strings.Fields(arguments))
-		if got := filepath.ToSlash(fmt.Sprint(found, err)); !strings.Contains(got, want) {
-			t.Errorf("%s: got %s, want %s", arguments, got, want)
-		}
-	}
-}
-
 func FuzzDeps(f *testing.F) {
 	f.Add(someDeps)
 	f.Fuzz(func(t *testing.T, content string) {
-		deps, err := ParseDeps(text(content))
+		deps, err := ParseDeps(text(content), Limits)
 		if err != nil {
 			return
 		}

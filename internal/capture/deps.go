@@ -41,25 +41,28 @@ type Task struct {
 // HasKernel reports whether the task is known to run on a core.
 func (t Task) HasKernel() bool { return t.Cores[AIC]+t.Cores[AIV] > 0 }
 
+// idEdge keeps its ends by id, since the tasks may come later in the file.
 type idEdge struct {
 	pred, succ uint64
 	offset     int
+	orders     bool
 }
 
 // ParseDeps reads a deps.json. Repeated ids and cycles are left for the caller to judge.
-func ParseDeps(file *textfile.File) (*Deps, error) {
+func ParseDeps(file *textfile.File, limits dag.Limits) (*Deps, error) {
 	// Growing these step by step would touch several times their final size.
-	tasks := min(bytes.Count(file.Text, []byte(`"task_id"`)), dag.MaxNodes)
-	edges := make([]idEdge, 0, min(bytes.Count(file.Text, []byte(`"succ"`)), dag.MaxEdges))
+	tasks := min(bytes.Count(file.Text, []byte(`"task_id"`)), limits.Nodes)
+	edges := make([]idEdge, 0, min(bytes.Count(file.Text, []byte(`"succ"`)), limits.Edges))
 	deps := &Deps{File: file, Tasks: make([]Task, 0, tasks), Index: make(map[uint64]int32, tasks), EdgesOnly: true}
 	scanner := jsonscan.New(file)
 	hasEdges := false
 	for key := range scanner.Object("tasks", "edges") {
 		if key == "tasks" {
 			deps.EdgesOnly = false
-			deps.readTasks(scanner)
+			deps.readTasks(scanner, limits)
 		} else {
-			hasEdges, edges = true, appendEdges(edges, scanner)
+			hasEdges = true
+			edges = appendEdges(edges, scanner, limits)
 		}
 	}
 	if err := scanner.Finish(); err != nil {
@@ -69,14 +72,34 @@ func ParseDeps(file *textfile.File) (*Deps, error) {
 		return nil, file.Errorf(0, `unknown format: a deps.json has an "edges" array, even if it is empty`)
 	}
 	deps.Listed = len(deps.Tasks)
-	deps.Edges = make([]dag.Edge, len(edges))
-	for i, edge := range edges {
-		deps.Edges[i] = dag.Edge{From: deps.intern(edge.pred, edge.offset), To: deps.intern(edge.succ, edge.offset), Offset: edge.offset}
-		if len(deps.Tasks) > dag.MaxNodes {
-			return nil, file.Errorf(edge.offset, "more tasks than the limit of %d", dag.MaxNodes)
-		}
+	if err := deps.link(edges, limits); err != nil {
+		return nil, err
 	}
 	return deps, nil
+}
+
+// link fills d.Edges, and adds the ids that only edges name to d.Tasks.
+func (d *Deps) link(edges []idEdge, limits dag.Limits) error {
+	d.Edges = make([]dag.Edge, 0, len(edges))
+	for _, edge := range edges {
+		// With no list of tasks, even an edge that orders nothing is needed for the tasks that it names.
+		if !edge.orders && !d.EdgesOnly {
+			continue
+		}
+		from := d.intern(edge.pred, edge.offset)
+		to := d.intern(edge.succ, edge.offset)
+		if edge.orders {
+			d.Edges = append(d.Edges, dag.Edge{From: from, To: to, Offset: edge.offset})
+		}
+		// Beside a list of tasks, the other ids are allocations, which the limit on edges bounds.
+		if !d.EdgesOnly {
+			continue
+		}
+		if err := limits.CheckNodes(len(d.Tasks)); err != nil {
+			return d.File.Errorf(edge.offset, "%v", err)
+		}
+	}
+	return nil
 }
 
 func (d *Deps) intern(id uint64, offset int) int32 {
@@ -89,16 +112,15 @@ func (d *Deps) intern(id uint64, offset int) int32 {
 
 func (d *Deps) add(task Task) int32 {
 	index := int32(len(d.Tasks))
-	d.Index[task.ID], d.Tasks = index, append(d.Tasks, task)
+	d.Index[task.ID] = index
+	d.Tasks = append(d.Tasks, task)
 	return index
 }
 
-func (d *Deps) readTasks(scanner *jsonscan.Scanner) {
+func (d *Deps) readTasks(scanner *jsonscan.Scanner, limits dag.Limits) {
 	for count := range scanner.Array() {
 		task := readTask(scanner)
-		if count == dag.MaxNodes {
-			scanner.Failf(task.Offset, "more tasks than the limit of %d", dag.MaxNodes)
-		}
+		scanner.Check(task.Offset, limits.CheckNodes(count+1))
 		if _, repeated := d.Index[task.ID]; repeated {
 			d.Repeats = append(d.Repeats, task)
 		} else {
@@ -113,10 +135,12 @@ func readTask(scanner *jsonscan.Scanner) Task {
 	for key := range scanner.Object("task_id", "kernel_ids", "block_num") {
 		switch {
 		case key == "task_id":
-			hasID, task.ID = true, scanner.Uint64("a task id")
+			hasID = true
+			task.ID = scanner.Uint64("a task id")
 		case scanner.Null():
 		case key == "kernel_ids":
-			task.HasShape, task.Cores = true, readKernels(scanner)
+			task.HasShape = true
+			task.Cores = readKernels(scanner)
 		default:
 			task.Blocks = int32(scanner.Int("block_num", 0, math.MaxInt32))
 		}
@@ -142,15 +166,13 @@ func readKernels(scanner *jsonscan.Scanner) (cores [coreTypeCount]uint8) {
 	return cores
 }
 
-func appendEdges(edges []idEdge, scanner *jsonscan.Scanner) []idEdge {
+func appendEdges(edges []idEdge, scanner *jsonscan.Scanner, limits dag.Limits) []idEdge {
 	for count := range scanner.Array() {
-		if count == dag.MaxEdges {
-			scanner.Failf(scanner.Offset(), "more edges than the limit of %d", dag.MaxEdges)
-		}
+		scanner.Check(scanner.Offset(), limits.CheckEdges(count+1))
 		if scanner.Peek() == '[' {
 			edges = append(edges, readPair(scanner))
-		} else if edge, orders := readEdge(scanner); orders {
-			edges = append(edges, edge)
+		} else {
+			edges = append(edges, readEdge(scanner))
 		}
 	}
 	return edges
@@ -166,26 +188,28 @@ func readPair(scanner *jsonscan.Scanner) idEdge {
 	if count != 2 {
 		scanner.Failf(start, "this edge has %d entries, not the 2 of [pred, succ]", count)
 	}
-	return idEdge{ends[0], ends[1], start}
+	return idEdge{pred: ends[0], succ: ends[1], offset: start, orders: true}
 }
 
-func readEdge(scanner *jsonscan.Scanner) (edge idEdge, orders bool) {
-	edge.offset, orders = scanner.Offset(), true
+func readEdge(scanner *jsonscan.Scanner) idEdge {
+	edge := idEdge{offset: scanner.Offset(), orders: true}
 	ends := 0
 	for key := range scanner.Object("pred", "succ", "flags") {
 		switch {
 		case key == "pred":
-			edge.pred, ends = scanner.Uint64("a task id"), ends+1
+			edge.pred = scanner.Uint64("a task id")
+			ends++
 		case key == "succ":
-			edge.succ, ends = scanner.Uint64("a task id"), ends+1
+			edge.succ = scanner.Uint64("a task id")
+			ends++
 		case !scanner.Null():
-			orders = hasWaitFlag(scanner)
+			edge.orders = hasWaitFlag(scanner)
 		}
 	}
 	if ends != 2 {
 		scanner.Failf(edge.offset, `an edge needs both "pred" and "succ"`)
 	}
-	return edge, orders
+	return edge
 }
 
 func hasWaitFlag(scanner *jsonscan.Scanner) bool {

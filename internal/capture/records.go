@@ -85,13 +85,16 @@ func ParseRecords(file *textfile.File) (*Records, error) {
 			parser.Failf(parser.Offset(), unsupported)
 		}
 	}
-	switch err, cores := parser.Finish(), len(parser.records.CoreTypes); {
-	case err != nil:
+	if err := parser.Finish(); err != nil {
 		return nil, err
+	}
+	cores := len(parser.records.CoreTypes)
+	switch {
 	case !hasMetadata || !hasKernels:
 		return nil, file.Errorf(0, `unknown format: swimlane records have "metadata" and "aicore_tasks"`)
 	case parser.highestCore >= cores:
-		return nil, file.Errorf(parser.highestCoreOffset, "core %d does not exist: the metadata describes %d cores", parser.highestCore, cores)
+		return nil, file.Errorf(parser.highestCoreOffset, "core %d does not exist: the metadata describes %d cores",
+			parser.highestCore, cores)
 	}
 	return &parser.records, nil
 }
@@ -162,8 +165,15 @@ type rowLayout struct {
 }
 
 var (
-	kernelLayout   = rowLayout{[]string{"a task id", "a token", "a start time", "an end time"}, 1, "[core, task id, token, start, end]"}
-	dispatchLayout = rowLayout{[]string{"a token", "a dispatch time", "a finish time"}, 0, "[core, token, dispatch, finish]"}
+	kernelLayout = rowLayout{
+		columns:  []string{"a task id", "a token", "a start time", "an end time"},
+		optional: 1,
+		spelled:  "[core, task id, token, start, end]",
+	}
+	dispatchLayout = rowLayout{
+		columns: []string{"a token", "a dispatch time", "a finish time"},
+		spelled: "[core, token, dispatch, finish]",
+	}
 )
 
 func (p *recordsParser) readKernels() {

@@ -8,12 +8,6 @@ import (
 	"strings"
 )
 
-// Limits on the graphs that are read from files. Edges count with their repeats.
-const (
-	MaxNodes = 10_000_000
-	MaxEdges = 50_000_000
-)
-
 // Edge says that From comes before To. Offset is its place in its file.
 type Edge struct {
 	From, To int32
@@ -50,7 +44,8 @@ func New(nodes int, edges []Edge) *Graph {
 				graph.edges = append(graph.edges, edge)
 			}
 		}
-		start, graph.first[node+1] = ends[node], int32(len(graph.edges))
+		start = ends[node]
+		graph.first[node+1] = int32(len(graph.edges))
 	}
 	return graph
 }
@@ -73,18 +68,22 @@ func (g *Graph) Order() (order []int32, cycle Cycle) {
 	var path []int32
 	for root := range int32(nodes) {
 		if state[root] == unseen {
-			state[root], path = onPath, append(path, root)
+			state[root] = onPath
+			path = append(path, root)
 		}
 		for len(path) > 0 {
 			node := path[len(path)-1]
 			if next[node] == g.first[node+1] {
-				state[node], order, path = ordered, append(order, node), path[:len(path)-1]
+				state[node] = ordered
+				order = append(order, node)
+				path = path[:len(path)-1]
 				continue
 			}
 			from := g.edges[next[node]].From
 			next[node]++
 			if state[from] == unseen {
-				state[from], path = onPath, append(path, from)
+				state[from] = onPath
+				path = append(path, from)
 			} else if state[from] == onPath && cycle == nil {
 				for _, member := range slices.Backward(path[slices.Index(path, from):]) {
 					cycle = append(cycle, g.edges[next[member]-1])

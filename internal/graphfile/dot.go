@@ -8,12 +8,11 @@ import (
 	"github.com/lockstep/lockstep/internal/textfile"
 )
 
-// dotParser reads the DOT language straight into tasks and edges. A syntax
-// tree, such as gonum's parser builds, keeps no places to report a cycle at,
-// and takes many times the memory of the graph.
+// dotParser reads the DOT language straight into tasks and edges.
 type dotParser struct {
 	dotLexer
 	draft
+	limits dag.Limits
 	index  map[string]int32
 	labels map[int32]string
 	// mentions logs every use of a node, so a subgraph's members are spans of it.
@@ -32,15 +31,21 @@ type subgraph struct {
 	children map[string]*subgraph
 }
 
-func readDOT(file *textfile.File) (draft, error) {
-	parser := dotParser{dotLexer: dotLexer{file: file}, index: map[string]int32{}, labels: map[int32]string{}}
+func readDOT(file *textfile.File, limits dag.Limits) (draft, error) {
+	parser := dotParser{
+		dotLexer: dotLexer{file: file},
+		limits:   limits,
+		index:    map[string]int32{},
+		labels:   map[int32]string{},
+	}
 	parser.next()
 	parser.take("strict")
 	switch parser.token.kind {
 	case "digraph":
 		parser.next()
 	case "graph":
-		return draft{}, file.Errorf(parser.token.offset, `an undirected graph gives no order: write "digraph" and "->"`)
+		return draft{}, file.Errorf(parser.token.offset,
+			`an undirected graph gives no order: write "digraph" and "->"`)
 	case "{":
 		return draft{}, file.Errorf(0, `JSON allows no comment before "{", and DOT needs "digraph" there`)
 	default:
@@ -90,7 +95,8 @@ func (p *dotParser) require(kind string) token {
 }
 
 func (p *dotParser) readBody(scope *subgraph) {
-	if p.depth++; p.depth > textfile.MaxDepth {
+	p.depth++
+	if p.depth > textfile.MaxDepth {
 		p.failf(p.token.offset, "nesting is deeper than the limit of %d levels", textfile.MaxDepth)
 	}
 	p.require("{")
@@ -110,14 +116,19 @@ func (p *dotParser) readStatement(scope *subgraph) {
 	case ";":
 		p.next()
 	case "graph", "node", "edge":
-		if keyword := p.next(); p.token.kind != "[" && p.token.kind != tokenEnd {
+		keyword := p.next()
+		if p.token.kind != "[" && p.token.kind != tokenEnd {
 			p.failf(keyword.offset, "%q is a keyword: as a name it needs double quotes", keyword.kind)
 		}
 		p.readAttributes()
 	case tokenName:
-		if name := p.next(); p.take("=") {
+		first := p.next()
+		if p.take("=") {
 			p.require(tokenName)
-		} else if nodes := p.readNodes(name); p.token.kind == "[" {
+			return
+		}
+		nodes := p.readNodes(first)
+		if p.token.kind == "[" {
 			p.label(nodes, p.readAttributes())
 		} else {
 			p.readChain(scope, []span{nodes})
@@ -163,10 +174,11 @@ func (p *dotParser) readNodes(first token) span {
 func (p *dotParser) mention(name token) {
 	task, known := p.index[string(name.text)]
 	if !known {
-		if len(p.tasks) == dag.MaxNodes {
-			p.failf(name.offset, "more tasks than the limit of %d", dag.MaxNodes)
+		if err := p.limits.CheckNodes(len(p.tasks) + 1); err != nil {
+			p.failf(name.offset, "%v", err)
 		}
-		task, p.tasks = int32(len(p.tasks)), append(p.tasks, string(name.text))
+		task = int32(len(p.tasks))
+		p.tasks = append(p.tasks, string(name.text))
 		p.index[p.tasks[task]] = task
 	}
 	p.mentions = append(p.mentions, task)
@@ -196,8 +208,10 @@ func (p *dotParser) readSubgraph(parent *subgraph) []span {
 func (p *dotParser) readAttributes() (label []byte) {
 	for p.take("[") {
 		for p.token.kind == tokenName {
-			if key := p.next(); p.take("=") {
-				if value := p.require(tokenName); string(key.text) == "label" {
+			key := p.next()
+			if p.take("=") {
+				value := p.require(tokenName)
+				if string(key.text) == "label" {
 					label = value.text
 				}
 			}
@@ -225,8 +239,10 @@ func (p *dotParser) label(nodes span, text []byte) {
 // join adds an edge from every member of one end to every member of the other.
 func (p *dotParser) join(from, to []span, offset int) {
 	sources, targets := p.members(from), p.members(to)
-	if p.expanded > 2*dag.MaxEdges || int64(len(sources))*int64(len(targets)) > int64(dag.MaxEdges-len(p.edges)) {
-		p.failf(offset, "more edges than the limit of %d", dag.MaxEdges)
+	added := min(int64(len(sources))*int64(len(targets)), int64(p.limits.Edges)+1)
+	// Listing a subgraph's members takes time even if it adds few edges, so that work counts too.
+	if err := p.limits.CheckEdges(max(len(p.edges)+int(added), p.expanded/2)); err != nil {
+		p.failf(offset, "%v", err)
 		return
 	}
 	for _, source := range sources {
@@ -246,7 +262,8 @@ func (p *dotParser) members(spans []span) []int32 {
 		p.expanded += each.end - each.start
 		for _, task := range p.mentions[each.start:each.end] {
 			if !seen[task] {
-				seen[task], members = true, append(members, task)
+				seen[task] = true
+				members = append(members, task)
 			}
 		}
 	}

@@ -38,7 +38,8 @@ func (l *dotLexer) failf(offset int, format string, args ...any) {
 	if l.err == nil {
 		l.err = l.file.Errorf(offset, format, args...)
 	}
-	l.offset, l.token = len(l.file.Text), token{kind: tokenEnd}
+	l.offset = len(l.file.Text)
+	l.token = token{kind: tokenEnd}
 }
 
 func (l *dotLexer) rest() []byte { return l.file.Text[l.offset:] }
@@ -51,18 +52,52 @@ func (l *dotLexer) at(prefix string) bool {
 // next returns the current token and reads the one after it.
 func (l *dotLexer) next() token {
 	current := l.token
-	// Graphviz reads a comment in color=#f00, and an HTML string in a <- b. Both swallow edges.
-	if current.kind == "=" && bytes.HasPrefix(bytes.TrimLeft(l.rest(), " \t"), []byte("#")) {
-		l.failf(l.offset, `a value that starts with "#" needs double quotes`)
-	}
-	if l.skipBlanks(); current.kind != "=" && l.at("<-") {
+	l.refuseAccidentalComment(current)
+	l.skipBlanks()
+	isValue := current.kind == "="
+	if !isValue && l.at("<-") {
 		l.failf(l.offset, `DOT has no "<-": write the edge with "->"`)
 	}
 	start := l.offset
-	if kind, text := l.scan(); l.err == nil {
+	isHTML := l.at("<")
+	kind, text := l.scan()
+	if isHTML && !isValue && bytes.HasSuffix(text, []byte("-")) {
+		l.failf(start, `this "<" opens an HTML string that swallows the text up to the next "->"`)
+	}
+	if l.err == nil {
 		l.token = token{kind, text, start}
 	}
 	return current
+}
+
+// refuseAccidentalComment refuses color=#f00, a -> #2, step#1 and http://host.
+// Graphviz reads a comment in each, which swallows the edges on the rest of the line.
+func (l *dotLexer) refuseAccidentalComment(before token) {
+	hashFollows := bytes.HasPrefix(bytes.TrimLeft(l.rest(), " \t"), []byte("#"))
+	switch {
+	case before.kind == "=" && hashFollows:
+		l.failf(l.offset, `a value that starts with "#" needs double quotes`)
+	case before.kind == "->" && hashFollows, before.kind == tokenName && l.at("#") && l.inWord():
+		l.failf(l.offset, `a name with "#" needs double quotes`)
+	case before.kind == ":" && l.at("//"):
+		l.failf(l.offset, `a name with "//" needs double quotes`)
+	}
+}
+
+// inWord reports whether the byte before the lexer's place belongs to an unquoted name.
+func (l *dotLexer) inWord() bool {
+	previous := l.file.Text[l.offset-1]
+	return previous >= utf8.RuneSelf || isNameCharacter(rune(previous))
+}
+
+// character returns the next character. A byte that is not UTF-8 stands for
+// itself, so that Latin-1's no-break space does not become part of a name.
+func (l *dotLexer) character() (character rune, width int) {
+	character, width = utf8.DecodeRune(l.rest())
+	if width == 1 {
+		character = rune(l.rest()[0])
+	}
+	return character, width
 }
 
 func (l *dotLexer) scan() (kind string, text []byte) {
@@ -91,7 +126,8 @@ func (l *dotLexer) scan() (kind string, text []byte) {
 
 func (l *dotLexer) skipBlanks() {
 	for len(l.rest()) > 0 {
-		switch character, width := utf8.DecodeRune(l.rest()); {
+		character, width := l.character()
+		switch {
 		case unicode.IsSpace(character) || character == '\ufeff':
 			l.offset += width
 		case character == '#' || l.at("//"):
@@ -117,16 +153,18 @@ func (l *dotLexer) skipBlanks() {
 func (l *dotLexer) scanBare() []byte {
 	start := l.offset
 	for len(l.rest()) > 0 {
-		character, width := utf8.DecodeRune(l.rest())
+		character, width := l.character()
 		if !isNameCharacter(character) && character != '.' && (character != '-' || l.at("->") || l.at("--")) {
 			break
 		}
 		l.offset += width
 	}
 	text := l.file.Text[start:l.offset]
-	switch character, _ := utf8.DecodeRune(l.rest()); {
+	character, _ := l.character()
+	switch {
 	case len(text) == 0:
-		l.failf(start, `unexpected character %q: a name with it needs straight double quotes, and an edge is "->"`, character)
+		l.failf(start, `unexpected character %q: a name with it needs straight double quotes, and an edge is "->"`,
+			character)
 	case string(text) == "-" && len(l.rest()) == 0:
 		l.failf(start, "truncated: the file ends inside an edge")
 	case !isNumeral(text) && (bytes.ContainsAny(text, ".-") || unicode.IsDigit(rune(text[0]))):
@@ -142,13 +180,15 @@ func isNameCharacter(character rune) bool {
 		return character == '_' || unicode.IsLetter(character) || unicode.IsDigit(character)
 	}
 	isArrow := '←' <= character && character <= '⇿' || '⟰' <= character && character <= '⟿'
-	return !isArrow && !unicode.In(character, unicode.White_Space, unicode.Quotation_Mark, unicode.Dash, unicode.Cc, unicode.Cf)
+	return !isArrow &&
+		!unicode.In(character, unicode.White_Space, unicode.Quotation_Mark, unicode.Dash, unicode.Cc, unicode.Cf)
 }
 
 func isNumeral(text []byte) bool {
 	whole, fraction, _ := bytes.Cut(bytes.TrimPrefix(text, []byte("-")), []byte("."))
 	const digits = "0123456789"
-	return len(whole)+len(fraction) > 0 && len(bytes.TrimLeft(whole, digits))+len(bytes.TrimLeft(fraction, digits)) == 0
+	return len(whole)+len(fraction) > 0 &&
+		len(bytes.TrimLeft(whole, digits))+len(bytes.TrimLeft(fraction, digits)) == 0
 }
 
 // scanConcatenation reads "one" or "one" + "two".
@@ -156,7 +196,8 @@ func (l *dotLexer) scanConcatenation() []byte {
 	text := l.appendQuoted(nil)
 	for l.skipBlanks(); l.at("+"); l.skipBlanks() {
 		l.offset++
-		if l.skipBlanks(); !l.at(`"`) {
+		l.skipBlanks()
+		if !l.at(`"`) {
 			l.failf(l.offset, `expected a quoted string after "+"`)
 			return nil
 		}
@@ -167,13 +208,15 @@ func (l *dotLexer) scanConcatenation() []byte {
 
 func (l *dotLexer) appendQuoted(text []byte) []byte {
 	start := l.offset
-	for l.offset++; len(l.rest()) > 0; {
+	l.offset++
+	for len(l.rest()) > 0 {
 		plain := bytes.IndexAny(l.rest(), "\"\\")
 		if plain < 0 {
 			break
 		}
 		text = append(text, l.rest()[:plain]...)
-		switch l.offset += plain; {
+		l.offset += plain
+		switch {
 		case l.at(`"`):
 			l.offset++
 			return text
@@ -182,11 +225,14 @@ func (l *dotLexer) appendQuoted(text []byte) []byte {
 		case l.at("\\\n"), l.at("\\\r"):
 			l.offset += 2
 		case l.at(`\"`):
-			text, l.offset = append(text, '"'), l.offset+2
+			text = append(text, '"')
+			l.offset += 2
 		case l.at(`\\`):
-			text, l.offset = append(text, `\\`...), l.offset+2
+			text = append(text, `\\`...)
+			l.offset += 2
 		default:
-			text, l.offset = append(text, '\\'), l.offset+1
+			text = append(text, '\\')
+			l.offset++
 		}
 	}
 	l.failf(start, "the file ends inside this string: it is truncated, or a quote is missing")
@@ -200,7 +246,8 @@ func (l *dotLexer) scanHTML() []byte {
 		case '<':
 			depth++
 		case '>':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				l.offset += index + 1
 				return rest[1:index]
 			}

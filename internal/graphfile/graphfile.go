@@ -1,18 +1,19 @@
-// Package graphfile reads task graphs from DAGBench JSON, Graphviz DOT and
-// deps.json files. It tells them apart by content, and takes linear time.
+// Package graphfile reads task graphs from DAGBench, NetworkX node-link,
+// WfCommons and deps.json files, and from Graphviz DOT. It tells them apart by
+// content, takes linear time, and refuses a file that it could only guess at.
+//
+// The DOT parser is our own. Libraries such as gonum's build a syntax tree,
+// which keeps no place to report a cycle at, takes many times the memory of the
+// graph, and is complete before a limit on size can be checked.
 package graphfile
 
 import (
 	"path/filepath"
-	"slices"
 
 	"github.com/lockstep/lockstep/internal/dag"
-	"github.com/lockstep/lockstep/internal/jsonscan"
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/internal/textfile"
 )
-
-const knownFormats = `DAGBench JSON (with "task_graph"), a deps.json (with "edges") or a Graphviz digraph`
 
 // Read reads the graph at path. An error gives the file, the place and the cause.
 func Read(path string) (*suite.Graph, error) {
@@ -20,7 +21,7 @@ func Read(path string) (*suite.Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parse(file)
+	return parse(file, dag.Limits{Nodes: dag.MaxNodes, Edges: dag.MaxEdges})
 }
 
 // draft is a graph as its file gives it: in any order, perhaps with repeated edges or cycles.
@@ -29,49 +30,27 @@ type draft struct {
 	edges []dag.Edge
 }
 
-func parse(file *textfile.File) (*suite.Graph, error) {
-	reader, err := detect(file)
+func parse(file *textfile.File, limits dag.Limits) (*suite.Graph, error) {
+	read, err := detect(file)
 	if err != nil {
 		return nil, err
 	}
-	read, err := reader(file)
+	unsorted, err := read(file, limits)
 	if err != nil {
 		return nil, err
 	}
-	return read.sorted(file)
+	return unsorted.sorted(file, limits)
 }
 
-func detect(file *textfile.File) (func(*textfile.File) (draft, error), error) {
-	scanner := jsonscan.New(file)
-	switch scanner.Peek() {
-	case '{':
-	case '[':
-		scanner.Skip()
-		if err := scanner.Finish(); err != nil {
-			return nil, err
-		}
-		return nil, file.Errorf(0, "unknown format: a JSON array, where %s is expected", knownFormats)
-	default:
-		return readDOT, nil
-	}
-	switch keys, err := jsonscan.Keys(file, "task_graph", "edges", "aicore_tasks"); {
-	case err != nil:
-		return nil, err
-	case slices.Contains(keys, "task_graph"):
-		return readDAGBench, nil
-	case slices.Contains(keys, "edges"):
-		return readDeps, nil
-	case slices.Contains(keys, "aicore_tasks"):
-		return nil, file.Errorf(0, "these are swimlane records, not a graph: give the deps.json beside them")
-	}
-	return nil, file.Errorf(0, "unknown format: expected %s", knownFormats)
-}
-
-func (d draft) sorted(file *textfile.File) (*suite.Graph, error) {
+func (d draft) sorted(file *textfile.File, limits dag.Limits) (*suite.Graph, error) {
 	if len(d.tasks) == 0 {
 		return nil, file.Errorf(0, "the graph has no tasks")
 	}
 	graph := dag.New(len(d.tasks), d.edges)
+	// WfCommons gives most edges twice, so their number is known only now.
+	if err := limits.CheckEdges(graph.EdgeCount()); err != nil {
+		return nil, file.Errorf(0, "%v", err)
+	}
 	order, cycle := graph.Order()
 	if cycle != nil {
 		path := cycle.Describe(func(task int32) string { return textfile.Quote(d.tasks[task]) })
@@ -84,7 +63,8 @@ func (d draft) sorted(file *textfile.File) (*suite.Graph, error) {
 	}
 	position := make([]int32, len(order))
 	for index, task := range order {
-		position[task], result.Tasks[index] = int32(index), d.tasks[task]
+		position[task] = int32(index)
+		result.Tasks[index] = d.tasks[task]
 		for _, edge := range graph.Into(task) {
 			result.Edges = append(result.Edges, [2]int32{position[edge.From], int32(index)})
 		}

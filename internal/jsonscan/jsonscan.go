@@ -1,8 +1,10 @@
 // Package jsonscan reads a JSON document value by value, in one pass.
 //
-// encoding/json does not fit files that users bring: it cannot say where a
-// well-formed but wrong value stands, lets a repeated key overwrite the first,
-// and rejects the NaN and Infinity that Python writes into fields we ignore.
+// No library fits the files that users bring. encoding/json, its Decoder's
+// tokens and jsontext all reject the NaN and Infinity that Python writes into
+// fields we ignore. Parsers that accept them build a tree of the whole document,
+// which keeps no place to report a well-formed but wrong value at, and is
+// complete before a limit on the number of tasks can be checked.
 //
 // The first error sticks: after it loops end and values are zero, so callers
 // check once, with [Scanner.Finish].
@@ -61,6 +63,13 @@ func (s *Scanner) Failf(offset int, format string, args ...any) {
 	}
 }
 
+// Check records err, if it is not nil, as an error at offset.
+func (s *Scanner) Check(offset int, err error) {
+	if err != nil {
+		s.Failf(offset, "%v", err)
+	}
+}
+
 // Finish returns the first error. Text after the document is one.
 func (s *Scanner) Finish() error {
 	if s.Offset() < len(s.file.Text) {
@@ -76,9 +85,8 @@ func (s *Scanner) Object(wanted ...string) iter.Seq[string] {
 		var seen uint64
 		for more := s.open('{', '}', "an object"); more; more = s.advance('}') {
 			start := s.Offset()
-			key := s.quoted("a key in double quotes")
-			if !s.take(':') {
-				s.expected(`":" after the key`)
+			key, ok := s.key()
+			if !ok {
 				return
 			}
 			index := slices.IndexFunc(wanted, func(name string) bool { return name == string(key) })
@@ -95,6 +103,28 @@ func (s *Scanner) Object(wanted ...string) iter.Seq[string] {
 			}
 		}
 	}
+}
+
+// Members reads an object. It yields every key, whose value the caller must read.
+func (s *Scanner) Members() iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for more := s.open('{', '}', "an object"); more; more = s.advance('}') {
+			key, ok := s.key()
+			if !ok || !yield(key) {
+				return
+			}
+		}
+	}
+}
+
+// key reads a key and the colon after it.
+func (s *Scanner) key() (key []byte, ok bool) {
+	key = s.quoted("a key in double quotes")
+	if !s.take(':') {
+		s.expected(`":" after the key`)
+		return nil, false
+	}
+	return key, true
 }
 
 // Array reads an array, or null as an empty one. It yields the index of each
@@ -115,7 +145,9 @@ func (s *Scanner) Array() iter.Seq[int] {
 func (s *Scanner) Skip() {
 	switch s.Peek() {
 	case '{':
-		s.Object()(func(string) bool { return true })
+		for range s.Members() {
+			s.Skip()
+		}
 	case '[':
 		for range s.Array() {
 			s.Skip()
@@ -129,6 +161,13 @@ func (s *Scanner) Skip() {
 			s.expected("a JSON value")
 		}
 	}
+}
+
+// Raw reads a value of any kind, and returns it as the file spells it.
+func (s *Scanner) Raw() []byte {
+	start := s.Offset()
+	s.Skip()
+	return s.file.Text[start:s.offset]
 }
 
 // open enters an object or an array, and reports whether it has an element.

@@ -12,7 +12,8 @@ func scan(text string) *Scanner { return New(&textfile.File{Path: "f", Text: []b
 
 func TestUint64IsExactOrRefused(t *testing.T) {
 	for text, want := range map[string]uint64{
-		`4611686018427387913`: 1<<62 + 9, `"18446744073709551615"`: 1<<64 - 1, `"0x1f"`: 31, `"010"`: 10, `3.0`: 3, `5e7`: 5e7, `0.0`: 0,
+		`4611686018427387913`: 1<<62 + 9, `"18446744073709551615"`: 1<<64 - 1, `"0x1f"`: 31, `"010"`: 10, `3.0`: 3,
+		`5e7`: 5e7, `0.0`: 0,
 	} {
 		scanner := scan(text)
 		if got := scanner.Uint64("an id"); got != want || scanner.Finish() != nil {
@@ -20,7 +21,8 @@ func TestUint64IsExactOrRefused(t *testing.T) {
 		}
 	}
 	for _, text := range []string{
-		`18446744073709551616`, `-1`, `1.5`, `4.611686018427388e18`, `1.00000000000000000001`, `1e-999999999`, `""`, `null`, `NaN`, `01`, `[1]`,
+		`18446744073709551616`, `-1`, `1.5`, `4.611686018427388e18`, `1.00000000000000000001`, `1e-999999999`, `""`,
+		`null`, `NaN`, `01`, `[1]`,
 	} {
 		scanner := scan(text)
 		if got := scanner.Uint64("an id"); scanner.Finish() == nil {

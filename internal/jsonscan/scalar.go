@@ -52,7 +52,8 @@ func (s *Scanner) Uint64(what string) uint64 {
 	}
 	value, err := strconv.ParseUint(digits, base, 64)
 	if err != nil {
-		s.Failf(start, "expected %s, an exact whole number from 0 to 2^64-1, found %s", what, textfile.Quote(string(text)))
+		s.Failf(start, "expected %s, an exact whole number from 0 to 2^64-1, found %s",
+			what, textfile.Quote(string(text)))
 		return 0
 	}
 	return value
@@ -65,7 +66,8 @@ func (s *Scanner) Int(what string, low, high int) int {
 	text := s.Text(what)
 	value, err := strconv.Atoi(string(text))
 	if err != nil || value < low || value > high {
-		s.Failf(start, "expected %s, a whole number from %d to %d, found %s", what, low, high, textfile.Quote(string(text)))
+		s.Failf(start, "expected %s, a whole number from %d to %d, found %s",
+			what, low, high, textfile.Quote(string(text)))
 		return 0
 	}
 	return value
@@ -92,7 +94,9 @@ func (s *Scanner) quoted(what string) []byte {
 		s.expected(what)
 		return nil
 	}
-	text, start, escaped := s.file.Text, s.offset, false
+	text := s.file.Text
+	start := s.offset
+	escaped := false
 	for end := start + 1; end < len(text); end++ {
 		switch next := text[end]; {
 		case next == '\\':
@@ -129,7 +133,8 @@ func (s *Scanner) word() []byte {
 	rest := s.file.Text[s.offset:]
 	for length, next := range rest {
 		letter := next | 0x20
-		if (next < '0' || next > '9') && (letter < 'a' || letter > 'z') && next != '-' && next != '+' && next != '.' {
+		isAlphanumeric := '0' <= next && next <= '9' || 'a' <= letter && letter <= 'z'
+		if !isAlphanumeric && next != '-' && next != '+' && next != '.' {
 			return rest[:length]
 		}
 	}
