@@ -29,12 +29,14 @@ spec:
         onPodConditions:
           - type: DisruptionTarget
             status: "True"
-      # A violation or a bad argument is an answer: running again would not change it.
+      # Violated (1), could not run (2) and inconclusive (3) are answers, and a retry would
+      # take the whole budget anew. An evicted pod exits 3 too, so this rule must come
+      # after the one above: the first rule that matches decides.
       - action: FailIndex
         onExitCodes:
           containerName: stress
           operator: In
-          values: [1, 2]
+          values: [1, 2, 3]
   template:
     spec:
       restartPolicy: Never

@@ -15,7 +15,8 @@ func newMergeCommand() *cobra.Command {
 		Use:   "merge DIR...",
 		Short: "Join the shards of a stress campaign",
 		Long: `Add up the campaigns in or below each DIR, and keep the smallest case of each
-failure. It is inconclusive, and exits 3, if a shard is missing or unfinished.`,
+failure. It is inconclusive, and exits 3, if a shard is missing or unfinished,
+or if something below a DIR cannot be read. A violation is reported even so.`,
 		Example: `  lockstep merge night --out night/merged
   lockstep merge shard-0 shard-1 --json`,
 		RunE: func(command *cobra.Command, folders []string) error {

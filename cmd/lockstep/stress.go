@@ -46,7 +46,8 @@ Run it again with the same DIR to go on with fresh seeds.`,
 				return err
 			}
 			summary, err := campaign.Run(command.Context(), flags.options)
-			if showProgress(""); err != nil {
+			showProgress("")
+			if err != nil {
 				return err
 			}
 			return concludeCampaign(command, summary, flags.options.Folder, flags.json)
@@ -55,12 +56,16 @@ Run it again with the same DIR to go on with fresh seeds.`,
 	set, options := command.Flags(), &flags.options
 	set.DurationVar(&options.Budget, "budget", time.Hour, "how long this run lasts")
 	set.IntVar(&options.Cases, "cases", 0, "end sooner, once each suite has run `N` more cases")
-	set.StringVar(&options.Folder, "out", filepath.Join(defaultOut, "stress"), "keep the campaign in `DIR`, and resume the one that is there")
-	set.StringVar(&flags.shard, "shard", "", "run shard `I/N`, with I from 0 (default: from a Slurm array or a Kubernetes Indexed Job, else 0/1)")
+	set.StringVar(&options.Folder, "out", filepath.Join(defaultOut, "stress"),
+		"keep the campaign in `DIR`, and resume the one that is there")
+	set.StringVar(&flags.shard, "shard", "",
+		"run shard `I/N`, with I from 0 (default: from a Slurm array or a Kubernetes Indexed Job, else 0/1)")
 	set.Uint64Var(&flags.seed, "seed", 0, "seed of the cases (default: the campaign's, or a fresh one)")
 	set.IntVar(&options.Workers, "workers", 0, "run `N` child processes (default: one for each processor)")
-	set.DurationVar(&options.CaseTimeout, "case-timeout", 2*time.Minute, "how long one case may take before it counts as a hang")
-	set.StringVar(&options.Corpus, "corpus", "", "also replay the cases in `DIR` first (default: corpus/cases, in a checkout)")
+	set.DurationVar(&options.CaseTimeout, "case-timeout", 2*time.Minute,
+		"how long one case may take before it is run again alone, to see if it hangs")
+	set.StringVar(&options.Corpus, "corpus", "",
+		"also replay the cases in `DIR` first (default: corpus/cases, in a checkout)")
 	set.BoolVar(&flags.json, "json", false, "print summary.json")
 	addFaultFlag(command)
 	return command
@@ -87,10 +92,12 @@ func (f *stressFlags) check(command *cobra.Command) error {
 // resolve completes the options.
 func (f *stressFlags) resolve(command *cobra.Command, names []string) (err error) {
 	given, options := command.Flags().Changed, &f.options
-	if options.Shard, err = campaign.FindShard(f.shard, os.Getenv); err != nil {
+	options.Shard, err = campaign.FindShard(f.shard, os.Getenv)
+	if err != nil {
 		return err
 	}
-	if options.Suites, err = selectSuites(names); err != nil {
+	options.Suites, err = selectSuites(names)
+	if err != nil {
 		return err
 	}
 	if given("seed") {
@@ -100,7 +107,8 @@ func (f *stressFlags) resolve(command *cobra.Command, names []string) (err error
 		options.Workers = runtime.GOMAXPROCS(0)
 	}
 	checkout, err := mutate.FindCheckout()
-	if corpus := filepath.Join(string(checkout), "corpus", "cases"); err == nil && !given("corpus") {
+	if err == nil && !given("corpus") {
+		corpus := filepath.Join(string(checkout), "corpus", "cases")
 		if _, err := os.Stat(corpus); err == nil {
 			options.Corpus = corpus
 		}
@@ -112,7 +120,8 @@ func (f *stressFlags) resolve(command *cobra.Command, names []string) (err error
 	options.Worker = []string{self, workerCommand}
 	options.Commit, options.Fault = campaign.Commit(string(checkout)), mutate.Current().ID
 	options.Progress = func(summary campaign.Summary) {
-		showProgress(explain.Count(int(summary.Cases), "case") + ", " + explain.Count(len(summary.Groups), "group") + " of failures")
+		cases, groups := explain.Count(int(summary.Cases), "case"), explain.Count(len(summary.Groups), "group")
+		showProgress(cases + ", " + groups + " of failures")
 	}
 	return nil
 }
@@ -126,8 +135,10 @@ func newStressWorkerCommand() *cobra.Command {
 
 // concludeCampaign prints a summary whose cases are in folder, and returns its exit status.
 func concludeCampaign(command *cobra.Command, summary campaign.Summary, folder string, asJSON bool) error {
-	if out := command.OutOrStdout(); !asJSON {
-		fmt.Fprintf(out, "%s\n%s: %s\n", summary.Text(folder, replayCommand), headline(summary.Verdict), summary.Coverage())
+	out := command.OutOrStdout()
+	if !asJSON {
+		fmt.Fprintf(out, "%s\n%s: %s\n",
+			summary.Text(folder, replayCommand), headline(summary.Verdict), summary.Coverage())
 	} else if err := printJSON(out, summary); err != nil {
 		return err
 	}

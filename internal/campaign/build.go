@@ -28,7 +28,8 @@ func Commit(checkout string) string {
 		}
 	}
 	if checkout != "" {
-		if output, err := exec.Command("git", "-C", checkout, "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*").Output(); err == nil {
+		describe := exec.Command("git", "-C", checkout, "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*")
+		if output, err := describe.Output(); err == nil {
 			return strings.TrimSpace(string(output))
 		}
 	}

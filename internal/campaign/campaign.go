@@ -38,7 +38,7 @@ type Options struct {
 	// Worker is a command that calls Serve with the same suites.
 	Worker  []string
 	Workers int
-	// CaseTimeout is how long a worker may be silent before its case counts as a hang.
+	// CaseTimeout is how long a case may take before it is suspected of hanging.
 	CaseTimeout time.Duration
 	// Commit and Fault say what the worker was built from.
 	Commit, Fault string
@@ -55,6 +55,10 @@ type supervisor struct {
 	// replayPatience is how long an old case is tried under fresh schedules.
 	replayPatience time.Duration
 
+	pause pause
+	// provenBugs holds the suspicions that this run has confirmed. It is used only during a pause.
+	provenBugs map[suspicion]bool
+
 	mutex  sync.Mutex // guards the rest, and writing to the folder
 	record ShardRecord
 	// earlier is the record as this run found it.
@@ -64,21 +68,50 @@ type supervisor struct {
 	workerMiB uint64
 	// shrinking holds the files of the failures that this run has tried to shrink.
 	shrinking map[string]bool
+	// seen holds the files of the failures that this run has met, which no replay may then clear.
+	seen map[string]bool
+	// counted is how many new cases this run has run.
+	counted int
 }
 
 // Run runs a campaign, or goes on with the one in the folder. If ctx is
 // cancelled it saves what it has, and the shard is left unfinished.
+// An error names the seed, so that what was found before it can be found again.
 func Run(ctx context.Context, options Options) (Summary, error) {
+	seed := chooseSeed(options)
+	summary, err := run(ctx, options, seed)
+	if err != nil {
+		return summary, fmt.Errorf("%w\nThe run ended early: shard %s, seed %d", err, options.Shard, seed)
+	}
+	return summary, nil
+}
+
+func chooseSeed(options Options) uint64 {
+	if options.Seed != nil {
+		return *options.Seed
+	}
+	if earlier, _ := loadSummary(options.Folder); earlier != nil { // resume reports a summary that cannot be read.
+		return earlier.Shards[0].Seed
+	}
+	return uint64(rand.Uint32())
+}
+
+func run(ctx context.Context, options Options, seed uint64) (Summary, error) {
 	folder, err := openFolder(options.Folder)
 	if err != nil {
 		return Summary{}, err
 	}
 	defer folder.unlock()
-	s := &supervisor{Options: options, folder: folder, started: time.Now(), plan: newPlan(options.Suites, options.Cases), shrinking: map[string]bool{}}
-	if s.build, err = buildOf(options.Worker[0]); err != nil {
+	build, err := buildOf(options.Worker[0])
+	if err != nil {
 		return Summary{}, err
 	}
-	if err := s.resume(); err != nil {
+	s := &supervisor{
+		Options: options, folder: folder, build: build, started: time.Now(),
+		plan:       newPlan(options.Suites, options.Cases),
+		provenBugs: map[suspicion]bool{}, shrinking: map[string]bool{}, seen: map[string]bool{},
+	}
+	if err := s.resume(seed); err != nil {
 		return Summary{}, err
 	}
 	if _, err := s.checkpoint(); err != nil {
@@ -93,35 +126,39 @@ func Run(ctx context.Context, options Options) (Summary, error) {
 	return summary, err
 }
 
-func (s *supervisor) resume() error {
+func (s *supervisor) resume(seed uint64) error {
 	earlier, err := loadSummary(s.Folder)
 	switch {
 	case err != nil:
 		return err
-	case earlier == nil && s.Seed != nil:
-		s.record = ShardRecord{Shard: s.Shard, Seed: *s.Seed}
 	case earlier == nil:
-		s.record = ShardRecord{Shard: s.Shard, Seed: uint64(rand.Uint32())}
+		s.record = ShardRecord{Shard: s.Shard, Seed: seed}
 	case earlier.Merged:
 		return fmt.Errorf("%s holds a merge, which cannot be resumed: give another --out", s.Folder)
 	case earlier.Shards[0].Shard != s.Shard:
-		return fmt.Errorf("%s holds shard %s, not %s: give each shard its own --out", s.Folder, earlier.Shards[0].Shard, s.Shard)
-	case s.Seed != nil && *s.Seed != earlier.Shards[0].Seed:
-		return fmt.Errorf("%s holds a campaign with seed %d, not %d: leave out --seed to resume it, or give another --out", s.Folder, earlier.Shards[0].Seed, *s.Seed)
+		return fmt.Errorf("%s holds shard %s, not %s: give each shard its own --out",
+			s.Folder, earlier.Shards[0].Shard, s.Shard)
+	case seed != earlier.Shards[0].Seed:
+		return fmt.Errorf("%s holds a campaign with seed %d, not %d: "+
+			"leave out --seed to resume it, or give another --out", s.Folder, earlier.Shards[0].Seed, seed)
 	default:
 		s.record = earlier.Shards[0]
 	}
 	record := &s.record
 	s.earlier = *record
 	record.Build, record.Commit, record.Fault, record.Race = s.build, s.Commit, s.Fault, hook.RaceEnabled
-	record.Finished, record.Runs, record.Replayed, record.Unreplayed, record.Memory = false, record.Runs+1, 0, nil, nil
+	record.Runs++
+	record.Finished = false
+	record.Replayed, record.Unreplayed = 0, nil
+	record.Memory = nil
 	for _, each := range s.Suites {
 		if s.total(each.Name) == nil {
-			record.Suites = append(record.Suites, SuiteTotal{Name: each.Name, GoalsMissed: append([]string{}, each.Goals...)})
+			goals := append([]string{}, each.Goals...)
+			record.Suites = append(record.Suites, SuiteTotal{Name: each.Name, GoalsMissed: goals})
 		}
 		total := s.total(each.Name)
 		total.Uses = each.Uses
-		total.GoalsMissed = slices.DeleteFunc(total.GoalsMissed, func(goal string) bool { return !slices.Contains(each.Goals, goal) })
+		total.keepMissed(each.Goals)
 	}
 	return s.findOldCases()
 }
@@ -151,7 +188,8 @@ func (s *supervisor) findOldCases() error {
 }
 
 func (s *supervisor) total(suiteName string) *SuiteTotal {
-	if index := slices.IndexFunc(s.record.Suites, func(total SuiteTotal) bool { return total.Name == suiteName }); index >= 0 {
+	index := slices.IndexFunc(s.record.Suites, func(total SuiteTotal) bool { return total.Name == suiteName })
+	if index >= 0 {
 		return &s.record.Suites[index]
 	}
 	return nil
@@ -165,7 +203,8 @@ func (s *supervisor) work(ctx context.Context) error {
 	for range s.Workers {
 		go func() { ended <- (&driver{supervisor: s}).run(ctx) }()
 	}
-	var first error
+	var first, noWorker error
+	unstarted := 0
 	timer := time.NewTimer(time.Second)
 	defer timer.Stop()
 	for running := s.Workers; running > 0; {
@@ -178,20 +217,34 @@ func (s *supervisor) work(ctx context.Context) error {
 			// A kill loses a twentieth of the work at most, and a long run spares a shared file system.
 			timer.Reset(min(max(time.Since(s.started)/20, time.Second), 30*time.Second))
 		}
-		if first == nil && err != nil && !errors.Is(err, ctx.Err()) {
+		if _, lost := errors.AsType[workerError](err); lost {
+			noWorker = err // The others go on: a limit on processes may leave room for some.
+			unstarted++
+		} else if first == nil && err != nil && !errors.Is(err, ctx.Err()) {
 			first = err
 			expire()
 		}
 	}
-	return first
+	if noWorker == nil || first != nil {
+		return first
+	}
+	if s.counted+s.record.Replayed+len(s.seen) == 0 {
+		return noWorker
+	}
+	doubt := fmt.Sprintf("shard %s went on without %d of its %d workers: %v", s.Shard, unstarted, s.Workers, noWorker)
+	s.record.Unreplayed = append(s.record.Unreplayed, doubt)
+	return nil
 }
 
 func (s *supervisor) checkpoint() (Summary, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.workerMiB > 0 {
-		sample := MemorySample{Seconds: int(time.Since(s.started).Seconds()), SupervisorMiB: memoryMiB(), WorkerMiB: s.workerMiB}
-		s.record.Memory, s.workerMiB = appendSample(s.record.Memory, sample), 0
+		sample := MemorySample{
+			Seconds: int(time.Since(s.started).Seconds()), SupervisorMiB: memoryMiB(), WorkerMiB: s.workerMiB,
+		}
+		s.record.Memory = appendSample(s.record.Memory, sample)
+		s.workerMiB = 0
 	}
 	return s.saveLocked()
 }
@@ -240,16 +293,27 @@ func (s *supervisor) nextBatch() *batch {
 	return next
 }
 
+// settle accounts for a batch of which done cases ran.
+func (s *supervisor) settle(ran *batch, done int, took time.Duration) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	ran.share.settle(len(ran.seeds), done, took)
+	s.total(ran.lane.Suite).Seconds += took.Seconds() / float64(s.Workers)
+}
+
 func (s *supervisor) count(each lane, result reply) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	total := s.total(each.Suite)
+	s.counted++
 	total.Cases++
 	total.Schedules += int64(result.Schedules)
 	if each.Real {
 		total.RealRuns++
 	}
-	total.GoalsMissed = slices.DeleteFunc(total.GoalsMissed, func(goal string) bool { return slices.Contains(result.Goals, goal) })
+	total.GoalsMissed = slices.DeleteFunc(total.GoalsMissed, func(goal string) bool {
+		return slices.Contains(result.Goals, goal)
+	})
 	s.workerMiB = max(s.workerMiB, result.MemoryMiB)
 }
 

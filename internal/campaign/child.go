@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -27,10 +29,12 @@ type child struct {
 	stderr  headBuffer
 }
 
-func startChild(ctx context.Context, command []string, patience time.Duration) (*child, error) {
+func startChild(ctx context.Context, command []string, wait time.Duration) (*child, error) {
 	c := &child{command: exec.Command(command[0], command[1:]...), replies: make(chan reply)}
 	// A race on real goroutines must end the case that has it, to be pinned on that case.
-	c.command.Env = append(os.Environ(), "GORACE="+strings.TrimSpace(os.Getenv("GORACE")+" halt_on_error=1"))
+	race := "GORACE=" + strings.TrimSpace(os.Getenv("GORACE")+" halt_on_error=1")
+	// glibc reserves 64 MiB of addresses for each thread, which under ulimit -v leaves little for the cases.
+	c.command.Env = slices.Concat([]string{"MALLOC_ARENA_MAX=1"}, os.Environ(), []string{race})
 	c.command.Stderr = &c.stderr
 	tether.Tie(c.command) // for one that is too far gone to notice its input close
 	input, inputErr := c.command.StdinPipe()
@@ -43,7 +47,7 @@ func startChild(ctx context.Context, command []string, patience time.Duration) (
 	}
 	c.input = input
 	go c.read(output)
-	if _, err := c.receive(ctx, patience); err != nil {
+	if _, err := c.receive(ctx, patience{silence: wait}); err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -68,33 +72,69 @@ func (c *child) send(message request) {
 	go func() { _ = json.NewEncoder(c.input).Encode(message) }() // A child that is gone shows in receive.
 }
 
+// patience says how long to wait for a reply.
+type patience struct {
+	silence time.Duration
+	// If usage is set, the case may take that much, and silence bounds only the gaps between the worker's reports.
+	usage *usage
+}
+
 // receive waits for a reply. After an error, which is ctx's or a *death, the process is gone.
-func (c *child) receive(ctx context.Context, patience time.Duration) (reply, error) {
-	timer := time.NewTimer(patience)
-	defer timer.Stop()
-	select {
-	case next, alive := <-c.replies:
-		if !alive {
-			return reply{}, &death{state: c.command.ProcessState, stderr: c.stderr.String()}
-		}
-		return next, nil
-	case <-ctx.Done():
-		c.kill()
-		return reply{}, ctx.Err()
-	case <-timer.C:
-		if c.command.Process.Signal(syscall.SIGQUIT) == nil { // Go answers with its stacks.
-			select {
-			case <-c.replies:
-			case <-time.After(time.Second):
+func (c *child) receive(ctx context.Context, wait patience) (reply, error) {
+	// Counting ticks rather than time keeps a suspended job from looking like a hang.
+	const ticks = 10
+	ticker := time.NewTicker(wait.silence / ticks)
+	defer ticker.Stop()
+	var used usage
+	for silentTicks := 0; silentTicks < ticks; {
+		select {
+		case next, alive := <-c.replies:
+			if !alive {
+				return reply{}, &death{state: c.command.ProcessState, used: used, stderr: c.stderr.String()}
 			}
+			if next.Usage == nil {
+				next.used = used
+				return next, nil
+			}
+			used.add(*next.Usage)
+			if used.Memory > memoryCeiling {
+				return reply{}, &death{used: used, stderr: c.killForStacks()}
+			}
+			if wait.usage == nil {
+				continue
+			}
+			silentTicks = 0
+			if used.outlasts(*wait.usage) {
+				return reply{}, &death{used: used, hung: true, stderr: c.killForStacks()}
+			}
+		case <-ctx.Done():
+			c.kill()
+			return reply{}, ctx.Err()
+		case <-ticker.C:
+			silentTicks++
 		}
-		c.kill()
-		return reply{}, &death{silence: patience, stderr: c.stderr.String()}
 	}
+	return reply{}, &death{timeout: wait.silence, used: used, stderr: c.killForStacks()}
+}
+
+// killForStacks returns the child's standard error, where Go answers SIGQUIT with its stacks.
+func (c *child) killForStacks() string {
+	if c.command.Process.Signal(syscall.SIGQUIT) == nil {
+		timer := time.AfterFunc(time.Second, func() { _ = c.command.Process.Kill() })
+		defer timer.Stop()
+		c.drain()
+	}
+	c.kill()
+	return c.stderr.String()
 }
 
 func (c *child) kill() {
 	_ = c.command.Process.Kill() // It may have ended by itself.
+	c.drain()
+}
+
+// drain discards replies until the process has ended.
+func (c *child) drain() {
 	for alive := true; alive; {
 		_, alive = <-c.replies
 	}
@@ -126,10 +166,14 @@ func (b *headBuffer) reset() {
 	b.head = b.head[:0]
 }
 
-// death is the end of a child that crashed, or that was killed after a silence.
+// death is the end of a child that crashed, or that was killed for taking too much time or memory.
 type death struct {
-	state   *os.ProcessState
-	silence time.Duration
+	// state is nil if the supervisor killed the child.
+	state *os.ProcessState
+	// timeout is the time on the clock that the case outlasted, and hung says that its usage shows a hang.
+	timeout time.Duration
+	hung    bool
+	used    usage
 	stderr  string
 }
 
@@ -138,6 +182,7 @@ func (d *death) Error() string { return d.violation().Message }
 const (
 	crashInvariant = "crash"
 	silenceCause   = "no answer"
+	memoryCause    = "fatal error: out of memory"
 	raceReport     = "WARNING: DATA RACE"
 )
 
@@ -146,17 +191,32 @@ var (
 	numbers   = regexp.MustCompile(`0x[0-9a-f]+|[0-9]+`)
 )
 
-// needsConfirming reports whether the machine could be to blame: a suspended
-// job looks like a hang, and anybody can send a signal.
-func (d *death) needsConfirming() bool {
-	return d.silence > 0 || !d.state.Exited() && !crashLine.MatchString(d.stderr)
+// limit says how the machine could be to blame.
+func (d *death) limit() limit {
+	switch {
+	case d.timeout > 0 || d.hung:
+		return timeLimit
+	case d.state == nil:
+		return memoryLimit
+	case !d.state.Exited() && !crashLine.MatchString(d.stderr):
+		return cmp.Or(limitIn(d.stderr), limitIn(d.state.String()))
+	}
+	return limitIn(d.stderr)
 }
 
+// violation is what the death means if the case is to blame.
 func (d *death) violation() explorer.Violation {
-	if d.silence > 0 {
-		return explorer.Violation{Invariant: "live", Cause: silenceCause, Message: fmt.Sprintf("the case did not end within %v\n%s", d.silence, d.stderr)}
+	if d.limit() == timeLimit {
+		message := fmt.Sprintf("the case did not end: it computed for %v, and for %v every goroutine was blocked\n%s",
+			d.used.CPU.Round(time.Second), d.used.Blocked.Round(time.Second), d.stderr)
+		return explorer.Violation{Invariant: "live", Cause: silenceCause, Message: message}
 	}
-	crash := explorer.Violation{Invariant: crashInvariant, Cause: d.state.String(), Message: fmt.Sprintf("the process ended with %v\n%s", d.state, d.stderr)}
+	if d.state == nil {
+		message := fmt.Sprintf("the process grew past %d MiB\n%s", memoryCeiling>>20, d.stderr)
+		return explorer.Violation{Invariant: crashInvariant, Cause: memoryCause, Message: message}
+	}
+	message := fmt.Sprintf("the process ended with %v\n%s", d.state, d.stderr)
+	crash := explorer.Violation{Invariant: crashInvariant, Cause: d.state.String(), Message: message}
 	switch line := crashLine.FindString(d.stderr); {
 	case strings.HasPrefix(line, raceReport):
 		return explorer.DataRace(crash.Message) // so that a build without the detector knows it cannot tell

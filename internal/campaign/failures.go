@@ -16,7 +16,8 @@ const maxFailures = 200
 
 // failure returns the entry for a case file, or nil. The caller holds the mutex.
 func (s *supervisor) failure(file string) *Failure {
-	if index := slices.IndexFunc(s.record.Failures, func(failure Failure) bool { return failure.File == file }); index >= 0 {
+	index := slices.IndexFunc(s.record.Failures, func(failure Failure) bool { return failure.File == file })
+	if index >= 0 {
 		return &s.record.Failures[index]
 	}
 	return nil
@@ -28,18 +29,24 @@ func (s *supervisor) keep(found finding, count int64) (wantsShrinking bool, err 
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	fresh := found.Failure
-	fresh.File, fresh.Build, fresh.Fault, fresh.Count = fresh.caseFile(), s.build, s.Fault, max(count, 1)
+	fresh.File = fresh.caseFile()
+	fresh.Build, fresh.Fault = s.build, s.Fault
+	fresh.Count = max(count, 1)
 	known := s.failure(fresh.File)
-	if known == nil && len(s.record.Failures) >= maxFailures && slices.ContainsFunc(s.record.Failures, func(each Failure) bool { return each.Status == Open }) {
+	if known == nil && s.isFull() {
 		return false, nil
 	}
+	s.seen[fresh.File] = true
+	isCurrent := known != nil && known.Build == s.build && known.Confirmed == fresh.Confirmed
 	if known != nil {
 		known.Count += count
 		fresh.Count = known.Count
 	}
-	wantsShrinking = (found.Shrinkable || found.Failure.endsWorker()) && !s.shrinking[fresh.File] && (known == nil || !known.Shrunk || known.Build != s.build)
-	s.shrinking[fresh.File] = s.shrinking[fresh.File] || wantsShrinking
-	if known != nil && known.Build == s.build && compareExamples(fresh, *known) >= 0 {
+	if (found.Shrinkable || fresh.endsWorker()) && !s.shrinking[fresh.File] && (!isCurrent || !known.Shrunk) {
+		wantsShrinking = true
+		s.shrinking[fresh.File] = true
+	}
+	if isCurrent && compareExamples(fresh, *known) >= 0 {
 		return wantsShrinking, nil
 	}
 	if err := s.folder.write(fresh.File, found.Case); err != nil {
@@ -54,6 +61,12 @@ func (s *supervisor) keep(found finding, count int64) (wantsShrinking bool, err 
 	return wantsShrinking, err
 }
 
+// isFull is never true before a failure is open, so that the first violation is always kept.
+func (s *supervisor) isFull() bool {
+	isOpen := func(each Failure) bool { return each.Status == Open }
+	return len(s.record.Failures) >= maxFailures && slices.ContainsFunc(s.record.Failures, isOpen)
+}
+
 // report saves a finding as it is, and only then shrinks it, if it is the first of its kind.
 func (d *driver) report(ctx context.Context, found finding, count int64) error {
 	wantsShrinking, err := d.keep(found, count)
@@ -64,7 +77,8 @@ func (d *driver) report(ctx context.Context, found finding, count int64) error {
 	if !found.Shrinkable {
 		shrink = d.shrinkAcrossWorkers
 	}
-	if smaller := shrink(ctx, found); smaller != nil { // Otherwise the case stands as it is, and the next run tries again.
+	// If shrinking fails, the case stands as it is, and the next run tries again.
+	if smaller := shrink(ctx, found); smaller != nil {
 		_, err = d.keep(*smaller, 0)
 	}
 	return err
@@ -92,6 +106,9 @@ func (d *driver) replayOld(ctx context.Context, path string) error {
 		if errors.Is(err, context.DeadlineExceeded) {
 			doubt("the budget ended first") // It may hang, with the timeout yet to catch it.
 		}
+		if _, noWorker := errors.AsType[workerError](err); noWorker {
+			doubt(err)
+		}
 		if _, unreadable := errors.AsType[refusal](err); !unreadable {
 			return err
 		}
@@ -101,11 +118,12 @@ func (d *driver) replayOld(ctx context.Context, path string) error {
 }
 
 func (d *driver) replayContent(ctx context.Context, path string, content []byte) error {
-	stored, err := d.ask(ctx, request{Action: describe, Case: content}, 0)
+	stored, err := d.askToDescribe(ctx, request{Case: content})
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(d.Suites, func(each suite.Suite) bool { return each.Name == stored.Finding.Failure.Suite }) {
+	isItsSuite := func(each suite.Suite) bool { return each.Name == stored.Finding.Failure.Suite }
+	if !slices.ContainsFunc(d.Suites, isItsSuite) {
 		return nil
 	}
 	file := stored.Finding.Failure.caseFile()
@@ -113,14 +131,14 @@ func (d *driver) replayContent(ctx context.Context, path string, content []byte)
 	if own {
 		d.adopt(stored.Finding.Failure)
 	}
-	found, err := d.rerun(ctx, content)
+	found, err := d.rerun(ctx, content, stored.Finding.Lane)
 	if err != nil {
 		return err
 	}
 	d.locked(func() {
 		d.record.Replayed++
-		if known := d.failure(file); own && d.clears(known, found) {
-			known.Status = Fixed
+		if known := d.failure(file); own && !d.seen[file] {
+			known.Status = d.statusAfterReplay(*known, found)
 		}
 	})
 	if found == nil {
@@ -130,31 +148,36 @@ func (d *driver) replayContent(ctx context.Context, path string, content []byte)
 }
 
 // rerun replays a case, and returns nil if it holds.
-func (d *driver) rerun(ctx context.Context, content []byte) (*finding, error) {
-	message := request{Action: replay, Case: content, Patience: d.replayPatience}
-	result, err := d.ask(ctx, message, 0)
-	if died, ok := errors.AsType[*death](err); ok {
-		return d.describe(ctx, message, died.violation())
-	}
-	if result.Finding != nil && !result.Finding.Shrinkable {
-		d.retire() // The case may have left goroutines behind.
-	}
+func (d *driver) rerun(ctx context.Context, content []byte, each lane) (*finding, error) {
+	message := request{Action: replay, Lane: each, Case: content, Patience: d.replayPatience}
+	result, err := d.ask(ctx, message, d.CaseTimeout+message.Patience)
+	result, err = d.conclude(ctx, message, result, err)
 	return result.Finding, err
 }
 
-// clears reports whether a replay that found this, or nil, shows that a known failure is gone.
-func (s *supervisor) clears(known *Failure, found *finding) bool {
-	if found != nil && (found.Failure.caseFile() == known.File || found.Failure.Status == Unsettled) {
-		return false
+// statusAfterReplay says what becomes of a known failure whose replay found this, or nil.
+func (s *supervisor) statusAfterReplay(known Failure, found *finding) Status {
+	switch {
+	case known.Status == Fixed || known.bug().Unseen() != "":
+		return known.Status
+	case found != nil && found.Failure.caseFile() == known.File:
+		return known.Status
+	case found != nil && found.Failure.Cause == machineCause && known.mayBeTheMachine():
+		return Unsettled
+	case found != nil && found.Failure.Status == Unsettled:
+		return known.Status
+	case known.Build != s.build || known.Status == Unsettled || known.mayBeTheMachine():
+		return Fixed
 	}
-	// A failure that comes and goes is not fixed by failing to show with the same code.
-	return known.bug().Unseen() == "" && (known.Build != s.build || known.Status == Unsettled)
+	return known.Status // A bug that comes and goes is not fixed by failing to show with the same code.
 }
 
 // adopt enters a case whose run was killed between saving it and saving the summary.
 func (s *supervisor) adopt(failure Failure) {
 	s.locked(func() {
-		failure.File, failure.Build, failure.Fault, failure.Count = failure.caseFile(), s.earlier.Build, s.earlier.Fault, 1
+		failure.File = failure.caseFile()
+		failure.Build, failure.Fault = s.earlier.Build, s.earlier.Fault
+		failure.Count = 1
 		if s.failure(failure.File) == nil {
 			s.record.Failures = append(s.record.Failures, failure)
 		}

@@ -22,17 +22,16 @@ const (
 	casesFolder   = "cases"
 )
 
-var errLocked = errors.New("another lockstep is using this folder")
-
 // folder is a campaign folder that this process alone may write to.
 type folder struct {
 	path   string
 	unlock func()
 }
 
+// openFolder creates and locks a folder, and checks that it can be written before any work depends on that.
 func openFolder(path string) (*folder, error) {
 	if err := os.MkdirAll(filepath.Join(path, casesFolder), 0o777); err != nil {
-		return nil, explainFullDisk(err)
+		return nil, explainUnwritable(path, err)
 	}
 	unlock, err := lockFolder(path)
 	if err != nil {
@@ -45,7 +44,21 @@ func openFolder(path string) (*folder, error) {
 			_ = os.Remove(filepath.Join(path, leftover))
 		}
 	}
+	for _, each := range []string{path, filepath.Join(path, casesFolder)} {
+		probe, err := os.CreateTemp(each, "."+summaryFile+".*.tmp")
+		if err == nil {
+			err = errors.Join(probe.Close(), os.Remove(probe.Name()))
+		}
+		if err != nil {
+			unlock()
+			return nil, explainUnwritable(each, err)
+		}
+	}
 	return &folder{path, unlock}, nil
+}
+
+func explainUnwritable(path string, err error) error {
+	return fmt.Errorf("cannot write to the folder %s: %w", path, explainFullDisk(err))
 }
 
 func (f *folder) write(name string, content []byte) error {
@@ -54,7 +67,8 @@ func (f *folder) write(name string, content []byte) error {
 
 func explainFullDisk(err error) error {
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-		return fmt.Errorf("the disk is full: %w\nWhat was saved before is intact: free some space and run the same command again", err)
+		return fmt.Errorf("the disk is full: %w\n"+
+			"What was saved before is intact: free some space and run the same command again", err)
 	}
 	return err
 }
@@ -78,9 +92,21 @@ func (f *folder) save(summary Summary) error {
 	return f.write(markdownFile, summary.markdown())
 }
 
+// refuseIrregular keeps a reader from waiting for ever on a pipe or a device.
+func refuseIrregular(path string) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s: not a regular file", path)
+	}
+	return nil
+}
+
 // loadSummary reads a folder's summary. It returns nil if there is none.
 func loadSummary(folderPath string) (*Summary, error) {
-	file, err := textfile.Read(filepath.Join(folderPath, summaryFile))
+	path := filepath.Join(folderPath, summaryFile)
+	if err := refuseIrregular(path); err != nil {
+		return nil, err
+	}
+	file, err := textfile.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
@@ -92,7 +118,8 @@ func loadSummary(folderPath string) (*Summary, error) {
 		return nil, file.Errorf(int(syntax.Offset), "damaged: %v", err)
 	}
 	if summary.Version > folderVersion {
-		return nil, fmt.Errorf("%s: the campaign has version %d, and this lockstep reads only up to %d", file.Path, summary.Version, folderVersion)
+		return nil, fmt.Errorf("%s: the campaign has version %d, and this lockstep reads only up to %d",
+			file.Path, summary.Version, folderVersion)
 	}
 	if err == nil {
 		err = summary.validate()

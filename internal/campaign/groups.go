@@ -36,13 +36,17 @@ func group(failures []Failure, suites []SuiteTotal) []Group {
 	groups := []Group{}
 	for _, failure := range open {
 		explains := func(group Group) bool { return slices.Contains(below[failure.Suite], group.Suite) }
-		index := slices.IndexFunc(groups, func(group Group) bool { return explains(group) && group.Invariant == failure.Invariant })
+		index := slices.IndexFunc(groups, func(group Group) bool {
+			return explains(group) && group.Invariant == failure.Invariant
+		})
 		if index < 0 {
 			index = slices.IndexFunc(groups, explains)
 		}
 		if index < 0 {
 			index = len(groups)
-			groups = append(groups, Group{Suite: failure.Suite, Invariant: failure.Invariant, Cause: failure.Cause, File: failure.File})
+			groups = append(groups, Group{
+				Suite: failure.Suite, Invariant: failure.Invariant, Cause: failure.Cause, File: failure.File,
+			})
 		}
 		groups[index].Count += failure.Count
 		groups[index].Failures = append(groups[index].Failures, failure)

@@ -22,7 +22,8 @@ func memoryMiB() uint64 {
 // appendSample keeps a bounded history of the whole run, by joining the two samples that are closest in time.
 func appendSample(history []MemorySample, sample MemorySample) []MemorySample {
 	const kept = 24
-	if history = append(history, sample); len(history) <= kept {
+	history = append(history, sample)
+	if len(history) <= kept {
 		return history
 	}
 	span := func(index int) int { return history[index+1].Seconds - history[index-1].Seconds }
@@ -33,6 +34,7 @@ func appendSample(history []MemorySample, sample MemorySample) []MemorySample {
 		}
 	}
 	dropped, next := history[closest], &history[closest+1]
-	next.SupervisorMiB, next.WorkerMiB = max(next.SupervisorMiB, dropped.SupervisorMiB), max(next.WorkerMiB, dropped.WorkerMiB)
+	next.SupervisorMiB = max(next.SupervisorMiB, dropped.SupervisorMiB)
+	next.WorkerMiB = max(next.WorkerMiB, dropped.WorkerMiB)
 	return slices.Delete(history, closest, closest+1)
 }

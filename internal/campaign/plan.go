@@ -56,7 +56,8 @@ func newPlan(suites []suite.Suite, cases int) plan {
 // put off if there are any, and the size of its batch. It returns nil at the end.
 func (p plan) take(putOff func(lane) bool) (*laneShare, int) {
 	open := slices.DeleteFunc(slices.Clone(p), func(share *laneShare) bool { return share.quota == 0 })
-	if wanted := slices.DeleteFunc(slices.Clone(open), func(share *laneShare) bool { return putOff(share.lane) }); len(wanted) > 0 {
+	wanted := slices.DeleteFunc(slices.Clone(open), func(share *laneShare) bool { return putOff(share.lane) })
+	if len(wanted) > 0 {
 		open = wanted
 	}
 	if len(open) == 0 {

@@ -36,6 +36,8 @@ type request struct {
 	Case      []byte
 	Violation *explorer.Violation
 	Patience  time.Duration
+	// Alone asks a fresh worker to keep its heap small, so that the heap's size tells what the case needs.
+	Alone bool
 }
 
 type reply struct {
@@ -45,6 +47,10 @@ type reply struct {
 	Finding   *finding `json:",omitempty"`
 	// Error says that the request itself was bad, such as an unreadable Case.
 	Error string `json:",omitempty"`
+	// Usage, if set, makes this no answer but a report on a request that is under way.
+	Usage *usage `json:",omitempty"`
+	// used is the supervisor's total of the reports that came before this answer.
+	used usage
 }
 
 // finding is a case that failed or gave no verdict.
@@ -53,4 +59,6 @@ type finding struct {
 	Case    []byte
 	// Shrinkable is false without an exact schedule that fails.
 	Shrinkable bool
+	// Lane is how the case was run. A saved case counts as large, since its file does not say.
+	Lane lane
 }

@@ -1,10 +1,8 @@
 package campaign
 
 import (
-	"encoding/xml"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -14,16 +12,16 @@ import (
 
 // Coverage says in one line how much the campaign ran, and from what.
 func (s Summary) Coverage() string {
-	var seconds float64
-	for _, shard := range s.Shards {
-		seconds += shard.Seconds
-	}
 	shards := fmt.Sprint("shard ", s.Shards[0].Shard)
-	if s.Merged {
-		shards = fmt.Sprintf("%d of %d shards", s.Shards[0].Count-len(s.MissingShards), s.Shards[0].Count)
+	switch counts := s.shardCounts(); {
+	case len(counts) > 1:
+		shards = fmt.Sprintf("shards of %d campaigns", len(counts))
+	case s.Merged:
+		shards = fmt.Sprintf("%d of %d shards", counts[0]-len(s.MissingShards), counts[0])
 	}
-	return fmt.Sprintf("%s and %s sampled in %v; %s, seed %d, commit %s", count(s.Cases, "case"), count(s.Schedules, "schedule"),
-		time.Duration(seconds)*time.Second, shards, s.Seed, explain.Printable(s.Commit))
+	return fmt.Sprintf("%s and %s sampled in %v; %s, seed %d, commit %s",
+		count(s.Cases, "case"), count(s.Schedules, "schedule"), time.Duration(s.seconds())*time.Second,
+		shards, s.Seed, explain.Printable(s.Commit))
 }
 
 func count(n int64, noun string) string { return explain.Count(int(n), noun) }
@@ -61,13 +59,16 @@ func (s Summary) Text(folder string, replayCommand func(path, fault string) stri
 	for number, group := range s.Groups {
 		first := group.Failures[0]
 		fmt.Fprintf(&text, "\ngroup %d of %d: %s\n  %s\n  replay: %s\n", number+1, len(s.Groups), first.title(),
-			explain.Printable(firstLine(first.Message)), explain.Printable(replayCommand(filepath.Join(folder, first.File), first.Fault)))
+			explain.Printable(firstLine(first.Message)),
+			explain.Printable(replayCommand(filepath.Join(folder, first.File), first.Fault)))
 		for _, other := range group.Failures[1:] {
 			fmt.Fprintf(&text, "  also %s: %s\n", other.title(), explain.Printable(filepath.Join(folder, other.File)))
 		}
 	}
 	for _, failure := range totalFailures(s.Shards) {
-		if failure.Status == Fixed {
+		if failure.Status == Fixed && failure.Invariant == unknownInvariant {
+			fmt.Fprintf(&text, "no longer in doubt: %s\n", explain.Printable(filepath.Join(folder, failure.File)))
+		} else if failure.Status == Fixed {
 			fmt.Fprintf(&text, "no longer fails: %s\n", failure.title())
 		}
 	}
@@ -83,6 +84,8 @@ var escapeMarkdown = strings.NewReplacer(
 	"<", "&lt;", ">", "&gt;", "&", "&amp;", "\n", " ", "\r", " ",
 ).Replace
 
+var indentAsCode = strings.NewReplacer("\r", "", "\n", "\n    ").Replace
+
 func (s Summary) markdown() []byte {
 	var text strings.Builder
 	fmt.Fprintf(&text, "# lockstep stress: %s\n\n%s\n", s.Verdict, escapeMarkdown(s.Coverage()))
@@ -95,79 +98,22 @@ func (s Summary) markdown() []byte {
 		if len(suite.GoalsMissed) > 0 {
 			missed = strings.Join(suite.GoalsMissed, "; ")
 		}
-		fmt.Fprintf(&text, "| %s | %d | %d | %d | %s |\n", escapeMarkdown(suite.Name), suite.Cases, suite.Schedules, suite.RealRuns, escapeMarkdown(missed))
+		fmt.Fprintf(&text, "| %s | %d | %d | %d | %s |\n",
+			escapeMarkdown(suite.Name), suite.Cases, suite.Schedules, suite.RealRuns, escapeMarkdown(missed))
 	}
 	for number, group := range s.Groups {
 		fmt.Fprintf(&text, "\n## Group %d: %s\n", number+1, escapeMarkdown(group.Suite))
 		for _, failure := range group.Failures {
-			block := strings.NewReplacer("\r", "", "\n", "\n    ").Replace(failure.replayCommand() + "\n\n" + failure.Message)
+			block := indentAsCode(failure.replayCommand() + "\n\n" + failure.Message)
 			fmt.Fprintf(&text, "\nViolated %s\n\n    %s\n", escapeMarkdown(failure.title()), block)
 		}
 	}
-	text.WriteString("\n## Shards\n\n| Shard | Seed | Commit | Fault | Race | Runs | Seconds | Finished |\n|---|--:|---|---|---|--:|--:|---|\n")
+	text.WriteString("\n## Shards\n\n| Shard | Seed | Commit | Fault | Race | Runs | Seconds | Finished |\n")
+	text.WriteString("|---|--:|---|---|---|--:|--:|---|\n")
 	for _, shard := range s.Shards {
 		fmt.Fprintf(&text, "| %s | %d | %s | %s | %t | %d | %.0f | %t |\n",
-			shard.Shard, shard.Seed, escapeMarkdown(shard.Commit), escapeMarkdown(shard.Fault), shard.Race, shard.Runs, shard.Seconds, shard.Finished)
+			shard.Shard, shard.Seed, escapeMarkdown(shard.Commit), escapeMarkdown(shard.Fault),
+			shard.Race, shard.Runs, shard.Seconds, shard.Finished)
 	}
 	return []byte(text.String())
-}
-
-type junitSuite struct {
-	Name       string          `xml:"name,attr"`
-	Tests      int             `xml:"tests,attr"`
-	Failures   int             `xml:"failures,attr"`
-	Errors     int             `xml:"errors,attr"`
-	Properties []junitProperty `xml:"properties>property"`
-	Cases      []junitCase     `xml:"testcase"`
-}
-
-type junitProperty struct {
-	Name  string `xml:"name,attr"`
-	Value string `xml:"value,attr"`
-}
-
-type junitCase struct {
-	Name    string        `xml:"name,attr"`
-	Class   string        `xml:"classname,attr"`
-	Failure *junitProblem `xml:"failure"`
-	Error   *junitProblem `xml:"error"`
-	Skipped *junitProblem `xml:"skipped"`
-	Output  string        `xml:"system-out,omitempty"`
-}
-
-type junitProblem struct {
-	Message string `xml:"message,attr"`
-	Text    string `xml:",chardata"`
-}
-
-// junit gives a test per suite, of which one fails per group, and one for the campaign being complete.
-func (s Summary) junit() ([]byte, error) {
-	const class = "lockstep.stress"
-	report := junitSuite{Name: class, Tests: len(s.Suites) + 1, Failures: len(s.Groups), Properties: []junitProperty{
-		{"seed", fmt.Sprint(s.Seed)}, {"commit", s.Commit}, {"verdict", string(s.Verdict)},
-	}}
-	for _, suite := range s.Suites {
-		test := junitCase{Name: suite.Name, Class: class, Output: fmt.Sprintf("%d cases, %d schedules, goals missed: %q", suite.Cases, suite.Schedules, suite.GoalsMissed)}
-		for _, group := range s.Groups {
-			if group.Suite == suite.Name {
-				test.Failure = &junitProblem{Message: group.Failures[0].title()}
-				for _, failure := range group.Failures {
-					test.Failure.Text += fmt.Sprintf("%s\n%s\n%s\n\n", failure.title(), failure.Message, failure.replayCommand())
-				}
-			} else if slices.ContainsFunc(group.Failures, func(failure Failure) bool { return failure.Suite == suite.Name }) {
-				test.Skipped = &junitProblem{Message: "fails along with " + group.Suite + ", which it uses"}
-			}
-		}
-		report.Cases = append(report.Cases, test)
-	}
-	complete := junitCase{Name: "campaign is complete", Class: class}
-	if len(s.Doubts) > 0 {
-		report.Errors, complete.Error = 1, &junitProblem{Message: s.Doubts[0], Text: strings.Join(s.Doubts, "\n")}
-	}
-	report.Cases = append(report.Cases, complete)
-	content, err := xml.MarshalIndent(struct {
-		XMLName xml.Name   `xml:"testsuites"`
-		Suite   junitSuite `xml:"testsuite"`
-	}{Suite: report}, "", "  ")
-	return slices.Concat([]byte(xml.Header), content, []byte("\n")), err
 }

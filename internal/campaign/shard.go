@@ -43,7 +43,8 @@ func FindShard(flag string, getenv func(string) string) (Shard, error) {
 	case getenv(kubernetes) != "" && getenv(total) != "":
 		return parseShard(kubernetes+"/"+total, getenv(kubernetes)+"/"+getenv(total))
 	case getenv(kubernetes) != "":
-		return Shard{}, fmt.Errorf("%s is set, but Kubernetes does not say how many shards there are: set %s to the Job's completions, or give --shard I/N", kubernetes, total)
+		return Shard{}, fmt.Errorf("%s is set, but Kubernetes does not say how many shards there are: "+
+			"set %s to the Job's completions, or give --shard I/N", kubernetes, total)
 	}
 	return Shard{0, 1}, nil
 }
@@ -55,7 +56,8 @@ func parseShard(source, text string) (Shard, error) {
 	if shard := (Shard{index, count}); indexErr == nil && countErr == nil && shard.valid() {
 		return shard, nil
 	}
-	return Shard{}, fmt.Errorf("%s is %q: expected I/N, with I from 0 to N-1 and N at most %d", source, text, maxShards)
+	return Shard{}, fmt.Errorf("%s is %q: expected I/N, with I from 0 to N-1 and N at most %d",
+		source, text, maxShards)
 }
 
 // slurmShard numbers the tasks of an evenly spaced array, such as 1-8 or 0-20:5, from 0.
@@ -75,7 +77,8 @@ func slurmShard(getenv func(string) string) (Shard, error) {
 	last := first + (count-1)*step
 	shard := Shard{(id - first) / step, count}
 	if first < 0 || !shard.valid() || (id-first)%step != 0 || number("MAX", last) != last {
-		return Shard{}, fmt.Errorf("cannot place SLURM_ARRAY_TASK_ID %q in an evenly spaced job array: set LOCKSTEP_SHARDS, or give --shard I/N", getenv("SLURM_ARRAY_TASK_ID"))
+		return Shard{}, fmt.Errorf("cannot place SLURM_ARRAY_TASK_ID %q in an evenly spaced job array: "+
+			"set LOCKSTEP_SHARDS, or give --shard I/N", getenv("SLURM_ARRAY_TASK_ID"))
 	}
 	return shard, nil
 }

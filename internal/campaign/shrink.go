@@ -18,7 +18,8 @@ func (s *supervisor) shrinkingTime(longest time.Duration) time.Duration {
 
 // shrinkInWorker shrinks a case that has an exact schedule. It returns nil if that goes wrong.
 func (d *driver) shrinkInWorker(ctx context.Context, found finding) *finding {
-	result, _ := d.ask(ctx, request{Action: reduce, Case: found.Case, Patience: d.shrinkingTime(time.Minute)}, 0)
+	message := request{Action: reduce, Case: found.Case, Patience: d.shrinkingTime(time.Minute)}
+	result, _ := d.ask(ctx, message, d.longWait()+message.Patience)
 	return result.Finding
 }
 
@@ -28,7 +29,7 @@ func (f Failure) endsWorker() bool {
 }
 
 // stalls counts a case with no verdict, since that is mostly a thread stuck outside the seam.
-func (f Failure) stalls() bool { return f.Cause == silenceCause || f.Status == Unsettled }
+func (f Failure) stalls() bool { return f.Cause == silenceCause || f.Cause == noVerdictCause }
 
 // shrinkAcrossWorkers shrinks a crash or a hang, spending a worker on each smaller
 // input that still fails. It returns nil unless the last of them, judged as any
@@ -49,14 +50,14 @@ func (d *driver) shrinkAcrossWorkers(ctx context.Context, found finding) *findin
 	saved.Input = shrink.Input(searching, saved.Input, func(input explorer.Input) bool {
 		candidate := *saved
 		candidate.Input = input
-		return d.seemsToFail(searching, &candidate, found.Failure.stalls())
+		return d.seemsToFail(searching, &candidate, found.Failure)
 	})
 	finished := searching.Err() == nil
 	content, err := saved.Encode()
 	if err != nil {
 		return nil
 	}
-	smaller, _ := d.rerun(ctx, content)
+	smaller, _ := d.rerun(ctx, content, found.Lane)
 	if smaller == nil || smaller.Failure.caseFile() != found.Failure.caseFile() {
 		return nil
 	}
@@ -66,20 +67,27 @@ func (d *driver) shrinkAcrossWorkers(ctx context.Context, found finding) *findin
 
 // seemsToFail tries once whether a case shows its violation. For one that stalls,
 // a short silence will do: a whole timeout for each step would take hours.
-func (d *driver) seemsToFail(ctx context.Context, candidate *casefile.Case, stalls bool) bool {
+func (d *driver) seemsToFail(ctx context.Context, candidate *casefile.Case, sought Failure) bool {
 	wait := d.CaseTimeout
-	if stalls {
+	if sought.stalls() {
 		wait = max(d.CaseTimeout/120, 500*time.Millisecond)
 	}
 	// This long, a case on real goroutines is run again and again.
 	const repeating = 50 * time.Millisecond
 	content, err := candidate.Encode()
-	if err != nil || d.send(ctx, request{Action: replay, Case: content, Patience: repeating}) != nil {
+	if err != nil {
 		return false
 	}
-	result, err := d.receive(ctx, wait)
+	result, err := d.ask(ctx, request{Action: replay, Case: content, Patience: repeating}, wait)
 	if died, ok := errors.AsType[*death](err); ok {
-		return stalls && died.silence > 0 || died.violation().SameBug(candidate.Violation)
+		switch died.limit() {
+		case noLimit:
+			return died.violation().SameBug(candidate.Violation)
+		case timeLimit:
+			return sought.stalls()
+		default:
+			return sought.limit() == memoryLimit
+		}
 	}
 	if result.Finding == nil {
 		return false

@@ -49,7 +49,7 @@ type ShardRecord struct {
 	Seconds  float64 `json:"seconds"`
 	// Replayed counts the old cases that the latest run began with.
 	Replayed int `json:"replayed"`
-	// Unreplayed says which it could not, and why.
+	// Unreplayed says what the latest run had to leave out, and why: old cases, or workers that did not start.
 	Unreplayed []string `json:"unreplayed,omitempty"`
 	// LostWorkers counts children that died or fell silent for no cause that came back.
 	LostWorkers int            `json:"lost_workers"`
@@ -68,12 +68,19 @@ type SuiteTotal struct {
 	// RealRuns is how many of the cases ran on real goroutines.
 	RealRuns    int64    `json:"real_runs"`
 	GoalsMissed []string `json:"goals_missed"`
+	// Seconds is the part of the campaign's time that went to this suite's search.
+	Seconds float64 `json:"seconds"`
+}
+
+// keepMissed leaves as missed only the goals that are among these.
+func (t *SuiteTotal) keepMissed(goals []string) {
+	t.GoalsMissed = slices.DeleteFunc(t.GoalsMissed, func(goal string) bool { return !slices.Contains(goals, goal) })
 }
 
 // Status says what a saved failure means for the verdict.
 type Status string
 
-// An Unsettled case gave no verdict. A Fixed one no longer fails, with a build other than the one it failed with.
+// An Unsettled case gave no verdict. A Fixed one has held since, in a replay that was able to clear it.
 const (
 	Open      Status = "open"
 	Unsettled Status = "unsettled"
@@ -95,6 +102,8 @@ type Failure struct {
 	// Build identifies the binary that it last failed with, and Fault the fault in that.
 	Build string `json:"build"`
 	Fault string `json:"fault,omitempty"`
+	// Confirmed marks a failure that a limit of the machine could have caused, but was shown not to have.
+	Confirmed bool `json:"confirmed,omitempty"`
 }
 
 // bug holds just what tells the failure from others of its suite.
@@ -126,8 +135,10 @@ func compareExamples(a, b Failure) int {
 // summarize totals shards, which must be in order. Only a merge can miss some.
 func summarize(shards []ShardRecord, merged bool, doubts []string) Summary {
 	summary := Summary{
-		Version: folderVersion, Verdict: explorer.Held, Merged: merged, Seed: shards[0].Seed, Commit: shards[0].Commit,
-		Suites: totalSuites(shards), MissingShards: []int{}, Doubts: append([]string{}, doubts...), Shards: shards,
+		Version: folderVersion, Verdict: explorer.Held, Merged: merged,
+		Seed: shards[0].Seed, Commit: shards[0].Commit,
+		Suites: totalSuites(shards), MissingShards: []int{},
+		Doubts: append([]string{}, doubts...), Shards: shards,
 	}
 	failures := totalFailures(shards)
 	summary.Groups = group(failures, summary.Suites)
@@ -156,10 +167,28 @@ func (s *Summary) doubtf(format string, args ...any) {
 	s.Doubts = append(s.Doubts, fmt.Sprintf(format, args...))
 }
 
-func (s *Summary) checkShards() {
-	present := make([]bool, s.Shards[0].Count)
+// seconds is how long the shards have run, in all.
+func (s Summary) seconds() (total float64) {
 	for _, shard := range s.Shards {
-		present[shard.Index] = true
+		total += shard.Seconds
+	}
+	return total
+}
+
+// shardCounts lists, in order, each N for which there is a shard I/N. One campaign has one.
+func (s Summary) shardCounts() []int {
+	var counts []int
+	for _, shard := range s.Shards {
+		counts = append(counts, shard.Count)
+	}
+	slices.Sort(counts)
+	return slices.Compact(counts)
+}
+
+func (s *Summary) checkShards() {
+	present := map[Shard]bool{}
+	for _, shard := range s.Shards {
+		present[shard.Shard] = true
 		s.Doubts = append(s.Doubts, shard.Unreplayed...)
 		if !shard.Finished {
 			s.doubtf("shard %s has not run to the end of its budget", shard.Shard)
@@ -168,14 +197,25 @@ func (s *Summary) checkShards() {
 			s.doubtf("shard %s ran commit %s, not %s", shard.Shard, shard.Commit, s.Commit)
 		}
 	}
-	for index, found := range present {
-		if !found && s.Merged {
-			s.MissingShards = append(s.MissingShards, index)
-		}
+	if !s.Merged {
+		return
 	}
-	if missing := s.MissingShards; len(missing) > 0 {
-		const named = 20
-		s.doubtf("missing %d of %d shards: %v", len(missing), len(present), missing[:min(len(missing), named)])
+	counts := s.shardCounts()
+	if len(counts) > 1 {
+		s.doubtf("the shards are not parts of one campaign: their shard counts are %v", counts)
+	}
+	for _, count := range counts {
+		missing := []int{}
+		for index := range count {
+			if !present[Shard{index, count}] {
+				missing = append(missing, index)
+			}
+		}
+		if len(missing) > 0 {
+			const named = 20
+			s.MissingShards = missing
+			s.doubtf("missing %d of %d shards: %v", len(missing), count, missing[:min(len(missing), named)])
+		}
 	}
 }
 
@@ -194,7 +234,8 @@ func totalSuites(shards []ShardRecord) []SuiteTotal {
 			total.Cases += suite.Cases
 			total.Schedules += suite.Schedules
 			total.RealRuns += suite.RealRuns
-			total.GoalsMissed = slices.DeleteFunc(total.GoalsMissed, func(goal string) bool { return !slices.Contains(suite.GoalsMissed, goal) })
+			total.Seconds += suite.Seconds
+			total.keepMissed(suite.GoalsMissed)
 		}
 	}
 	return totals

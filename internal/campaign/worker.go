@@ -7,6 +7,9 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/lockstep/lockstep/internal/check"
@@ -21,6 +24,9 @@ type worker struct {
 	fault   string
 	runner  explorer.Runner
 	replies *json.Encoder
+	sending sync.Mutex
+	// busy is true while a request is under way.
+	busy atomic.Bool
 	// realThreads is GOMAXPROCS for cases on real goroutines. The explorer needs one.
 	realThreads int
 }
@@ -30,16 +36,29 @@ type worker struct {
 func Serve(suites []suite.Suite, fault string) {
 	// Ctrl-C and a batch scheduler signal every process; what follows is up to the supervisor.
 	signal.Ignore(os.Interrupt, syscall.SIGTERM)
-	defer check.MakeHeadroom()()
-	w := worker{suites: suites, fault: fault, replies: json.NewEncoder(os.Stdout), realThreads: min(max(runtime.GOMAXPROCS(0), 2), 4)}
+	w := &worker{suites: suites, fault: fault, replies: json.NewEncoder(os.Stdout)}
+	w.realThreads = min(max(runtime.GOMAXPROCS(0), 2), 4)
 	os.Stdout = os.Stderr // Whatever a case prints must stay out of the replies.
 	requests := make(chan request, 1)
 	go readRequests(os.Stdin, requests)
 	w.send(reply{})
-	for message := range requests {
+	go watchUsage(func(used usage) {
+		if w.busy.Load() {
+			w.send(reply{Usage: &used})
+		}
+	})
+	message := <-requests
+	if message.Alone {
+		debug.SetGCPercent(50)
+	} else {
+		defer check.MakeHeadroom()()
+	}
+	for ; ; message = <-requests {
+		w.busy.Store(true)
 		if err := w.handle(message); err != nil {
 			w.send(reply{Error: err.Error()})
 		}
+		w.busy.Store(false)
 	}
 }
 
@@ -54,6 +73,8 @@ func readRequests(input io.Reader, requests chan<- request) {
 }
 
 func (w *worker) send(result reply) {
+	w.sending.Lock()
+	defer w.sending.Unlock()
 	if w.replies.Encode(result) != nil {
 		os.Exit(0)
 	}
@@ -124,7 +145,8 @@ func (w *worker) generate(each lane, seed uint64) (*casefile.Case, error) {
 
 func (w *worker) runCases(each lane, seeds []uint64) error {
 	run := check.Explore
-	if w.useThreads(each.Real); each.Real {
+	w.useThreads(each.Real)
+	if each.Real {
 		run = check.RunReal
 	}
 	for index, seed := range seeds {
@@ -134,13 +156,15 @@ func (w *worker) runCases(each lane, seeds []uint64) error {
 		}
 		result := run(context.Background(), &w.runner, generated)
 		answer := reply{Schedules: result.Schedules, Goals: result.Goals}
-		if answer.Finding, err = w.finding(generated, result); err != nil {
+		answer.Finding, err = w.finding(generated, result)
+		if err != nil {
 			return err
 		}
 		if index == 0 {
 			answer.MemoryMiB = memoryMiB()
 		}
-		if w.send(answer); answer.Finding != nil {
+		w.send(answer)
+		if answer.Finding != nil {
 			break
 		}
 	}
@@ -153,7 +177,8 @@ func (w *worker) replay(ctx context.Context, saved *casefile.Case) check.CaseRes
 	case casefile.Sampled:
 		return check.Explore(context.Background(), &w.runner, saved)
 	case casefile.Real:
-		if first := check.RunReal(context.Background(), &w.runner, saved); first.Failed != nil || first.Inconclusive != "" {
+		first := check.RunReal(context.Background(), &w.runner, saved)
+		if first.Failed != nil || first.Inconclusive != "" {
 			return first
 		}
 		return check.CaseResult{Failed: check.Replay(ctx, &w.runner, saved).Failed}
@@ -172,7 +197,7 @@ func (w *worker) finding(subject *casefile.Case, result check.CaseResult) (*find
 	case result.Failed != nil:
 		subject = result.Failed
 	case result.Inconclusive != "":
-		subject.Violation = unsettled(result.Inconclusive)
+		subject.Violation = unsettled(noVerdictCause, result.Inconclusive)
 	default:
 		return nil, nil
 	}
@@ -181,16 +206,17 @@ func (w *worker) finding(subject *casefile.Case, result check.CaseResult) (*find
 	const longestMessage = 4000
 	violation := subject.Violation
 	failure := Failure{
-		Suite: subject.Suite, Invariant: violation.Invariant, Cause: violation.Cause, Message: violation.Message[:min(len(violation.Message), longestMessage)],
-		Status: Open, Operations: subject.Input.Operations(), Shrunk: subject.ShrunkFrom != nil,
+		Suite: subject.Suite, Invariant: violation.Invariant, Cause: violation.Cause,
+		Message: violation.Message[:min(len(violation.Message), longestMessage)],
+		Status:  Open, Operations: subject.Input.Operations(), Shrunk: subject.ShrunkFrom != nil,
 	}
-	if violation.SameBug(unsettled("")) {
+	if violation.Invariant == unknownInvariant {
 		failure.Status = Unsettled
 	}
-	return &finding{Failure: failure, Case: content, Shrinkable: subject.Mode == casefile.Exact && failure.Status == Open}, err
-}
-
-// unsettled takes the place of a violation in a case that gave no verdict.
-func unsettled(reason string) explorer.Violation {
-	return explorer.Violation{Invariant: "unknown", Cause: "no verdict", Message: reason}
+	return &finding{
+		Failure:    failure,
+		Case:       content,
+		Shrinkable: subject.Mode == casefile.Exact && failure.Status == Open,
+		Lane:       lane{Suite: subject.Suite, Large: true, Real: subject.Mode == casefile.Real},
+	}, err
 }
