@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strconv"
@@ -33,6 +34,10 @@ const (
 func TestMain(m *testing.M) {
 	switch os.Args[len(os.Args)-1] {
 	case "worker":
+		bug, started := os.Getenv(bugVariable), filepath.Join(os.Getenv(logVariable), "started")
+		if bug == "no start" || bug == "one start" && os.Mkdir(started, 0o700) != nil {
+			meetLimit("no threads")
+		}
 		Serve(fakeSuites(), "")
 	case "supervisor":
 		options := fakeOptions(os.Args[1])
@@ -96,7 +101,37 @@ func (f *fakeInput) Run(env *explorer.Env) {
 		os.Exit(66)
 	case bug == "hang":
 		time.Sleep(time.Hour)
-	case bug == "killed once" && os.Mkdir(os.Getenv(logVariable)+"/killed", 0o700) == nil:
+	default:
+		meetLimit(bug)
+	}
+}
+
+// meetLimit acts out a limit of the machine, or a bug that looks like one. A name that ends in " once" acts once.
+func meetLimit(bug string) {
+	bug, once := strings.CutSuffix(bug, " once")
+	if once && os.Mkdir(filepath.Join(os.Getenv(logVariable), "happened"), 0o700) != nil {
+		return
+	}
+	die := func(lastWords string) {
+		fmt.Fprintln(os.Stderr, lastWords)
+		os.Exit(2)
+	}
+	switch bug {
+	case "small machine":
+		die("runtime: out of memory: cannot allocate 4194304-byte block (8388608 in use)\nfatal error: out of memory")
+	case "huge allocation":
+		die("runtime: out of memory: cannot allocate 8589934592-byte block (8388608 in use)\nfatal error: out of memory")
+	case "no threads":
+		die("runtime/cgo: pthread_create failed: Resource temporarily unavailable\nSIGABRT: abort")
+	case "panic":
+		die("panic: out of memory in the ring")
+	case "stalled":
+		time.Sleep(time.Hour)
+	case "spin":
+		for start := time.Now(); time.Since(start) < time.Hour; {
+			runtime.Gosched()
+		}
+	case "killed":
 		if self, err := os.FindProcess(os.Getpid()); err == nil {
 			_ = self.Kill()
 		}
@@ -145,6 +180,13 @@ func mustParse(t *testing.T, folder string) {
 		}
 		return nil
 	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}

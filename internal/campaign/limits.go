@@ -88,7 +88,7 @@ const memoryCeiling = 2 << 30
 // healthyUsage is several times what any healthy case of a lane has been measured to take.
 // A case that passes it is at fault, whatever the machine.
 func healthyUsage(each lane) usage {
-	most := usage{CPU: 3 * time.Second, Blocked: 3 * time.Second, Memory: 96 << 20}
+	most := usage{CPU: 5 * time.Second, Blocked: 3 * time.Second, Memory: 96 << 20}
 	if each.Large {
 		most.CPU = time.Minute
 		most.Memory = 768 << 20
