@@ -7,6 +7,9 @@
 #
 # LOCKSTEP (the binary), BUDGET, SEED and OUT may be set in the environment, and
 # arguments go to `lockstep stress`. Keep --time above the budget.
+#
+# --requeue is for a task that was preempted or lost its node. Exit statuses 1 to 3
+# are answers: a cluster that requeues on them would spend the whole budget again.
 
 #SBATCH --job-name=lockstep
 #SBATCH --array=0-7

@@ -57,7 +57,8 @@ func TestShardsAndResumedRunsRepeatNoCaseAndAddUp(t *testing.T) {
 	if err := os.RemoveAll(first); err != nil {
 		t.Fatal(err)
 	}
-	if merged, err = Merge([]string{root}, out); err != nil || merged.Verdict != explorer.Inconclusive || !slices.Equal(merged.MissingShards, []int{0}) {
+	merged, err = Merge([]string{root}, out)
+	if err != nil || merged.Verdict != explorer.Inconclusive || !slices.Equal(merged.MissingShards, []int{0}) {
 		t.Errorf("without shard 0: got %s, missing %v, %v", merged.Verdict, merged.MissingShards, err)
 	}
 }
@@ -66,10 +67,13 @@ func TestOneBugIsOneGroupUntilItIsFixed(t *testing.T) {
 	t.Setenv(bugVariable, "wrong")
 	options := fakeOptions(t.TempDir())
 	summary := mustRun(t, options, explorer.Violated)
-	if groups := summary.Groups; len(groups) != 1 || groups[0].Suite != "part" || groups[0].Count != 24 || len(groups[0].Failures) != 2 || groups[0].Failures[0].Operations != 1 {
+	groups := summary.Groups
+	if len(groups) != 1 || groups[0].Suite != "part" || groups[0].Count != 24 || len(groups[0].Failures) != 2 ||
+		groups[0].Failures[0].Operations != 1 {
 		t.Fatalf("got groups %+v", groups)
 	}
-	if text := summary.Text("", func(path, _ string) string { return path }); strings.Contains(text, "\x1b") || strings.Contains(string(summary.markdown()), "<wrong>") {
+	text := summary.Text("", func(path, _ string) string { return path })
+	if strings.Contains(text, "\x1b") || strings.Contains(string(summary.markdown()), "<wrong>") {
 		t.Errorf("a failure's text is not escaped:\n%s\n%s", text, summary.markdown())
 	}
 	out := t.TempDir()
@@ -127,7 +131,8 @@ func TestTheEndOfTheBudgetHidesNoOldCase(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Setenv(bugVariable, "hang")
-	if doubts := mustRun(t, options, explorer.Inconclusive).Doubts; !slices.Equal(doubts, []string{path + " was not replayed: the budget ended first"}) {
+	doubts := mustRun(t, options, explorer.Inconclusive).Doubts
+	if !slices.Equal(doubts, []string{path + " was not replayed: the budget ended first"}) {
 		t.Errorf("got doubts %q", doubts)
 	}
 }
@@ -151,10 +156,14 @@ func TestMergeKeepsWhatOnlyOneRunOfASeedHas(t *testing.T) {
 	failure.File = failure.caseFile()
 	fixedLongAgo := Failure{Suite: "part", Status: Fixed, File: failure.File, Build: "old"}
 	saveRecord(t, filepath.Join(root, "a"), ShardRecord{
-		Shard: Shard{0, 1}, Runs: 2, Finished: true, Suites: []SuiteTotal{{Name: "part", Cases: 5}}, Failures: []Failure{fixedLongAgo},
+		Shard: Shard{0, 1}, Runs: 2, Finished: true,
+		Suites:   []SuiteTotal{{Name: "part", Cases: 5}},
+		Failures: []Failure{fixedLongAgo},
 	})
 	saveRecord(t, filepath.Join(root, "b"), ShardRecord{
-		Shard: Shard{0, 1}, Runs: 1, Finished: true, Suites: []SuiteTotal{{Name: "part", Cases: 3}, {Name: "whole", Cases: 2}}, Failures: []Failure{failure},
+		Shard: Shard{0, 1}, Runs: 1, Finished: true,
+		Suites:   []SuiteTotal{{Name: "part", Cases: 3}, {Name: "whole", Cases: 2}},
+		Failures: []Failure{failure},
 	})
 	if err := (&folder{path: filepath.Join(root, "b")}).write(failure.File, nil); err != nil {
 		t.Fatal(err)
@@ -190,11 +199,14 @@ func TestCrashesAndHangsBecomeCases(t *testing.T) {
 				options.Cases, options.CaseTimeout = 1, time.Second
 			}
 			summary := mustRun(t, options, explorer.Violated)
-			if groups := summary.Groups; len(groups) != 1 || groups[0].Invariant+" "+groups[0].Cause != want || summary.Cases != int64(2*options.Cases) {
+			groups := summary.Groups
+			if len(groups) != 1 || groups[0].Invariant+" "+groups[0].Cause != want ||
+				summary.Cases != int64(2*options.Cases) {
 				t.Fatalf("after %d cases got %+v", summary.Cases, groups)
 			}
 			failure := summary.Groups[0].Failures[0]
-			if content, err := os.ReadFile(filepath.Join(options.Folder, failure.File)); !failure.Shrunk || !strings.Contains(string(content), `"values": [0, 0]`) {
+			content, err := os.ReadFile(filepath.Join(options.Folder, failure.File))
+			if !failure.Shrunk || !strings.Contains(string(content), `"values": [0, 0]`) {
 				t.Errorf("not shrunk: %+v, %v\n%s", failure, err, content)
 			}
 			if bug == "crash" { // The saved case alone must crash another campaign.
@@ -220,7 +232,8 @@ func TestAWorkerKilledFromOutsideIsNoViolation(t *testing.T) {
 	}
 	t.Setenv(bugVariable, "killed once")
 	t.Setenv(logVariable, t.TempDir())
-	if summary := mustRun(t, fakeOptions(t.TempDir()), explorer.Held); summary.Shards[0].LostWorkers != 1 || summary.Cases != 24 {
+	summary := mustRun(t, fakeOptions(t.TempDir()), explorer.Held)
+	if summary.Shards[0].LostWorkers != 1 || summary.Cases != 24 {
 		t.Errorf("got %+v", summary.Shards[0])
 	}
 }
@@ -237,7 +250,8 @@ func TestWhatCannotBeSaidToHold(t *testing.T) {
 	if err := os.WriteFile(damaged, []byte(`{"version": 1, "sui`), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if summary, err := Run(t.Context(), options); err != nil || summary.Verdict != explorer.Inconclusive || !strings.Contains(summary.Doubts[0], damaged) {
+	summary, err := Run(t.Context(), options)
+	if err != nil || summary.Verdict != explorer.Inconclusive || !strings.Contains(summary.Doubts[0], damaged) {
 		t.Errorf("with a damaged case: got %s, %q, %v", summary.Verdict, summary.Doubts, err)
 	}
 	if merged, err := Merge([]string{options.Folder}, ""); err != nil || merged.Verdict != explorer.Inconclusive {
@@ -330,7 +344,8 @@ func TestUnrelatedSuitesMakeSeparateGroups(t *testing.T) {
 func TestMemoryHistoryIsBoundedAndKeepsItsPeak(t *testing.T) {
 	var history []MemorySample
 	for second := range 1000 {
-		history = appendSample(history, MemorySample{Seconds: second, WorkerMiB: uint64(1000 - max(second-500, 500-second))})
+		peaked := uint64(1000 - max(second-500, 500-second))
+		history = appendSample(history, MemorySample{Seconds: second, WorkerMiB: peaked})
 	}
 	peak := slices.MaxFunc(history, func(a, b MemorySample) int { return int(a.WorkerMiB) - int(b.WorkerMiB) })
 	if len(history) != 24 || history[0].Seconds != 0 || history[23].Seconds != 999 || peak.WorkerMiB != 1000 {
@@ -340,14 +355,16 @@ func TestMemoryHistoryIsBoundedAndKeepsItsPeak(t *testing.T) {
 
 // FuzzSummary checks that whatever loads as a summary can be merged and reported.
 func FuzzSummary(f *testing.F) {
-	f.Add(`{"version":1,"shards":[{"count":2,"suites":[{"name":"a","uses":["a"]}],"failures":[{"suite":"a","status":"open","file":"` + Failure{Suite: "a"}.caseFile() + `"}]}]}`)
+	f.Add(`{"version":1,"shards":[{"count":2,"suites":[{"name":"a","uses":["a"]}],` +
+		`"failures":[{"suite":"a","status":"open","file":"` + Failure{Suite: "a"}.caseFile() + `"}]}]}`)
 	folder := f.TempDir()
 	f.Fuzz(func(t *testing.T, content string) {
 		if err := os.WriteFile(filepath.Join(folder, summaryFile), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		if merged, err := Merge([]string{folder}, ""); err == nil {
-			if _, err := merged.junit(); err != nil || len(merged.markdown()) == 0 || (merged.Verdict == explorer.Violated) != (len(merged.Groups) > 0) {
+			if _, err := merged.junit(); err != nil || len(merged.markdown()) == 0 ||
+				(merged.Verdict == explorer.Violated) != (len(merged.Groups) > 0) {
 				t.Fatalf("merged %+v, %v", merged, err)
 			}
 		}

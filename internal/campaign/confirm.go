@@ -160,7 +160,7 @@ func (d *death) violationAlone(each lane) explorer.Violation {
 			"the case ran out of memory: it wanted at least %d MiB, and a healthy one needs less than %d\n%s",
 			wanted>>20, healthy>>20, d.stderr)}
 	default:
-		return unsettled(machineCause, fmt.Sprintf("even alone, the case %s; it had wanted %d MiB, as a healthy one may: "+
-			"run again with higher limits\n%s", met, wanted>>20, d.stderr))
+		return unsettled(machineCause, fmt.Sprintf("even alone, the case %s; it had wanted %d MiB, "+
+			"as a healthy one may: run again with higher limits\n%s", met, wanted>>20, d.stderr))
 	}
 }

@@ -106,7 +106,8 @@ func TestAHangIsKnownByWhatItUses(t *testing.T) {
 func TestAHangOnRealGoroutinesNeedsEvidenceOrMustRecur(t *testing.T) {
 	for want, used := range map[Status]usage{Open: {Blocked: time.Minute}, Unsettled: {CPU: time.Second}} {
 		d := &driver{supervisor: &supervisor{Options: oneCase(t, "")}}
-		hang := Failure{Invariant: "live", Cause: "hang", Message: "no progress for 1m0s on real goroutines", Status: Open}
+		hang := Failure{Invariant: "live", Cause: "hang", Status: Open}
+		hang.Message = "no progress for 1m0s on real goroutines"
 		one := request{Action: runCases, Lane: lane{Suite: "part", Real: true}, Seeds: []uint64{1}}
 		result, err := d.conclude(t.Context(), one, reply{Finding: &finding{Failure: hang}, used: used}, nil)
 		if err != nil {
@@ -140,7 +141,8 @@ func TestWhatTheReleaseBlamedOnTheCodeIsJudgedAnew(t *testing.T) {
 			options := oneCase(t, "")
 			record := mustRun(t, options, explorer.Held).Shards[0]
 			failure := Failure{Suite: "part", Status: Open, Count: 1, Build: record.Build}
-			failure.Invariant, failure.Cause, failure.Message = test.saved.Invariant, test.saved.Cause, test.saved.Message
+			failure.Invariant, failure.Cause = test.saved.Invariant, test.saved.Cause
+			failure.Message = test.saved.Message
 			failure.File = failure.caseFile()
 			saved := casefile.Case{Suite: "part", Mode: casefile.Sampled}
 			saved.Input = &fakeInput{Suite: "part", Values: []int{1, 2}}
@@ -171,6 +173,24 @@ func TestWorkersThatCannotStart(t *testing.T) {
 	must(t, err)
 	summary := mustRun(t, options, explorer.Inconclusive)
 	wantDoubt(t, summary, "went on without 1 of its 1 workers")
+}
+
+func TestASavedCaseIsLargeUnlessShownToBeSmall(t *testing.T) {
+	w := &worker{suites: fakeSuites()}
+	saved, err := w.generate(lane{Suite: "part"}, 1)
+	must(t, err)
+	if w.mayBeLarge(saved) {
+		t.Error("an ordinary case counts as large")
+	}
+	saved.Input = &fakeInput{Suite: "part", Values: []int{1}}
+	if !w.mayBeLarge(saved) {
+		t.Error("a case of unknown origin counts as small")
+	}
+	saved.Mode = casefile.Exact
+	saved.ShrunkFrom = new(saved.Size())
+	if w.mayBeLarge(saved) {
+		t.Error("a shrunk case with a short schedule counts as large")
+	}
 }
 
 func TestTheSizeOfARefusedAllocation(t *testing.T) {

@@ -64,7 +64,8 @@ func fakeSuites() []suite.Suite {
 		each.Goals = []string{"reached", "out of reach"}
 		each.New = func() explorer.Input { return &fakeInput{} }
 		each.Generate = func(t *rapid.T, _ suite.Params) explorer.Input {
-			return &fakeInput{Suite: each.Name, Values: rapid.SliceOfN(rapid.IntRange(1, 1<<30), 20, 20).Draw(t, "values")}
+			values := rapid.SliceOfN(rapid.IntRange(1, 1<<30), 20, 20).Draw(t, "values")
+			return &fakeInput{Suite: each.Name, Values: values}
 		}
 	}
 	return suites
@@ -82,7 +83,8 @@ func (f *fakeInput) String() string  { return fmt.Sprint(f.Suite, f.Values) }
 func (f *fakeInput) Run(env *explorer.Env) {
 	env.Reach("reached")
 	if folder := os.Getenv(logVariable); folder != "" {
-		if log, err := os.OpenFile(filepath.Join(folder, strconv.Itoa(os.Getpid())), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600); err == nil {
+		path := filepath.Join(folder, strconv.Itoa(os.Getpid()))
+		if log, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600); err == nil {
 			fmt.Fprintln(log, f)
 			_ = log.Close()
 		}
@@ -120,7 +122,8 @@ func meetLimit(bug string) {
 	case "small machine":
 		die("runtime: out of memory: cannot allocate 4194304-byte block (8388608 in use)\nfatal error: out of memory")
 	case "huge allocation":
-		die("runtime: out of memory: cannot allocate 8589934592-byte block (8388608 in use)\nfatal error: out of memory")
+		die("runtime: out of memory: cannot allocate 8589934592-byte block (8388608 in use)\n" +
+			"fatal error: out of memory")
 	case "no threads":
 		die("runtime/cgo: pthread_create failed: Resource temporarily unavailable\nSIGABRT: abort")
 	case "panic":

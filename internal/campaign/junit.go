@@ -89,10 +89,11 @@ func (s Summary) junit() ([]byte, error) {
 
 func (s Summary) junitCase(suite SuiteTotal) junitCase {
 	test := junitCase{
-		Name:   suite.Name,
-		Class:  junitClass,
-		Time:   junitSeconds(suite.Seconds),
-		Output: fmt.Sprintf("%d cases, %d schedules, goals missed: %q", suite.Cases, suite.Schedules, suite.GoalsMissed),
+		Name:  suite.Name,
+		Class: junitClass,
+		Time:  junitSeconds(suite.Seconds),
+		Output: fmt.Sprintf("%d cases, %d schedules, goals missed: %q",
+			suite.Cases, suite.Schedules, suite.GoalsMissed),
 	}
 	if suite.Cases == 0 {
 		test.Skipped = &junitProblem{Message: "ran no case"}
@@ -102,7 +103,8 @@ func (s Summary) junitCase(suite SuiteTotal) junitCase {
 			test.Skipped = nil
 			test.Failure = &junitProblem{Message: group.Failures[0].title()}
 			for _, failure := range group.Failures {
-				test.Failure.Text += fmt.Sprintf("%s\n%s\n%s\n\n", failure.title(), failure.Message, failure.replayCommand())
+				test.Failure.Text += fmt.Sprintf("%s\n%s\n%s\n\n",
+					failure.title(), failure.Message, failure.replayCommand())
 			}
 			break
 		}

@@ -58,7 +58,8 @@ func TestKilledCampaignLeavesNoChildAndResumes(t *testing.T) {
 		saved, _ = filepath.Glob(filepath.Join(folder, casesFolder, "*.json"))
 	}
 	t.Setenv(bugVariable, "wrong")
-	if record := mustRun(t, fakeOptions(folder), explorer.Violated).Shards[0]; record.Runs != kills+1 || record.Replayed != len(saved) {
+	record := mustRun(t, fakeOptions(folder), explorer.Violated).Shards[0]
+	if record.Runs != kills+1 || record.Replayed != len(saved) {
 		t.Errorf("after %d kills with %d cases saved: %+v", kills, len(saved), record)
 	}
 }

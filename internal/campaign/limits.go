@@ -22,7 +22,8 @@ const (
 
 // The first line of standard error that matches one of these, or crashLine, says why a worker died.
 var (
-	memoryLine = regexp.MustCompile(`(?m)^(fatal error: .*(out of memory|cannot allocate|failed to (reserve|allocate))` +
+	memoryLine = regexp.MustCompile(`(?m)^(` +
+		`fatal error: .*(out of memory|cannot allocate|failed to (reserve|allocate))` +
 		`|runtime/cgo: .*(out of memory|malloc failed)|.*ThreadSanitizer.*(failed to allocate|out of memory))`)
 	systemLine = regexp.MustCompile(`(?m)^(runtime/cgo: pthread_create failed|runtime: failed to create new OS thread` +
 		`|fatal error: (runtime\.)?newosproc|runtime: (epollcreate|eventfd|kqueue|pipe) failed` +
@@ -69,7 +70,8 @@ var (
 
 // refusedBlock matches the size of an allocation that failed, in the Go runtime's message or else in its stack.
 var refusedBlock = regexp.MustCompile(
-	`cannot allocate (\d+)-byte block \((\d+) in use\)|VirtualAlloc of (\d+) bytes|runtime\.sysMapOS\(\w+\??, (\w+)[,)]`)
+	`cannot allocate (\d+)-byte block \((\d+) in use\)|VirtualAlloc of (\d+) bytes` +
+		`|runtime\.sysMapOS\(\w+\??, (\w+)[,)]`)
 
 // memoryWanted is how much the worker held and asked for when it died.
 func (d *death) memoryWanted() uint64 {

@@ -136,13 +136,16 @@ func withoutRepeats(sources []source) (kept []source) {
 			}
 			repeated = true
 			each.Suites = slices.DeleteFunc(each.Suites, func(suite SuiteTotal) bool {
-				return slices.ContainsFunc(later.Suites, func(other SuiteTotal) bool { return other.Name == suite.Name })
+				return slices.ContainsFunc(later.Suites, func(other SuiteTotal) bool {
+					return other.Name == suite.Name
+				})
 			})
 			each.Failures = slices.DeleteFunc(each.Failures, func(failure Failure) bool {
 				return slices.ContainsFunc(later.Failures, func(other Failure) bool {
 					// A fix speaks only for the build that the failure was last seen with.
 					isFixed := other.Status == Fixed && other.Build == failure.Build
-					return other.File == failure.File && (isFixed || other.Status == Open || other.Status == failure.Status)
+					isAsGrave := other.Status == Open || other.Status == failure.Status
+					return other.File == failure.File && (isFixed || isAsGrave)
 				})
 			})
 		}

@@ -59,6 +59,6 @@ type finding struct {
 	Case    []byte
 	// Shrinkable is false without an exact schedule that fails.
 	Shrinkable bool
-	// Lane is how the case was run. A saved case counts as large, since its file does not say.
+	// Lane is how the case was run.
 	Lane lane
 }

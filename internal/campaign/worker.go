@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"io"
@@ -74,8 +75,9 @@ func readRequests(input io.Reader, requests chan<- request) {
 
 func (w *worker) send(result reply) {
 	w.sending.Lock()
-	defer w.sending.Unlock()
-	if w.replies.Encode(result) != nil {
+	err := w.replies.Encode(result)
+	w.sending.Unlock()
+	if err != nil {
 		os.Exit(0)
 	}
 }
@@ -116,11 +118,27 @@ func (w *worker) handle(message request) error {
 	}
 	if message.Action == describe {
 		found.Shrinkable = false
+		found.Lane.Large = message.Violation == nil && w.mayBeLarge(subject)
 	} else if message.Action == reduce && ctx.Err() != nil {
 		found.Failure.Shrunk = false // The next run goes on from here.
 	}
 	w.send(reply{Finding: found})
 	return nil
+}
+
+// mayBeLarge says how much time and memory a saved case should be allowed, since its file does not name its lane.
+func (w *worker) mayBeLarge(saved *casefile.Case) bool {
+	const shortSchedule = 2000
+	if saved.Mode == casefile.Exact && saved.ShrunkFrom != nil && len(saved.Schedule) <= shortSchedule {
+		return false
+	}
+	ordinary, err := w.generate(lane{Suite: saved.Suite}, saved.Seed)
+	if err != nil {
+		return true
+	}
+	savedInput, savedErr := json.Marshal(saved.Input)
+	ordinaryInput, ordinaryErr := json.Marshal(ordinary.Input)
+	return savedErr != nil || ordinaryErr != nil || !bytes.Equal(savedInput, ordinaryInput)
 }
 
 func (w *worker) useThreads(onRealGoroutines bool) {
@@ -217,6 +235,6 @@ func (w *worker) finding(subject *casefile.Case, result check.CaseResult) (*find
 		Failure:    failure,
 		Case:       content,
 		Shrinkable: subject.Mode == casefile.Exact && failure.Status == Open,
-		Lane:       lane{Suite: subject.Suite, Large: true, Real: subject.Mode == casefile.Real},
+		Lane:       lane{Suite: subject.Suite, Real: subject.Mode == casefile.Real},
 	}, err
 }
