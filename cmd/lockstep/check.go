@@ -70,12 +70,16 @@ func (f *checkFlags) run(ctx context.Context, out io.Writer) error {
 	if err := checkOut(f.out); err != nil {
 		return err
 	}
-	f.options.Progress = func(cases, schedules int) {
-		showProgress(explain.Count(cases, "case") + ", " + explain.Count(schedules, "schedule"))
+	progress := checkProgress{text: "starting"}
+	f.options.Progress = progress.setCounts
+	if f.options.Params.Graph != nil {
+		f.options.Position = progress.setPosition
 	}
+	stopProgress := progress.show(f.options.Params.Graph != nil)
 	began := time.Now()
 	covered, err := f.search(ctx)
-	if showProgress(""); err != nil {
+	stopProgress()
+	if err != nil {
 		return err
 	}
 	report := check.Report{Verdict: explorer.Held, Seed: f.options.Seed, Seconds: seconds(time.Since(began)), Graph: graphSize(f.options.Params.Graph)}

@@ -70,7 +70,7 @@ func (f *checkFlags) resolve(command *cobra.Command, names []string) (err error)
 		if slices.ContainsFunc(names, func(name string) bool { return name != graphSuite }) {
 			return errors.New("--graph goes with the suite " + graphSuite + " only")
 		}
-		if f.options.Params.Graph, err = loadGraph(f.graph); err != nil {
+		if f.options.Params.Graph, err = awaitGraph(command.Context(), f.graph); err != nil {
 			return err
 		}
 		names, f.options.RealEvery = []string{graphSuite}, 1

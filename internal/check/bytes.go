@@ -39,7 +39,7 @@ func RunBytes(ctx context.Context, runner *explorer.Runner, of suite.Suite, data
 		return CaseResult{}, err
 	}
 	spelled := &byteStrategy{turns: turns, then: strategy.NewRandom(hashOf(turns))}
-	return explore(ctx, runner, generated, search.Options{
+	return new(watcher).explore(ctx, runner, generated, search.Options{
 		Seed: generated.Seed, Schedules: schedulesPerFuzzInput, Steps: stepsPerCase, First: spelled,
 	}), nil
 }

@@ -73,17 +73,26 @@ type CaseResult struct {
 	Inconclusive string
 }
 
-// Explore runs a case under the schedules that its seed gives.
+// Explore runs a case under the schedules that its seed gives. One that ctx cuts short does not count.
 func Explore(ctx context.Context, runner *explorer.Runner, generated *casefile.Case) CaseResult {
-	return explore(ctx, runner, generated, search.Options{Seed: generated.Seed, Schedules: schedulesPerCase, Steps: stepsPerCase})
+	return new(watcher).explore(ctx, runner, generated, usual(generated.Seed))
 }
 
-func explore(ctx context.Context, runner *explorer.Runner, generated *casefile.Case, options search.Options) CaseResult {
-	outcome := search.Sample(ctx, runner, generated.Input, options)
+func (w *watcher) explore(
+	ctx context.Context, runner *explorer.Runner, generated *casefile.Case, options search.Options,
+) CaseResult {
+	input := watched{Input: generated.Input, ctx: ctx, watcher: w}
+	if options.First == nil { // otherwise no seed could stand in for the schedule
+		input.maxRecorded = maxRecorded
+	}
+	outcome := search.Sample(ctx, runner, input, options)
 	result := CaseResult{Schedules: outcome.Schedules, Goals: outcome.Goals, Inconclusive: outcome.Inconclusive}
 	if outcome.Failure != nil {
 		failed := *generated
-		failed.Failure, failed.Mode = *outcome.Failure, casefile.Exact
+		failed.Mode, failed.Schedule, failed.Violation = casefile.Exact, outcome.Failure.Schedule, outcome.Failure.Violation
+		if outcome.Truncated {
+			failed.Mode, failed.Schedule, failed.Seed = casefile.Sampled, nil, options.Seed
+		}
 		result.Failed = &failed
 	}
 	return result
@@ -93,7 +102,11 @@ func explore(ctx context.Context, runner *explorer.Runner, generated *casefile.C
 // controlled schedule that fails too, since only that can be replayed exactly.
 // A run that ctx cuts short does not count.
 func RunReal(ctx context.Context, runner *explorer.Runner, generated *casefile.Case) CaseResult {
-	run := explorer.RunReal(ctx, generated.Seed, generated.Input.Run)
+	return new(watcher).runReal(ctx, runner, generated)
+}
+
+func (w *watcher) runReal(ctx context.Context, runner *explorer.Runner, generated *casefile.Case) CaseResult {
+	run := explorer.RunReal(ctx, generated.Seed, watched{Input: generated.Input, ctx: ctx, watcher: w}.Run)
 	if run.Verdict == explorer.Stopped {
 		return CaseResult{}
 	}
@@ -101,12 +114,18 @@ func RunReal(ctx context.Context, runner *explorer.Runner, generated *casefile.C
 	if run.Verdict != explorer.Violated {
 		return result
 	}
-	if result.Failed = explore(ctx, runner, generated, thorough(generated.Seed+1)).Failed; result.Failed == nil {
+	result.Failed = w.explore(ctx, runner, generated, thorough(generated.Seed+1)).Failed
+	if result.Failed == nil {
 		failed := *generated
 		failed.Mode, failed.Schedule, failed.Violation = casefile.Real, nil, run.Violation
 		result.Failed = &failed
 	}
 	return result
+}
+
+// usual bounds the search of a generated input.
+func usual(seed uint64) search.Options {
+	return search.Options{Seed: seed, Schedules: schedulesPerCase, Steps: stepsPerCase}
 }
 
 // thorough bounds the search of an input that is known to matter.

@@ -95,7 +95,8 @@ func replayReal(ctx context.Context, runner *explorer.Runner, saved *casefile.Ca
 func Search(ctx context.Context, runner *explorer.Runner, saved *casefile.Case) Replayed {
 	options := thorough(saved.Seed)
 	options.First = &explorer.Replay{Schedule: saved.Schedule, Then: strategy.NewRandom(saved.Seed)}
-	return sampled(ctx, saved.Violation, explore(ctx, runner, saved, options), "the case's input holds under %s")
+	result := new(watcher).explore(ctx, runner, saved, options)
+	return sampled(ctx, saved.Violation, result, "the case's input holds under %s")
 }
 
 func sampled(ctx context.Context, sought explorer.Violation, result CaseResult, held string) Replayed {

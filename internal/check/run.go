@@ -3,7 +3,6 @@ package check
 import (
 	"context"
 	"errors"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -20,6 +19,7 @@ type Options struct {
 	Seed   uint64
 	// Cases is how many each suite gets; the outcome then depends on Seed alone.
 	// If it is 0, the suites share Budget equally, and the first failure ends all.
+	// The first case of a given graph runs to its end, however short the budget.
 	Cases  int
 	Budget time.Duration
 	// RealEvery also runs every so-many-th case of a concurrent suite on real
@@ -27,6 +27,8 @@ type Options struct {
 	RealEvery int
 	// Progress, if not nil, is called now and then with the counts so far.
 	Progress func(cases, schedules int)
+	// Position, if not nil, is called often while a long case runs, and by several goroutines at once.
+	Position func(Position)
 }
 
 // Coverage is what a check covered and found in one suite.
@@ -73,6 +75,7 @@ func Worst(a, b explorer.Verdict) explorer.Verdict {
 type lane struct {
 	Coverage
 	started int
+	counted int // unlike Cases, it includes those that were stopped before a schedule ended
 	early   map[int]CaseResult
 	closed  bool
 	spent   time.Duration
@@ -80,24 +83,15 @@ type lane struct {
 
 type checker struct {
 	options      Options
-	stopReal     context.CancelFunc
+	stopAll      context.CancelFunc
 	mutex        sync.Mutex
 	lanes        []*lane
 	err          error
 	lastProgress time.Time
 }
 
-// MakeHeadroom spaces out garbage collections until release is called. A search
-// keeps almost nothing alive, so the collector would run every few milliseconds
-// and take a third of the time. Pages that are never touched take no memory, and
-// unlike a higher GOGC they do not multiply what a large graph needs.
-func MakeHeadroom() (release func()) {
-	ballast := make([]byte, 48<<20)
-	return func() { runtime.KeepAlive(ballast) }
-}
-
-// Run checks the suites on all processors. When ctx ends it returns what it has
-// covered, as inconclusive. An error means that a generator is broken.
+// Run checks the suites on as many processors as memory allows. When ctx ends it returns
+// what it has covered, as inconclusive. An error means that a generator is broken.
 func Run(ctx context.Context, options Options) ([]Coverage, error) {
 	defer MakeHeadroom()()
 	c := &checker{options: options}
@@ -106,17 +100,17 @@ func Run(ctx context.Context, options Options) ([]Coverage, error) {
 	}
 	// A real run outlasts the budget, which would otherwise hide its hang. It must
 	// not keep a failure from being saved, though.
-	unbudgeted, stopReal := context.WithCancel(ctx)
-	defer stopReal()
-	c.stopReal = stopReal
-	budgeted := ctx
+	unbudgeted, stopAll := context.WithCancel(ctx)
+	defer stopAll()
+	c.stopAll = stopAll
+	budgeted := unbudgeted
 	if options.Cases == 0 {
 		var cancel context.CancelFunc
-		budgeted, cancel = context.WithTimeout(ctx, options.Budget)
+		budgeted, cancel = context.WithTimeout(unbudgeted, options.Budget)
 		defer cancel()
 	}
 	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
+	for range options.workers() {
 		workers.Go(func() { c.work(budgeted, unbudgeted) })
 	}
 	workers.Wait()
@@ -140,8 +134,8 @@ func Run(ctx context.Context, options Options) ([]Coverage, error) {
 func (c *checker) work(ctx, unbudgeted context.Context) {
 	var runner explorer.Runner
 	defer runner.Close()
-	for ctx.Err() == nil {
-		lane, index := c.take()
+	for unbudgeted.Err() == nil {
+		lane, index := c.take(ctx.Err() != nil)
 		if lane == nil {
 			return
 		}
@@ -156,19 +150,33 @@ func (c *checker) runCase(ctx, unbudgeted context.Context, runner *explorer.Runn
 	if err != nil {
 		return CaseResult{}, err
 	}
-	result := Explore(ctx, runner, generated)
-	if result.Failed == nil && result.Inconclusive == "" && of.Concurrent && c.options.RealEvery > 0 && index%c.options.RealEvery == 0 {
-		unscheduled := RunReal(unbudgeted, runner, generated)
+	if c.outlastsBudget(index) {
+		ctx = unbudgeted
+	}
+	watcher := &watcher{caseNumber: index + 1, report: c.options.Position}
+	result := watcher.explore(ctx, runner, generated, usual(generated.Seed))
+	if c.options.Params.Graph != nil {
+		runner.Close() // it would keep the last schedule's model alive beside the next
+	}
+	held := result.Schedules > 0 && result.Failed == nil && result.Inconclusive == ""
+	if held && of.Concurrent && c.options.RealEvery > 0 && index%c.options.RealEvery == 0 {
+		unscheduled := watcher.runReal(unbudgeted, runner, generated)
 		result.RealRuns, result.Failed, result.Inconclusive = unscheduled.RealRuns, unscheduled.Failed, unscheduled.Inconclusive
 	}
 	return result, nil
 }
 
+// outlastsBudget is true of a given graph's first case, so that a graph of any size gets a verdict.
+func (c *checker) outlastsBudget(index int) bool { return c.options.Params.Graph != nil && index == 0 }
+
 // take returns the next case of the open suite that has had the least time.
-func (c *checker) take() (next *lane, index int) {
+func (c *checker) take(budgetSpent bool) (next *lane, index int) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	for _, lane := range c.lanes {
+		if budgetSpent && !c.outlastsBudget(lane.started) {
+			continue
+		}
 		if !lane.closed && (next == nil || lane.spent < next.spent) {
 			next = lane
 		}
@@ -193,15 +201,18 @@ func (c *checker) count(lane *lane, index int, result CaseResult, err error, too
 		for _, each := range c.lanes {
 			each.closed = true
 		}
-		c.stopReal()
+		c.stopAll()
 	}
 	lane.early[index] = result
-	for next, ready := lane.early[lane.Cases]; ready && lane.Failed == nil; next, ready = lane.early[lane.Cases] {
+	for next, ready := lane.early[lane.counted]; ready && lane.Failed == nil; next, ready = lane.early[lane.counted] {
 		if lane.Inconclusive != "" && c.options.Cases > 0 {
 			break
 		}
-		delete(lane.early, lane.Cases)
-		lane.add(next)
+		delete(lane.early, lane.counted)
+		lane.counted++
+		if next.Schedules > 0 {
+			lane.add(next)
+		}
 	}
 	c.showProgress()
 }

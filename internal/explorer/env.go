@@ -14,6 +14,8 @@ import (
 type Env struct {
 	run  *run
 	real *realRun
+
+	onMilestone func(Milestone)
 }
 
 const strayUse = "a goroutine that was started outside the seam used the run"

@@ -58,6 +58,9 @@ type Config struct {
 	FairSteps int
 	// MaxSteps makes a run inconclusive. The default is 5 million, or 500 million if Finite.
 	MaxSteps int
+	// MaxRecorded, if not 0, is the most decisions that Result.Schedule keeps. The
+	// strategy still makes the rest, and Result.Unrecorded counts them.
+	MaxRecorded int
 	// StuckAfter is how long, in real time, one step may take. The default is 20 s.
 	StuckAfter time.Duration
 }
@@ -94,7 +97,7 @@ func (c Config) withDefaults() Config {
 // A Verdict is the outcome of a run or of a search.
 type Verdict string
 
-// The verdicts. Stopped belongs to single runs that their strategy abandoned.
+// The verdicts. Stopped belongs to single runs that their strategy or Env.Abandon cut short.
 const (
 	Held         Verdict = "held"
 	Violated     Verdict = "violated"
@@ -146,6 +149,8 @@ type Result struct {
 	Violation Violation // if Violated
 	Reason    string    // if Inconclusive
 	Schedule  Schedule
+	// Unrecorded counts the decisions that Config.MaxRecorded left out of Schedule.
+	Unrecorded int
 	// Steps counts all steps, including those that no strategy picked.
 	Steps int
 	// FairPhase says that the explorer took over from the strategy at some point.

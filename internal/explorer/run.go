@@ -45,6 +45,10 @@ type run struct {
 
 func (r *run) begin(config Config, strategy Strategy) {
 	if !r.config.Channels {
+		// Clearing them now frees the last run's memory before this one needs its own.
+		for _, t := range r.threads {
+			*t = thread{run: r, binding: t.binding} // a stray goroutine may still hold the binding
+		}
 		r.spare = append(r.spare, r.threads...)
 	}
 	r.config, r.strategy = config, strategy
@@ -69,7 +73,6 @@ func (r *run) newThread(name string, body func()) *thread {
 	var t *thread
 	if last := len(r.spare) - 1; last >= 0 && !r.config.Channels {
 		t, r.spare = r.spare[last], r.spare[:last]
-		*t = thread{run: r, binding: t.binding} // a stray goroutine may still hold the binding
 	} else {
 		t = &thread{}
 	}
@@ -257,7 +260,11 @@ func (r *run) choose(t *thread) {
 }
 
 func (r *run) record(step Step) {
-	r.result.Schedule = append(r.result.Schedule, step)
+	if limit := r.config.MaxRecorded; limit == 0 || r.state.Step < limit {
+		r.result.Schedule = append(r.result.Schedule, step)
+	} else {
+		r.result.Unrecorded++
+	}
 	r.state.Step++
 }
 

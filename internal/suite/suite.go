@@ -22,6 +22,9 @@ type Suite struct {
 	Concurrent bool
 	// Generate draws a valid input.
 	Generate func(*rapid.T, Params) explorer.Input
+	// CaseBytes, if not nil, bounds the memory that one running case keeps alive,
+	// apart from its schedule. It is 0 where cases are too small to matter.
+	CaseBytes func(Params) int
 	// New returns an empty input for a case file to be decoded into.
 	New func() explorer.Input
 	// Small, if not nil, lists the inputs that exhaustive search covers.

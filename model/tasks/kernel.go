@@ -35,7 +35,7 @@ type Call struct {
 	Scalars   []uint64
 	Digest    uint64 // of what it read; 0 for a dummy
 
-	defined [][]bool // by argument; nil when all bytes were
+	defined [][]bool // by argument; nil, as a whole or for one, when all bytes were
 }
 
 // DigestOf hashes the scalars and the arguments that the call reads. It skips
@@ -49,8 +49,12 @@ func (c *Call) DigestOf(arguments [][]byte, scalars []uint64) uint64 {
 		if !c.Arguments[i].Access.Reads() {
 			continue
 		}
+		var defined []bool
+		if c.defined != nil {
+			defined = c.defined[i]
+		}
 		for at, value := range bytes {
-			if c.defined[i] == nil || c.defined[i][at] {
+			if defined == nil || defined[at] {
 				digest = mix(digest, uint64(value))
 			}
 		}
@@ -69,12 +73,14 @@ func execute(task Task, arguments []Argument, scalars []uint64) Call {
 	if task.Shape == Dummy {
 		return call
 	}
-	call.defined = make([][]bool, len(arguments))
 	contents := make([][]byte, len(arguments))
 	for i, argument := range arguments {
 		contents[i] = argument.Buffer.Bytes[argument.Offset:argument.end()]
 		defined := argument.Buffer.Defined[argument.Offset:argument.end()]
 		if argument.Access.Reads() && slices.Contains(defined, false) {
+			if call.defined == nil {
+				call.defined = make([][]bool, len(arguments))
+			}
 			call.defined[i] = slices.Clone(defined)
 		}
 	}

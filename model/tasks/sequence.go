@@ -86,7 +86,8 @@ func (s *sequence) accept(task Task) *Step {
 // required lists the steps that one must wait for: every access follows the last
 // write of each byte, and a write also follows the reads since.
 func required(step *Step) []int {
-	var ids []int
+	// Gathered on the stack and then copied, so that a step keeps no spare capacity.
+	ids := make([]int, 0, 32)
 	for _, earlier := range step.After {
 		ids = append(ids, earlier.ID)
 	}
@@ -102,7 +103,7 @@ func required(step *Step) []int {
 			}
 		}
 	}
-	return distinct(ids)
+	return append([]int(nil), distinct(ids)...)
 }
 
 // remember enters a step in the history of the bytes it touches.

@@ -24,7 +24,7 @@ type Mode string
 const (
 	// Exact follows the stored schedule.
 	Exact Mode = ""
-	// Sampled has no schedule, because its process died; Seed leads to the same ones.
+	// Sampled has no schedule, because its process died or it was too long to keep; Seed leads to the same ones.
 	Sampled Mode = "sampled"
 	// Real failed on real goroutines, and may or may not do so again.
 	Real Mode = "real"

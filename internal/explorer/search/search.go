@@ -21,7 +21,7 @@ func FailureOf(input explorer.Input, result *explorer.Result) *Failure {
 	return &Failure{Input: input, Schedule: slices.Clone(result.Schedule), Violation: result.Violation}
 }
 
-// Options bounds a search. At least one schedule is always run.
+// Options bounds a search. At least one schedule is always begun.
 type Options struct {
 	Seed uint64
 	// Schedules is the most to run; 0 leaves the bound to the context.
@@ -43,6 +43,8 @@ type Outcome struct {
 	Sequential bool
 	// Failure is the first violation, or nil.
 	Failure *Failure
+	// Truncated says that Failure has only the start of its schedule; see explorer.Config.MaxRecorded.
+	Truncated bool
 	// Inconclusive is why a run could not be judged, which ends the search.
 	Inconclusive string
 }
@@ -80,6 +82,9 @@ func Sample(ctx context.Context, runner *explorer.Runner, input explorer.Input, 
 
 // add counts a run and reports whether the search is over.
 func (o *Outcome) add(ctx context.Context, input explorer.Input, result *explorer.Result, options Options) bool {
+	if result.Verdict == explorer.Stopped && ctx.Err() != nil {
+		return true // it did not run to its end, so it does not count
+	}
 	o.Schedules++
 	o.Steps += result.Steps
 	if options.Visit != nil {
@@ -92,6 +97,7 @@ func (o *Outcome) add(ctx context.Context, input explorer.Input, result *explore
 	}
 	if result.Verdict == explorer.Violated {
 		o.Failure = FailureOf(input, result)
+		o.Truncated = result.Unrecorded > 0
 	}
 	o.Inconclusive = result.Reason
 	o.Sequential = len(result.Schedule) == 0 && !result.FairPhase && result.Verdict == explorer.Held

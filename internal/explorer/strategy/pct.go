@@ -21,7 +21,7 @@ type pct struct {
 }
 
 func (p *pct) reset(d *dice, changes, decisions int) {
-	*p = pct{dice: d, priority: p.priority[:0], changes: p.changes[:0]}
+	*p = pct{dice: d, priority: p.priority[:0], changes: slices.Grow(p.changes[:0], changes)}
 	for range changes {
 		p.changes = append(p.changes, d.below(decisions))
 	}

@@ -108,7 +108,8 @@ func (p *Portfolio) orGuess(estimate int) int {
 
 // Learn tells the portfolio how the run under the last strategy went.
 func (p *Portfolio) Learn(result *explorer.Result) {
-	p.steps, p.decisions = blend(p.steps, len(result.Schedule)), blend(p.decisions, p.plain.decisions)
+	p.steps = blend(p.steps, len(result.Schedule)+result.Unrecorded)
+	p.decisions = blend(p.decisions, p.plain.decisions)
 	if p.current == ReadsFrom {
 		p.readsFrom.learn()
 	}

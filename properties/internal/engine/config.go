@@ -28,6 +28,9 @@ func (d *driver) config() engine.Config {
 	}
 	if sizes := in.Profiler; sizes != nil {
 		config.Profiler = &profiler.Config{BufferRecords: sizes.BufferRecords, Buffers: sizes.Buffers, HostRing: sizes.HostRing, Warn: func(int) {}}
+		if in.streamsRecords() {
+			config.Profiler.Collect = func(_ int, records []profiler.Record) { d.current.collect(records) }
+		}
 	}
 	return config
 }

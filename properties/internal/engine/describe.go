@@ -67,7 +67,7 @@ func (in *Input) Drawing() explorer.Drawing {
 		for _, size := range in.Buffers {
 			names.buffers = append(names.buffers, model.Wrap(make([]byte, size)))
 		}
-		script := writeScript(&in.Runs[i], model, names, d.recordings)
+		script := d.writeScript(&in.Runs[i], model, names)
 		draw(&drawing, model.Steps(), func(id int) string { return in.label(i, id, &script.requests[script.accepted[id]]) })
 	}
 	for i, recorded := range d.recordings {

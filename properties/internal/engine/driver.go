@@ -15,6 +15,9 @@ import (
 // realStall is the stall limit on real goroutines. No verdict depends on it: there, any run may stall.
 const realStall = time.Millisecond
 
+// milestoneEvery is how many operations lie between two reports of how far a run has come.
+const milestoneEvery = 64
+
 // A driver takes one input through one engine.
 type driver struct {
 	translator
@@ -81,6 +84,13 @@ func (d *driver) require(violation *explorer.Violation) {
 	}
 }
 
+// pass reports a milestone now and then, which is also where a long run can be stopped.
+func (d *driver) pass(activity string, done, total int) {
+	if d.env != nil && done > 0 && done%milestoneEvery == 0 {
+		d.env.Pass(explorer.Milestone{Activity: activity, Done: done, Total: total})
+	}
+}
+
 // start makes the engine, and records the graphs on it.
 func (d *driver) start() {
 	in, size := d.input, d.heapBytes()
@@ -140,7 +150,7 @@ func (d *driver) prepare(index int) (*script, *judge.Plan) {
 		plan.Memory, names.buffers = append(plan.Memory, judge.Memory{Region: region, Model: buffer}), append(names.buffers, buffer)
 		d.buffers[buffer], d.memory[buffer] = graph.Wrap(region.Bytes), region.Bytes
 	}
-	script := writeScript(&in.Runs[index], model, names, d.recordings)
+	script := d.writeScript(&in.Runs[index], model, names)
 	plan.Steps, plan.LeastHighWater, plan.Name = model.Steps(), d.modelHeap.HighWater(), script.name
 	plan.SubmittedName = script.submittedName
 	return script, plan
@@ -152,6 +162,7 @@ func (d *driver) run(index int) {
 	}
 	script, plan := d.prepare(index)
 	d.current = &trial{driver: d, script: script, plan: plan, judge: judge.New(plan, d.env.Reach)}
+	d.current.last = index == len(d.input.Runs)-1
 	if err := d.current.run(); err != nil {
 		d.aborted = true
 		d.modelHeap.Forget()

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/lockstep/lockstep/internal/qwen3"
 	"github.com/lockstep/lockstep/internal/suite"
@@ -24,10 +25,7 @@ func (g *generator) drawGiven(given *suite.Graph) {
 	// A schedule should cost about the same for each task, whatever the device.
 	g.blocks, g.gangs = g.blocks/8, g.gangs/16
 	g.input.StallMicros *= 1000
-	predecessors := make([][]int, len(given.Tasks))
-	for _, edge := range given.Edges {
-		predecessors[edge[1]] = append(predecessors[edge[1]], int(edge[0]))
-	}
+	predecessors := predecessorsOf(given)
 	small := len(given.Tasks) <= maxNodes
 	tasks := make([]Task, len(given.Tasks))
 	for i, name := range given.Tasks {
@@ -50,27 +48,41 @@ func (g *generator) drawGiven(given *suite.Graph) {
 	}
 }
 
+func predecessorsOf(given *suite.Graph) [][]int {
+	predecessors := make([][]int, len(given.Tasks))
+	for _, edge := range given.Edges {
+		predecessors[edge[1]] = append(predecessors[edge[1]], int(edge[0]))
+	}
+	return predecessors
+}
+
 // wire gives each task a result of its own, either a fresh output or a slot of
 // the caller's memory, and makes each edge either a read of one or explicit.
 func (g *generator) wire(tasks []Task, predecessors [][]int, fresh bool) {
 	explicit := pick(g.dice, 0, 0, 30, 100)
+	// Each task gets copies of these, which have no spare capacity.
+	var after []int
+	var arguments []Argument
 	for to := range tasks {
-		task := &tasks[to]
+		after = after[:0]
+		arguments = arguments[:0]
 		for _, from := range predecessors[to] {
 			switch {
 			case g.chance(explicit):
-				task.After = append(task.After, to-from-1)
+				after = append(after, to-from-1)
 			case fresh:
-				task.Arguments = append(task.Arguments, Argument{Read, View{Output: to - from}, slotBytes})
+				arguments = append(arguments, Argument{Read, View{Output: to - from}, slotBytes})
 			default:
-				task.Arguments = append(task.Arguments, Argument{Read, View{Offset: from * slotBytes}, slotBytes})
+				arguments = append(arguments, Argument{Read, View{Offset: from * slotBytes}, slotBytes})
 			}
 		}
 		if fresh {
-			task.Arguments = append(task.Arguments, Argument{Access: Output, Length: slotBytes})
+			arguments = append(arguments, Argument{Access: Output, Length: slotBytes})
 		} else {
-			task.Arguments = append(task.Arguments, Argument{Write, View{Offset: to * slotBytes}, slotBytes})
+			arguments = append(arguments, Argument{Write, View{Offset: to * slotBytes}, slotBytes})
 		}
+		tasks[to].After = append([]int(nil), after...)
+		tasks[to].Arguments = slices.Clone(arguments)
 	}
 }
 

@@ -27,8 +27,9 @@ func recordInModel(source *Graph, names *resolver) *recording {
 	recorded := &recording{source: source, model: tasks.NewGraph(names.parameters, 1)}
 	names.recording, names.buffers = true, recorded.model.Buffers()
 	for i := range source.Nodes {
-		next := request{Operation: &Operation{Task: &source.Nodes[i]}, task: names.task(&source.Nodes[i])}
-		if next.step, next.refusal = recorded.model.Submit(next.task); next.step != nil {
+		next := request{Operation: &Operation{Task: &source.Nodes[i]}}
+		next.submitTo(recorded.model.Submit, names.task(next.Task))
+		if next.step != nil {
 			names.accept(next.step)
 			recorded.nodes = append(recorded.nodes, next.Task)
 		}
@@ -57,7 +58,7 @@ func (t *translator) body(recorded *recording, answered func(model, runtime erro
 		}
 		for i := range recorded.requests {
 			next := &recorded.requests[i]
-			task := t.task(next.Task, &next.task)
+			task := t.task(next.Task, next.task)
 			handle, err := recorder.Submit(task)
 			overwrite(&task)
 			answered(next.refusal, err)

@@ -75,6 +75,7 @@ func (r *resolver) task(task *Task) tasks.Task {
 func (r *resolver) after(distances []int, mistake Mistake) []*tasks.Step {
 	var after []*tasks.Step
 	if count := len(r.steps); count > 0 {
+		after = slices.Grow(after, len(distances))
 		for _, distance := range distances {
 			after = append(after, r.steps[count-1-distance%count])
 		}

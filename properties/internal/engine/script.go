@@ -9,13 +9,23 @@ import (
 // A request is one operation, resolved, with the model's answer to it.
 type request struct {
 	*Operation
-	task     tasks.Task
-	launch   tasks.Launch
+	task     *tasks.Task
+	launch   *tasks.Launch
 	recorded *recording
 
 	step    *tasks.Step // nil if refused
 	refusal error
 	held    []*tasks.Step // by the scope that it opens
+}
+
+// submitTo gets the model's answer to a task. An accepted one is kept only in its step.
+func (r *request) submitTo(submit func(tasks.Task) (*tasks.Step, error), task tasks.Task) {
+	r.step, r.refusal = submit(task)
+	if r.step != nil {
+		r.task = &r.step.Task
+	} else {
+		r.task = new(task)
+	}
 }
 
 // A script is a run worked out in full by the model, before the engine starts it.
@@ -29,7 +39,7 @@ type script struct {
 type kernelID struct{ task, node int }
 
 // writeScript plays a run on the model.
-func writeScript(run *Run, model *tasks.Run, names *resolver, recordings []*recording) *script {
+func (d *driver) writeScript(run *Run, model *tasks.Run, names *resolver) *script {
 	s := &script{requests: make([]request, 0, len(run.Operations))}
 	var open []int
 	closeScope := func() {
@@ -39,15 +49,15 @@ func writeScript(run *Run, model *tasks.Run, names *resolver, recordings []*reco
 		s.requests = append(s.requests, request{Operation: &Operation{Do: Close}})
 	}
 	for i := range run.Operations {
+		d.pass("modelling tasks", i, len(run.Operations))
 		switch next := (request{Operation: &run.Operations[i]}); {
 		case next.Task != nil:
-			next.task = names.task(next.Task)
-			next.step, next.refusal = model.Submit(next.task)
+			next.submitTo(model.Submit, names.task(next.Task))
 			s.add(next, names)
 		case next.Launch != nil:
-			if next.recorded = pickRecording(recordings, next.Launch.Graph); next.recorded != nil {
-				next.launch = names.launch(next.Launch, next.recorded)
-				next.step, next.refusal = model.Launch(next.launch)
+			if next.recorded = pickRecording(d.recordings, next.Launch.Graph); next.recorded != nil {
+				next.launch = new(names.launch(next.Launch, next.recorded))
+				next.step, next.refusal = model.Launch(*next.launch)
 				s.add(next, names)
 			}
 		case next.Do == Open:

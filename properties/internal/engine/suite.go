@@ -22,6 +22,7 @@ var Suite = suite.Suite{
 	Goals:      judge.Goals,
 	Concurrent: true,
 	Generate:   generate,
+	CaseBytes:  caseBytes,
 	New:        func() explorer.Input { return &Input{} },
 	Small:      small,
 	SmallScope: "one cluster and one scheduler with a dummy, a task, a gang, an error, a scope, a launch, an edge and a reused slot",

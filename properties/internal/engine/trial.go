@@ -10,6 +10,7 @@ import (
 	"github.com/lockstep/lockstep/properties/internal/engine/judge"
 	"github.com/lockstep/lockstep/runtime/engine"
 	"github.com/lockstep/lockstep/runtime/graph"
+	"github.com/lockstep/lockstep/runtime/profiler"
 	"github.com/lockstep/lockstep/runtime/seam"
 )
 
@@ -30,6 +31,7 @@ type trial struct {
 	plan   *judge.Plan
 	judge  *judge.Judge
 	cancel context.CancelFunc
+	last   bool // of the input's runs
 
 	overstaysUntil atomic.Int64 // a standard one, so as to add no step
 
@@ -57,7 +59,11 @@ func (t *trial) run() error {
 	outcome := &judge.Outcome{Stats: t.engine.Stats(), Profile: t.engine.Profile()}
 	// Only this thread is left, and the judge now reads the run's memory itself.
 	t.require(t.judge.See(&judge.Event{Event: engine.Event{Kind: judge.Ended}, Time: seam.Nanotime(), Outcome: outcome}))
-	t.require(t.profile.Replace(outcome.Profile))
+	kept := outcome.Profile
+	if t.last {
+		kept = nil // no later run can change it, so it needs no copy
+	}
+	t.require(t.profile.Replace(kept))
 	return err
 }
 
@@ -112,6 +118,7 @@ func (t *trial) checkOver() {
 // failed it stops but returns nil, since the engine must keep the error itself.
 func (t *trial) follow(run *engine.Run) error {
 	for !t.over && t.next < len(t.script.requests) {
+		t.pass("running tasks", t.next, len(t.script.requests))
 		request := &t.script.requests[t.next]
 		t.next++
 		switch {
@@ -186,11 +193,11 @@ func (t *trial) submit(run *engine.Run, request *request) {
 	var handle graph.Handle
 	var err error
 	if request.Task != nil {
-		task := t.task(request.Task, &request.task)
+		task := t.task(request.Task, request.task)
 		handle, err = run.Submit(task)
 		overwrite(&task)
 	} else {
-		launch := t.launch(&request.launch, t.definition(request))
+		launch := t.launch(request.launch, t.definition(request))
 		handle, err = run.Launch(launch)
 		clear(launch.Buffers)
 		clear(launch.Scalars)
@@ -222,6 +229,12 @@ func (t *trial) observe(event engine.Event) {
 	if event.Kind == engine.Released && t.input.Poison {
 		fill(event.Outputs, poisonByte)
 	}
+}
+
+// collect passes on records that the profiler streams. It may reuse the slice, so the judge gets a copy.
+func (t *trial) collect(records []profiler.Record) {
+	records = slices.Clone(records)
+	t.env.Observe(func() { t.require(t.judge.SeeRecords(records)) })
 }
 
 func (t *trial) report(kind engine.EventKind, err error) {

@@ -8,13 +8,13 @@ import (
 	"github.com/lockstep/lockstep/properties/internal/words"
 )
 
-// The limits of an input. They keep one schedule within a machine's memory.
+// The limits of an input. They keep one schedule within a machine's memory and time.
 const (
 	maxOperations = 1 << 22
-	maxCalls      = 1 << 25 // kernel calls and dummies in one run
-	maxBytes      = 1 << 26 // of the heap, of the caller's memory, or of one argument
-	maxTouched    = 1 << 31 // bytes that one run's kernels hash
-	maxOutputs    = 1 << 28 // bytes of one run's fresh outputs, which the model keeps
+	maxCalls      = 1<<31 - 1 // kernel calls and dummies in one run
+	maxBytes      = 1 << 26   // of the heap, of the caller's memory, or of one argument
+	maxTouched    = 1 << 31   // bytes that one run's kernels hash
+	maxOutputs    = 1 << 28   // bytes of one run's fresh outputs, which the model keeps
 	maxNodes      = 1024
 	maxList       = 1024 // runs, graphs, buffers, parameters, faults
 	maxBlocks     = 1 << 14
@@ -124,20 +124,7 @@ func validateAfter(after []int) error {
 	return each("after", after, maxOperations, func(distance *int) error { return natural("distance", *distance) })
 }
 
-// work is what running some tasks costs, at most.
-type work struct{ calls, touched, outputs int }
-
-func (w *work) add(task *Task) {
-	w.calls += 3 * (1 + task.ExtraBlocks)
-	for _, argument := range task.Arguments {
-		w.touched += argument.Length
-		if argument.Access == Output {
-			w.outputs += argument.Length
-		}
-	}
-}
-
-func (w *work) validate() error {
+func (w work) validate() error {
 	return cmp.Or(
 		words.InRange("the number of kernel calls", w.calls, 0, maxCalls),
 		words.InRange("the size of all arguments", w.touched, 0, maxTouched),
@@ -147,27 +134,13 @@ func (w *work) validate() error {
 
 // validateWork refuses an input whose parts are each in range, but not their product.
 func (in *Input) validateWork() error {
-	graphs := make([]work, len(in.Graphs))
-	for i, graph := range in.Graphs {
-		for node := range graph.Nodes {
-			graphs[i].add(&graph.Nodes[node])
-		}
+	graphs := in.graphWork()
+	for i := range graphs {
 		if err := words.InRange("the size of its outputs", graphs[i].outputs, 0, maxBytes/max(in.HeapLaunches, 1)); err != nil {
 			return fmt.Errorf("graphs[%d]: %w", i, err)
 		}
 	}
-	return each("runs", in.Runs, maxList, func(run *Run) error {
-		var total work
-		for _, operation := range run.Operations {
-			if operation.Task != nil {
-				total.add(operation.Task)
-			} else if launch := operation.Launch; launch != nil && launch.Graph >= 0 && len(graphs) > 0 {
-				one := graphs[launch.Graph%len(graphs)]
-				total = work{total.calls + one.calls, total.touched + one.touched, total.outputs + one.outputs}
-			}
-		}
-		return total.validate()
-	})
+	return each("runs", in.Runs, maxList, func(run *Run) error { return run.work(graphs).validate() })
 }
 
 func each[T any](field string, list []T, most int, validate func(*T) error) error {

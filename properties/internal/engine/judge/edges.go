@@ -18,7 +18,12 @@ type edges struct {
 	made    []pair  // in a profiled run
 }
 
-type pair struct{ from, to uint64 }
+// A pair is an edge in one word, since a profile may have millions.
+type pair uint64
+
+func pairOf(from, to uint64) pair { return pair(to<<32 | from) }
+
+func (p pair) ends() (from, to uint32) { return uint32(p), uint32(p >> 32) }
 
 func newEdges(f *facts) *edges { return &edges{facts: f, leadsTo: make([]*unit, len(f.tasks))} }
 
@@ -38,7 +43,7 @@ func (e *edges) check(event *Event) *explorer.Violation {
 		}
 		e.leadsTo[from.ID] = to
 		if e.Profiled {
-			e.made = append(e.made, pair{event.From, event.Task})
+			e.made = append(e.made, pairOf(event.From, event.Task))
 		}
 	case Ended:
 		if profile := event.Outcome.Profile; profile != nil {
@@ -58,24 +63,29 @@ func (e *edges) check(event *Event) *explorer.Violation {
 
 // checkProfile allows more edges than were made: a profile also lists those from finished tasks.
 func (e *edges) checkProfile(listed []profiler.Edge) *explorer.Violation {
-	present, explicit := make(map[pair]bool, len(listed)), map[pair]bool{}
+	present := make([]pair, 0, len(listed))
+	var explicit []pair
 	for _, step := range e.Steps {
 		for _, earlier := range step.After {
-			explicit[pair{uint64(earlier.ID), uint64(step.ID)}] = true
+			explicit = append(explicit, pairOf(uint64(earlier.ID), uint64(step.ID)))
 		}
 	}
+	slices.Sort(explicit)
 	for _, edge := range listed {
 		if edge.From >= edge.To || edge.To >= uint64(len(e.Steps)) || !justified(e.Steps[edge.From], e.Steps[edge.To]) {
 			return violated("edges", "false edge in the profile", "the profile lists %+v, which is neither explicit nor a conflict", edge)
 		}
-		if edge.Explicit != explicit[pair{edge.From, edge.To}] {
+		if _, asked := slices.BinarySearch(explicit, pairOf(edge.From, edge.To)); edge.Explicit != asked {
 			return violated("edges", "mislabelled edge in the profile", "the profile lists %+v, and is wrong on whether it was asked for", edge)
 		}
-		present[pair{edge.From, edge.To}] = true
+		present = append(present, pairOf(edge.From, edge.To))
 	}
+	slices.Sort(present)
 	for _, edge := range e.made {
-		if !present[edge] {
-			return violated("edges", "edge missing from the profile", "task %d waited for task %d, but the profile does not say so", edge.to, edge.from)
+		if _, found := slices.BinarySearch(present, edge); !found {
+			from, to := edge.ends()
+			return violated("edges", "edge missing from the profile",
+				"task %d waited for task %d, but the profile does not say so", to, from)
 		}
 	}
 	return nil

@@ -10,20 +10,15 @@ import (
 // and that drains are one at a time, acknowledged by all, and exclusive.
 type gang struct {
 	*facts
-	taken        map[seat]bool
-	drain        uint64   // the attempt that is open; 0 if none
-	began        int64    // when it opened
-	drained      *unit    // the gang that it is placing
-	acknowledged []uint64 // by scheduler: its latest attempt
-}
-
-type seat struct {
-	gang *unit
-	core int
+	taken        map[*unit][]bool // by unfinished gang, then by core
+	drain        uint64           // the attempt that is open; 0 if none
+	began        int64            // when it opened
+	drained      *unit            // the gang that it is placing
+	acknowledged []uint64         // by scheduler: its latest attempt
 }
 
 func newGang(f *facts) *gang {
-	return &gang{facts: f, taken: map[seat]bool{}, acknowledged: make([]uint64, f.Schedulers)}
+	return &gang{facts: f, taken: map[*unit][]bool{}, acknowledged: make([]uint64, f.Schedulers)}
 }
 
 func (g *gang) check(event *Event) *explorer.Violation {
@@ -48,6 +43,8 @@ func (g *gang) check(event *Event) *explorer.Violation {
 			return violation
 		}
 		return g.checkSeat(event)
+	case engine.Finished:
+		delete(g.taken, event.unit) // once objects to any later dispatch
 	default:
 	}
 	return nil
@@ -80,14 +77,17 @@ func (g *gang) checkDrain(event *Event) *explorer.Violation {
 }
 
 func (g *gang) checkSeat(event *Event) *explorer.Violation {
-	u, taken := event.unit, seat{event.unit, event.Core}
+	u := event.unit
 	if held := g.cores[event.Core]; len(held) > 0 {
 		return violated("gang", "busy core", "%s, of a gang, goes to core %d, which holds %s", g.part(event), event.Core, g.name(held[0].unit))
 	}
-	if g.taken[taken] {
+	if g.taken[u] == nil {
+		g.taken[u] = make([]bool, len(g.cores))
+	}
+	if g.taken[u][event.Core] {
 		return violated("gang", "shared core", "%s goes to core %d, which an earlier block of that gang had", g.part(event), event.Core)
 	}
-	g.taken[taken] = true
+	g.taken[u][event.Core] = true
 	if !u.started {
 		if room := g.idleRoom(u.Shape); room < u.Blocks {
 			return violated("gang", "no room", "%s starts with idle cores for %d of its %d blocks", g.name(u), room, u.Blocks)

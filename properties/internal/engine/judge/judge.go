@@ -11,6 +11,7 @@ import (
 	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/model/tasks"
 	"github.com/lockstep/lockstep/runtime/engine"
+	"github.com/lockstep/lockstep/runtime/profiler"
 )
 
 // Plan is what is known of a run before it starts. Nothing in it changes
@@ -189,6 +190,7 @@ type checker interface {
 type Judge struct {
 	facts
 	checkers []checker
+	records  *noLostBuffer // one of checkers, unless the run is unobserved
 	goals    goals
 }
 
@@ -216,10 +218,11 @@ func New(plan *Plan, reach func(goal string)) *Judge {
 		j.checkers = []checker{&bounds{f}, newUnobserved(f), newLive(f), &quiet{facts: f}, &model{facts: f}}
 		return j
 	}
+	j.records = newNoLostBuffer(f)
 	// When one event breaks several invariants, the one nearest the cause comes first.
 	j.checkers = []checker{
 		&bounds{f}, newNoOverlap(f), newEdges(f), &order{facts: f}, newOnce(f), newGang(f), newGeneration(f),
-		newLive(f), &quiet{facts: f}, newNoLostBuffer(f), &model{facts: f}, newParallel(f),
+		newLive(f), &quiet{facts: f}, j.records, &model{facts: f}, newParallel(f),
 	}
 	return j
 }
@@ -238,6 +241,11 @@ func (j *Judge) See(event *Event) *explorer.Violation {
 	j.goals.see(event)
 	j.apply(event)
 	return nil
+}
+
+// SeeRecords judges records that the profiler of an observed run streams, instead of keeping them for its profile.
+func (j *Judge) SeeRecords(records []profiler.Record) *explorer.Violation {
+	return j.records.stream(records)
 }
 
 // identify finds what an event names, so that checkers can trust its indices.

@@ -13,8 +13,10 @@ import (
 // call that was retired, also when the run fails.
 type noLostBuffer struct {
 	*facts
-	calls    [][]profiled // by core, then by token from 1
-	vanished []Event      // kernels that ended their goroutine, and so have no end to record
+	calls     [][]profiled // by core, then by token, from the first that is not forgotten
+	forgotten []uint64     // by core: how many of its first calls were streamed, and have left calls
+	collected int          // records in all
+	vanished  []Event      // kernels that ended their goroutine, and so have no end to record
 }
 
 type profiled struct {
@@ -27,7 +29,7 @@ func newNoLostBuffer(f *facts) *noLostBuffer {
 	if !f.Profiled {
 		return &noLostBuffer{facts: f}
 	}
-	return &noLostBuffer{facts: f, calls: make([][]profiled, len(f.cores))}
+	return &noLostBuffer{facts: f, calls: make([][]profiled, len(f.cores)), forgotten: make([]uint64, len(f.cores))}
 }
 
 func (n *noLostBuffer) check(event *Event) *explorer.Violation {
@@ -64,6 +66,20 @@ func (n *noLostBuffer) running(core int) *profiled {
 	return &n.calls[core][len(n.calls[core])-waiting]
 }
 
+// stream takes records while the run goes on, and forgets their calls so that memory stays flat.
+func (n *noLostBuffer) stream(records []profiler.Record) *explorer.Violation {
+	for _, record := range records {
+		if violation := n.collect(record); violation != nil {
+			return violation
+		}
+		for core := record.Core; len(n.calls[core]) > 0 && n.calls[core][0].collected; {
+			n.calls[core] = n.calls[core][1:]
+			n.forgotten[core]++
+		}
+	}
+	return nil
+}
+
 func (n *noLostBuffer) reconcile(profile *profiler.Capture) *explorer.Violation {
 	var records []profiler.Record
 	if profile != nil {
@@ -78,7 +94,7 @@ func (n *noLostBuffer) reconcile(profile *profiler.Capture) *explorer.Violation 
 		for i, call := range calls {
 			if call.due && !call.collected {
 				return violated("no-lost-buffer", "record lost", "the profile has %d records, and none for %s, dispatch %d of core %d",
-					len(records), n.name(call.unit), i+1, core)
+					n.collected, n.name(call.unit), n.forgotten[core]+uint64(i)+1, core)
 			}
 		}
 	}
@@ -86,17 +102,19 @@ func (n *noLostBuffer) reconcile(profile *profiler.Capture) *explorer.Violation 
 }
 
 func (n *noLostBuffer) collect(record profiler.Record) *explorer.Violation {
-	if record.Core < 0 || int(record.Core) >= len(n.calls) || record.Token-1 >= uint64(len(n.calls[record.Core])) {
+	core, index := int(record.Core), record.Token-1
+	if core < 0 || core >= len(n.calls) || index >= n.forgotten[core]+uint64(len(n.calls[core])) {
 		return violated("no-lost-buffer", "record invented", "nothing was dispatched for the record %+v", record)
 	}
-	call := &n.calls[record.Core][record.Token-1]
+	if index < n.forgotten[core] || n.calls[core][index-n.forgotten[core]].collected {
+		return violated("no-lost-buffer", "record repeated", "the record %+v is collected twice", record)
+	}
+	call := &n.calls[core][index-n.forgotten[core]]
 	id := uint64(call.unit.ID)
 	if call.unit.outer != nil {
 		id = 1<<32 | uint64(call.unit.outer.ID)<<10 | id
 	}
 	switch {
-	case call.collected:
-		return violated("no-lost-buffer", "record repeated", "the record %+v is collected twice", record)
 	case !call.due:
 		return violated("no-lost-buffer", "record invented", "the record %+v is for a kernel that did not run to its end", record)
 	case record.Task != id:
@@ -108,5 +126,6 @@ func (n *noLostBuffer) collect(record profiler.Record) *explorer.Violation {
 			record, call.started-call.dispatched, call.ended-call.started)
 	}
 	call.collected = true
+	n.collected++
 	return nil
 }

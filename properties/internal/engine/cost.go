@@ -1,0 +1,110 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/qwen3"
+	"github.com/lockstep/lockstep/internal/suite"
+)
+
+// What a case of a given graph keeps alive, at most. A test holds the suite to the first two.
+const (
+	bytesPerTask = 1600
+	bytesPerEdge = 200
+	// bytesPerCall covers a profile's record, while its list grows, and the judge's note of it.
+	bytesPerCall = 200
+)
+
+// mostKeptCalls is the most kernel calls whose records the engine keeps for its
+// profile. Past that it streams them, and the judge checks each as it arrives.
+const mostKeptCalls = 1 << 18
+
+// The explorer's defaults suit small inputs. These raise them in step with a large one.
+const (
+	leastMaxSteps   = 500_000_000
+	maxStepsPerCall = 2000 // a call takes 10 to 100
+	// Judging the end of a run takes no step, and takes time for each task and edge.
+	leastStuckAfter  = 20 * time.Second
+	longerStuckEvery = 100_000 // tasks and edges
+)
+
+// work is what running some tasks costs, at most.
+type work struct {
+	calls            int // of kernels, and dummies
+	parts            int // tasks, arguments and explicit edges
+	touched, outputs int // bytes
+}
+
+func (w *work) add(task *Task) {
+	w.calls += 3 * (1 + task.ExtraBlocks)
+	w.parts += 1 + len(task.Arguments) + len(task.After)
+	for _, argument := range task.Arguments {
+		w.touched += argument.Length
+		if argument.Access == Output {
+			w.outputs += argument.Length
+		}
+	}
+}
+
+func (w *work) include(other work) {
+	w.calls += other.calls
+	w.parts += other.parts
+	w.touched += other.touched
+	w.outputs += other.outputs
+}
+
+// graphWork returns the work of one launch of each graph.
+func (in *Input) graphWork() []work {
+	graphs := make([]work, len(in.Graphs))
+	for i, graph := range in.Graphs {
+		for node := range graph.Nodes {
+			graphs[i].add(&graph.Nodes[node])
+		}
+	}
+	return graphs
+}
+
+func (r *Run) work(graphs []work) work {
+	var total work
+	for _, operation := range r.Operations {
+		if operation.Task != nil {
+			total.add(operation.Task)
+		} else if launch := operation.Launch; launch != nil && launch.Graph >= 0 && len(graphs) > 0 {
+			total.include(graphs[launch.Graph%len(graphs)])
+		}
+	}
+	return total
+}
+
+func (in *Input) work() work {
+	var total work
+	graphs := in.graphWork()
+	for i := range in.Runs {
+		total.include(in.Runs[i].work(graphs))
+	}
+	return total
+}
+
+// Configure keeps the explorer from giving up on an input only because it is large.
+func (in *Input) Configure(config *explorer.Config) {
+	total := in.work()
+	config.MaxSteps = leastMaxSteps + maxStepsPerCall*total.calls
+	config.StuckAfter = leastStuckAfter * time.Duration(1+total.parts/longerStuckEvery)
+}
+
+// streamsRecords is false without an Observer, since the judge then knows of no dispatch to match a record with.
+func (in *Input) streamsRecords() bool {
+	return !in.Unobserved && in.work().calls > mostKeptCalls
+}
+
+func caseBytes(params suite.Params) int {
+	if params.Graph == nil {
+		return 0
+	}
+	tasks, edges := len(params.Graph.Tasks), len(params.Graph.Edges)
+	if tasks == 0 {
+		tasks, edges = qwen3.Tasks, qwen3.Edges
+	}
+	return tasks*bytesPerTask + edges*bytesPerEdge + mostKeptCalls*bytesPerCall
+}
