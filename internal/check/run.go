@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -113,7 +114,9 @@ func Run(ctx context.Context, options Options) ([]Coverage, error) {
 	for range options.workers() {
 		workers.Go(func() { c.work(budgeted, unbudgeted) })
 	}
-	workers.Wait()
+	awaitWorkers(ctx, &workers)
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
 	var covered []Coverage
 	anyFailed := slices.ContainsFunc(c.lanes, func(l *lane) bool { return l.Failed != nil })
 	for _, lane := range c.lanes {
@@ -126,9 +129,33 @@ func Run(ctx context.Context, options Options) ([]Coverage, error) {
 		case lane.Cases == 0:
 			lane.Inconclusive = "the budget ran out before its first case"
 		}
-		covered = append(covered, lane.Coverage)
+		coverage := lane.Coverage
+		coverage.Reached = maps.Clone(lane.Reached) // a late worker may still add to it
+		covered = append(covered, coverage)
 	}
 	return covered, c.err
+}
+
+// interruptGrace is how long workers get to hand in what they have, after an interrupt.
+const interruptGrace = time.Second
+
+// awaitWorkers does not wait long after ctx ends. A huge case can be many seconds
+// from its next milestone, so its worker is left to stop there by itself.
+func awaitWorkers(ctx context.Context, workers *sync.WaitGroup) {
+	done := make(chan struct{})
+	go func() {
+		workers.Wait()
+		close(done)
+	}()
+	select {
+	case <-done:
+		return
+	case <-ctx.Done():
+	}
+	select {
+	case <-done:
+	case <-time.After(interruptGrace):
+	}
 }
 
 func (c *checker) work(ctx, unbudgeted context.Context) {
@@ -204,8 +231,9 @@ func (c *checker) count(lane *lane, index int, result CaseResult, err error, too
 		c.stopAll()
 	}
 	lane.early[index] = result
-	for next, ready := lane.early[lane.counted]; ready && lane.Failed == nil; next, ready = lane.early[lane.counted] {
-		if lane.Inconclusive != "" && c.options.Cases > 0 {
+	for lane.Failed == nil {
+		next, ready := lane.early[lane.counted]
+		if !ready || lane.Inconclusive != "" && c.options.Cases > 0 {
 			break
 		}
 		delete(lane.early, lane.counted)

@@ -22,6 +22,14 @@ func (e *Env) Pass(milestone Milestone) {
 	}
 }
 
+// ExtendPatience multiplies how long a run on real goroutines may go without
+// progress. A controlled run has Config.StuckAfter for that.
+func (e *Env) ExtendPatience(factor int) {
+	if e.real != nil {
+		e.real.extraTicks.Store(int64(factor-1) * watchdogTicks)
+	}
+}
+
 // Abandon ends the run as Stopped. It does not return.
 func (e *Env) Abandon() {
 	if e.real != nil {

@@ -20,6 +20,7 @@ const realPatience = 60 * time.Second
 type realRun struct {
 	oracles      sync.Mutex
 	observations atomic.Int64
+	extraTicks   atomic.Int64 // see Env.ExtendPatience
 
 	mutex   sync.Mutex // guards the rest
 	random  *rand.Rand
@@ -63,8 +64,8 @@ func runReal(ctx context.Context, seed uint64, patience time.Duration, program f
 			if seen := r.observations.Load(); seen != lastSeen {
 				lastSeen, idleTicks = seen, 0
 			}
-			if idleTicks >= watchdogTicks {
-				r.end(Result{Verdict: Violated, Violation: r.hang(patience)})
+			if idleTicks >= watchdogTicks+int(r.extraTicks.Load()) {
+				r.end(Result{Verdict: Violated, Violation: r.hang(patience / watchdogTicks * time.Duration(idleTicks))})
 			}
 		}
 	}

@@ -11,7 +11,7 @@ import (
 // What a case of a given graph keeps alive, at most. A test holds the suite to the first two.
 const (
 	bytesPerTask = 1600
-	bytesPerEdge = 200
+	bytesPerEdge = 280
 	// bytesPerCall covers a profile's record, while its list grows, and the judge's note of it.
 	bytesPerCall = 200
 )
@@ -24,9 +24,10 @@ const mostKeptCalls = 1 << 18
 const (
 	leastMaxSteps   = 500_000_000
 	maxStepsPerCall = 2000 // a call takes 10 to 100
-	// Judging the end of a run takes no step, and takes time for each task and edge.
-	leastStuckAfter  = 20 * time.Second
-	longerStuckEvery = 100_000 // tasks and edges
+	leastStuckAfter = 20 * time.Second
+	// partsPerPatience is how many tasks and edges earn one more of each limit in real time. At the end
+	// of a run the engine forgets every argument and the judge reads every task, and neither takes a step.
+	partsPerPatience = 1_000_000
 )
 
 // work is what running some tasks costs, at most.
@@ -53,6 +54,9 @@ func (w *work) include(other work) {
 	w.touched += other.touched
 	w.outputs += other.outputs
 }
+
+// patience multiplies the real time for which a run may show no sign of life.
+func (w work) patience() int { return 1 + w.parts/partsPerPatience }
 
 // graphWork returns the work of one launch of each graph.
 func (in *Input) graphWork() []work {
@@ -90,7 +94,7 @@ func (in *Input) work() work {
 func (in *Input) Configure(config *explorer.Config) {
 	total := in.work()
 	config.MaxSteps = leastMaxSteps + maxStepsPerCall*total.calls
-	config.StuckAfter = leastStuckAfter * time.Duration(1+total.parts/longerStuckEvery)
+	config.StuckAfter = leastStuckAfter * time.Duration(total.patience())
 }
 
 // streamsRecords is false without an Observer, since the judge then knows of no dispatch to match a record with.

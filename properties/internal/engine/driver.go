@@ -39,6 +39,9 @@ type driver struct {
 
 // Run makes the input's runs on one engine, and judges each against the model.
 func (in *Input) Run(env *explorer.Env) {
+	if !env.Controlled() {
+		env.ExtendPatience(in.work().patience())
+	}
 	d := newDriver(in, env)
 	d.start()
 	for i := range in.Runs {

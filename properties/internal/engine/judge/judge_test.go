@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/model/heap"
 	"github.com/lockstep/lockstep/model/tasks"
 	"github.com/lockstep/lockstep/runtime/engine"
@@ -310,6 +311,35 @@ func TestNoLostBufferFails(t *testing.T) {
 		}},
 		{"record out of time", func(s *story) { s.outcome.Profile.Records[0].Start = 1 }},
 	})
+}
+
+func TestStreamedRecordsAreJudgedLikeKeptOnes(t *testing.T) {
+	for cause, spoil := range map[string]func([]profiler.Record) []profiler.Record{
+		"":                func(r []profiler.Record) []profiler.Record { return r },
+		"record lost":     func(r []profiler.Record) []profiler.Record { return r[1:] },
+		"record repeated": func(r []profiler.Record) []profiler.Record { return append(r, r[0]) },
+		"record invented": func(r []profiler.Record) []profiler.Record { return append(r, profiler.Record{Token: 9}) },
+	} {
+		s := newStory()
+		records := spoil(s.outcome.Profile.Records)
+		s.outcome.Profile.Records = nil
+		judge := New(s.plan, func(string) {})
+		var got *explorer.Violation
+		for _, event := range s.events {
+			if got == nil && event.Kind == Returned {
+				got = judge.SeeRecords(records)
+			}
+			if got == nil {
+				got = judge.See(event)
+			}
+		}
+		if (got == nil) != (cause == "") || got != nil && got.Cause != cause {
+			t.Errorf("got %#v, want %q", got, cause)
+		}
+		if kept := slices.Concat(judge.records.calls...); cause == "" && len(kept) > 0 {
+			t.Errorf("the judge still keeps %d calls whose records it has seen", len(kept))
+		}
+	}
 }
 
 func TestModelFails(t *testing.T) {
