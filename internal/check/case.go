@@ -89,7 +89,8 @@ func (w *watcher) explore(
 	result := CaseResult{Schedules: outcome.Schedules, Goals: outcome.Goals, Inconclusive: outcome.Inconclusive}
 	if outcome.Failure != nil {
 		failed := *generated
-		failed.Mode, failed.Schedule, failed.Violation = casefile.Exact, outcome.Failure.Schedule, outcome.Failure.Violation
+		failed.Failure, failed.Mode = *outcome.Failure, casefile.Exact
+		failed.Input = generated.Input // without its watcher
 		if outcome.Truncated {
 			failed.Mode, failed.Schedule, failed.Seed = casefile.Sampled, nil, options.Seed
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/lockstep/lockstep/internal/suite"
 )
 
-// What a case of a given graph keeps alive, at most. A test holds the suite to the first two.
+// What a case of a given graph keeps alive, at most. A test holds the suite to these.
 const (
 	bytesPerTask = 1600
 	bytesPerEdge = 280
