@@ -63,6 +63,7 @@ func (f *subjectFlag) suites(names []string, params suite.Params) ([]suite.Suite
 
 // loadCase reads a case file, to be run against what it was found in.
 func (f *subjectFlag) loadCase(path string) (*casefile.Case, error) {
+	check.LimitGarbage() // a case may hold a huge graph
 	content, err := casefile.ReadFile(path)
 	if err != nil {
 		return nil, err
