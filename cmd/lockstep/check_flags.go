@@ -42,7 +42,8 @@ func (f *checkFlags) register(command *cobra.Command) {
 	flags.Uint64Var(&f.options.Seed, "seed", 0, "seed of the cases and their schedules (default: a fresh one)")
 	flags.IntVar(&f.options.Params.Clusters, "clusters", 0, "give the device `N` clusters (default: generated)")
 	flags.IntVar(&f.options.Params.Schedulers, "schedulers", 0, "use `N` scheduler threads (default: generated)")
-	flags.StringVar(&f.graph, "graph", "", "run the engine on one graph: "+qwen3.Name+", or a DAGBench, DOT or deps.json `FILE`")
+	flags.StringVar(&f.graph, "graph", "",
+		"run the engine on one graph: "+qwen3.Name+", or a DAGBench, DOT, node-link, WfCommons or deps.json `FILE`")
 	flags.StringVar(&f.out, "out", defaultOut, "save failing cases in `DIR`")
 	flags.BoolVar(&f.noReal, "no-real", false, "run under the explorer only, never on real goroutines")
 	flags.BoolVar(&f.json, "json", false, "print the result as JSON")

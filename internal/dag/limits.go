@@ -2,10 +2,10 @@ package dag
 
 import "fmt"
 
-// Limits on a graph that is read to be run. Edges count with their repeats.
+// Limits on a graph that is read to be run, which keep its check within 4 GiB. Edges count with their repeats.
 const (
-	MaxNodes = 10_000_000
-	MaxEdges = 50_000_000
+	MaxNodes = 1_000_000
+	MaxEdges = 5_000_000
 )
 
 // Limits on the graph of a capture. An audit runs nothing, so it needs far less memory for each task.
