@@ -47,7 +47,7 @@ Suites: ` + strings.Join(names, ", ") + `. The default is all of them.`,
 				return flags.run(command.Context(), command.OutOrStdout())
 			}
 			if !command.Flags().Changed("seed") {
-				flags.options.Seed = freshSeed()
+				flags.options.Seed = freshSeed(flags.json)
 			}
 			return withSeed(flags.run(command.Context(), command.OutOrStdout()), flags.options.Seed)
 		},

@@ -27,10 +27,13 @@ func checkOut(folder string) error {
 	return nil
 }
 
-// freshSeed draws a seed that is short enough to type. It is shown at once, since a crash or a kill would lose it.
-func freshSeed() uint64 {
+// freshSeed draws a seed that is short enough to type. Unless the output is for a
+// program, it is shown at once, since a crash or a kill would lose it.
+func freshSeed(asJSON bool) uint64 {
 	seed := rand.Uint64N(1e9)
-	fmt.Fprintln(os.Stderr, "seed", seed)
+	if !asJSON {
+		fmt.Fprintln(os.Stderr, "seed", seed)
+	}
 	return seed
 }
 

@@ -98,7 +98,7 @@ func (t *testCommand) run(command *cobra.Command, arguments []string) (err error
 		return errors.New("--out needs a folder")
 	}
 	if !flags.Changed("seed") {
-		t.search.Seed = freshSeed()
+		t.search.Seed = freshSeed(false)
 	}
 	if len(t.options.Patterns) == 0 {
 		t.options.Patterns = []string{"."}
