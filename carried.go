@@ -5,10 +5,12 @@ package lockstep
 import (
 	"embed"
 
-	"github.com/lockstep/lockstep/internal/instrument/carried"
+	"github.com/lockstep/lockstep/internal/gotest/carried"
 )
 
-//go:embed internal/explorer runtime/seam
+//go:embed internal/atomicfile internal/driver internal/frames internal/hook internal/opcode internal/picture
+//go:embed internal/seamrun internal/search internal/worker runtime/seam
+//go:embed internal/gotest/standin internal/gotest/testjob internal/gotest/testmain
 var source embed.FS
 
 func init() { carried.Source = source }

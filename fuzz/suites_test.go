@@ -8,7 +8,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/check"
 	"github.com/lockstep/lockstep/internal/check/checktest"
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/properties"
 )
 
@@ -35,20 +35,20 @@ func fuzzSuite(f *testing.F, name string) {
 		f.Fatal(err)
 	}
 	addSeeds(f)
-	var runner explorer.Runner
-	f.Cleanup(runner.Close)
+	of := check.NewDriver(target, suite.Params{})
+	f.Cleanup(of.Close)
 	// The fuzzer minimizes by running near copies of a failure; one report serves them all.
 	reports := map[string]string{}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		switch result, err := check.RunBytes(t.Context(), &runner, target, data); {
+		switch result, err := check.RunBytes(t.Context(), of, data); {
 		case err != nil:
 			t.Fatal(err)
-		case result.Inconclusive != "":
-			t.Fatalf("inconclusive: %s", result.Inconclusive)
+		case result.Reason != "":
+			t.Fatalf("inconclusive: %s", result.Reason)
 		case result.Failed != nil:
 			bug := result.Failed.Violation.String()
 			if reports[bug] == "" {
-				reports[bug] = checktest.Report(t, result.Failed)
+				reports[bug] = checktest.Report(t, of, result.Failed)
 			}
 			t.Fatal(reports[bug])
 		}

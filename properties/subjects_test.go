@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/strategy"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/strategy"
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/properties"
 )
@@ -53,10 +54,10 @@ func TestSubjectsAreJudgedOnTheContract(t *testing.T) {
 		if err := json.Unmarshal([]byte(test.input), input); err != nil {
 			t.Fatal(err)
 		}
-		var runner explorer.Runner
+		var runner seamrun.Runner
 		result := runner.RunInput(input, strategy.NewRandom(1))
 		runner.Close()
-		if result.Violation.String() != test.want || result.Verdict == explorer.Inconclusive {
+		if result.Violation.String() != test.want || result.Verdict == search.Inconclusive {
 			t.Errorf("%s answering %s: got %q %s%s, want %q", test.suite, test.replies, result.Violation, result.Violation.Message, result.Reason, test.want)
 		}
 	}

@@ -6,12 +6,14 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/lockstep/lockstep/internal/check"
 	"github.com/lockstep/lockstep/internal/check/checktest"
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/casefile"
-	"github.com/lockstep/lockstep/internal/explorer/hook"
+	"github.com/lockstep/lockstep/internal/hook"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/casefile"
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/properties"
 )
@@ -41,7 +43,9 @@ func TestSuites(t *testing.T) {
 			}
 			switch coverage := covered[0]; {
 			case coverage.Failed != nil:
-				t.Fatal(checktest.Report(t, coverage.Failed))
+				of := check.NewDriver(each, suite.Params{})
+				defer of.Close()
+				t.Fatal(checktest.Report(t, of, coverage.Failed))
 			case coverage.Inconclusive != "":
 				t.Fatalf("inconclusive: %s", coverage.Inconclusive)
 			case len(coverage.GoalsMissed()) > 0:
@@ -71,15 +75,16 @@ func TestCorpus(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			var runner explorer.Runner
-			defer runner.Close()
-			switch replayed := check.Search(t.Context(), &runner, saved); {
+			itsSuite, _ := check.Find(properties.Suites(), saved.Suite) // Load has found it
+			of := check.NewDriver(itsSuite, suite.Params{})
+			defer of.Close()
+			switch replayed := of.Search(t.Context(), saved, time.Time{}); {
 			case replayed.Failed != nil:
-				t.Fatal(checktest.Report(t, replayed.Failed))
-			case saved.Violation.Unseen() != "":
-				t.Skip(saved.Violation.Unseen())
-			case replayed.Verdict != explorer.Held:
-				t.Fatalf("inconclusive: %s", replayed.Detail)
+				t.Fatal(checktest.Report(t, of, replayed.Failed))
+			case replayed.Unproven:
+				t.Skip(replayed.Reason)
+			case replayed.Verdict != search.Held:
+				t.Fatalf("inconclusive: %s", replayed.Reason)
 			}
 		})
 	}
@@ -88,15 +93,15 @@ func TestCorpus(t *testing.T) {
 // TestCasesSurviveTheirFiles holds every suite to exact replay: an input read
 // back from a case file takes the same steps as the one that was generated.
 func TestCasesSurviveTheirFiles(t *testing.T) {
-	var runner explorer.Runner
-	defer runner.Close()
+	var executor seamrun.Executor
+	defer executor.Close()
 	for _, each := range properties.Suites() {
 		for index := range uint64(40) {
-			generated, err := check.NewCase(each, suite.Params{Large: index%10 == 0}, check.CaseSeed(*seed, each.Name, index))
+			generated, err := check.NewDriver(each, suite.Params{Large: index%10 == 0}).NewCase(check.CaseSeed(*seed, each.Name, index))
 			if err != nil {
 				t.Fatal(err)
 			}
-			first := runner.RunInput(generated.Input, &explorer.Replay{})
+			first := executor.Run(t.Context(), generated.Input, &search.Replay{})
 			generated.Mode, generated.Schedule = casefile.Exact, slices.Clone(first.Schedule)
 			encoded, err := generated.Encode()
 			if err != nil {
@@ -106,8 +111,8 @@ func TestCasesSurviveTheirFiles(t *testing.T) {
 			if err != nil {
 				t.Fatalf("%s: %v\n%s", each.Name, err, encoded)
 			}
-			replay := &explorer.Replay{Schedule: decoded.Schedule}
-			second := runner.RunInput(decoded.Input, replay)
+			replay := &search.Replay{Schedule: decoded.Schedule}
+			second := executor.Run(t.Context(), decoded.Input, replay)
 			if replay.Divergence() != "" || second.Steps != first.Steps || !slices.Equal(decoded.Schedule, generated.Schedule) {
 				t.Fatalf("%s: %d steps became %d; %s\n%s", each.Name, first.Steps, second.Steps, replay.Divergence(), encoded)
 			}

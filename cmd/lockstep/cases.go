@@ -1,73 +1,26 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"time"
-
-	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/check"
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/casefile"
-	"github.com/lockstep/lockstep/internal/explorer/explain"
+	"github.com/lockstep/lockstep/internal/driver"
+	"github.com/lockstep/lockstep/internal/gotest"
 	"github.com/lockstep/lockstep/internal/mutate"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/casefile"
+	"github.com/lockstep/lockstep/internal/search/explain"
 	"github.com/lockstep/lockstep/internal/subject"
+	"github.com/lockstep/lockstep/internal/suite"
+	"github.com/lockstep/lockstep/internal/worker"
 )
-
-// addFaultFlag gives command a --fault flag. With it, the whole command line is
-// run again by a binary that has the fault built in.
-func addFaultFlag(command *cobra.Command) {
-	id := command.Flags().String("fault", "", "run with this fault patched into the runtime: an `ID` from corpus/faults, or a patch file")
-	_ = command.RegisterFlagCompletionFunc("fault", completeFaults) // the flag exists
-	direct := command.RunE
-	command.RunE = func(command *cobra.Command, arguments []string) error {
-		if *id == "" || mutate.Current().ID == *id {
-			return direct(command, arguments)
-		}
-		return runWithFault(command.Context(), *id)
-	}
-}
-
-func runWithFault(ctx context.Context, id string) error {
-	checkout, err := mutate.FindCheckout()
-	if err != nil {
-		return err
-	}
-	fault, err := checkout.Fault(id)
-	if err != nil {
-		return err
-	}
-	showProgress("building with fault " + id)
-	binary, err := checkout.Build(ctx, fault)
-	showProgress("")
-	if err != nil {
-		return err
-	}
-	defer binary.Remove()
-	faulty := binary.Command(ctx, os.Args[1:]...)
-	faulty.Stdout, faulty.Stderr = os.Stdout, os.Stderr
-	faulty.Env = append(faulty.Env, invocationVariable+"="+invocation())
-	if err := faulty.Run(); faulty.ProcessState == nil || !faulty.ProcessState.Exited() {
-		return errors.Join(fmt.Errorf("the run with fault %s did not finish", id), err)
-	}
-	return exitStatus(faulty.ProcessState.ExitCode())
-}
-
-func completeFaults(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	checkout, err := mutate.FindCheckout()
-	if err != nil {
-		return nil, cobra.ShellCompDirectiveDefault
-	}
-	ids, _ := checkout.Catalogue() // completion offers what it can
-	return ids, cobra.ShellCompDirectiveNoFileComp
-}
 
 // invocationVariable passes invocation on to a binary with a fault.
 const invocationVariable = "LOCKSTEP_INVOCATION"
@@ -95,41 +48,85 @@ func replayCommand(path, fault string) string {
 	return command
 }
 
-// keepFailure shrinks and saves a failure that a search has just found.
-func keepFailure(ctx context.Context, failed *casefile.Case, folder string) (*check.FailureReport, error) {
-	var runner explorer.Runner
-	defer runner.Close()
-	showProgress("shrinking " + failed.Violation.String())
-	defer showProgress("")
-	failed.Fault, failed.Subject = mutate.Current().ID, subject.CommandOf(failed.Input) != ""
-	began := time.Now()
-	path, err := check.Keep(ctx, &runner, failed, folder)
-	size := failed.Size()
-	return &check.FailureReport{
-		Violation: failed.Violation, Operations: size.Operations, Preemptions: size.Preemptions,
-		File: path, Replay: replayCommand(path, failed.Fault) + subjectArgument(failed), ShrinkSeconds: seconds(time.Since(began)),
-	}, err
+// An openCase is a case, with the handler that can run it. Close it.
+type openCase struct {
+	*casefile.Case
+	driver.Handler
+	Close func()
+	// subject is the command that stands in for the runtime, if one does.
+	subject string
 }
 
-func seconds(duration time.Duration) float64 { return float64(duration.Milliseconds()) / 1000 }
+func openSuite(of suite.Suite, saved *casefile.Case) *openCase {
+	local := check.NewDriver(of, suite.Params{})
+	return &openCase{Case: saved, Handler: local, Close: local.Close, subject: subject.CommandOf(saved.Input)}
+}
 
-// printFailure explains a failure, and says how to replay it if path is not empty.
-func printFailure(out io.Writer, failed *casefile.Case, path string, allSteps bool) {
-	var runner explorer.Runner
-	defer runner.Close()
-	applied := mutate.Current()
-	text := explain.Text(failed, explain.Trace(&runner, failed), explain.Options{AllSteps: allSteps, Sources: applied.Replace})
-	first, rest, _ := strings.Cut(text, "\n")
-	fmt.Fprintf(out, "%s\n%s", paint(explorer.Violated, first), rest)
-	if path != "" {
-		fmt.Fprintf(out, "replay: %s\n", replayCommand(path, applied.ID)+subjectArgument(failed))
+// openTest builds the user's test that a case belongs to.
+func openTest(ctx context.Context, options gotest.Options, saved *casefile.Case) (opened *openCase, err error) {
+	if options.Folder, err = os.Getwd(); err != nil {
+		return nil, err
 	}
+	showProgress("compiling")
+	defer showProgress("")
+	handler, release, err := gotest.Open(ctx, options, saved)
+	return &openCase{Case: saved, Handler: handler, Close: release}, unlessInterrupted(ctx, err)
+}
+
+// replay runs the case again, step for step or by a search.
+func (c *openCase) replay(ctx context.Context, action driver.Action) (driver.Outcome, error) {
+	return c.Do(ctx, driver.Request{Action: action, Case: c.Case, Traced: true})
+}
+
+// keep shrinks the case, which fails, and saves it in out. file is empty if it could not be saved.
+func (c *openCase) keep(ctx context.Context, out string) (file string, err error) {
+	showProgress("shrinking " + c.Violation.String())
+	defer showProgress("")
+	c.Fault, c.Subject = mutate.Current().ID, c.subject != ""
+	shrinker, folder := c.Handler, &driver.Folder{Path: out}
+	if local, ok := shrinker.(*driver.Driver); ok {
+		shrinker = worker.ShrinkerFor(c.Case, local, []string{workerCommand})
+	}
+	c.Case, err = driver.Keep(ctx, c.Case, shrinker, folder)
+	return folder.File, err
+}
+
+// explain prints the case, which fails, and how to replay it unless file is empty.
+func (c *openCase) explain(ctx context.Context, out io.Writer, file string) {
+	// An interrupt ends the search, but what it has found is still to be shown.
+	traced, _ := c.Do(context.WithoutCancel(ctx), driver.Request{Action: driver.Show, Case: c.Case})
+	traced.Failed = cmp.Or(traced.Failed, c.Case)
+	printFailure(out, traced, false)
+	if file != "" {
+		fmt.Fprintf(out, "replay: %s\n", c.replayCommand(file))
+	}
+}
+
+func (c *openCase) replayCommand(file string) string {
+	command := replayCommand(file, mutate.Current().ID)
+	if c.subject != "" {
+		command += " --subject " + explain.ShellWord(c.subject)
+	}
+	return command
+}
+
+func printFailure(out io.Writer, failed driver.Outcome, allSteps bool) {
+	text := failed.Explain(explain.Options{AllSteps: allSteps, Sources: mutate.Current().Replace})
+	first, rest, _ := strings.Cut(text, "\n")
+	fmt.Fprintf(out, "%s\n%s", paint(search.Violated, first), rest)
 }
 
 // printUnfailed says why a replayed case shows no violation.
-func printUnfailed(out io.Writer, saved *casefile.Case, replayed check.Replayed) {
-	fmt.Fprintf(out, "%s: %s\n", headline(replayed.Verdict), explain.Printable(replayed.Detail))
-	if saved.Fault != "" && saved.Fault != mutate.Current().ID {
-		fmt.Fprintf(out, "It was found with a fault applied; to see that, add --fault %s\n", explain.Printable(explain.ShellWord(saved.Fault)))
+func (c *openCase) printUnfailed(out io.Writer, replayed driver.Outcome) {
+	fmt.Fprintf(out, "%s: %s\n", headline(replayed.Verdict), printableLines(replayed.Reason))
+	if hint := c.faultHint(); hint != "" {
+		fmt.Fprintln(out, explain.Printable(hint))
 	}
+}
+
+func (c *openCase) faultHint() string {
+	if c.Fault == "" || c.Fault == mutate.Current().ID {
+		return ""
+	}
+	return "It was found with a fault applied; to see that, add --fault " + explain.ShellWord(c.Fault)
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/check"
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/explain"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/explain"
 	"github.com/lockstep/lockstep/properties"
 )
 
@@ -82,23 +82,25 @@ func (f *checkFlags) run(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	report := check.Report{Verdict: explorer.Held, Seed: f.options.Seed, Seconds: seconds(time.Since(began)), Graph: graphSize(f.options.Params.Graph)}
+	report := check.Report{Verdict: search.Held, Seed: f.options.Seed, Seconds: seconds(time.Since(began)), Graph: graphSize(f.options.Params.Graph)}
 	var unsaved error
+	var failures strings.Builder
 	for _, coverage := range covered {
 		suite := coverage.Report()
 		if coverage.Failed != nil {
-			suite.Failure, err = keepFailure(ctx, coverage.Failed, f.out)
+			suite.Failure, err = f.keep(ctx, &failures, coverage)
 			unsaved = errors.Join(unsaved, err)
 		}
-		report.Verdict, report.Suites = check.Worst(report.Verdict, suite.Verdict), append(report.Suites, suite)
+		report.Verdict = search.Worst(report.Verdict, suite.Verdict)
+		report.Suites = append(report.Suites, suite)
 	}
 	switch {
 	case f.json:
 		unsaved = errors.Join(unsaved, printJSON(out, report))
 	case f.exhaustive.on:
-		printExhaustive(out, report, covered)
+		printExhaustive(out, report, failures.String())
 	default:
-		printCheck(out, report, covered)
+		printCheck(out, report, covered, failures.String())
 	}
 	if unsaved != nil {
 		return unsaved
@@ -106,7 +108,27 @@ func (f *checkFlags) run(ctx context.Context, out io.Writer) error {
 	return exitFor(report.Verdict)
 }
 
-func printCheck(out io.Writer, report check.Report, covered []check.Coverage) {
+// keep shrinks and saves a suite's failure, and explains it unless the output is JSON.
+func (f *checkFlags) keep(ctx context.Context, out io.Writer, coverage check.Coverage) (*check.FailureReport, error) {
+	failed := openSuite(coverage.Suite, coverage.Failed)
+	defer failed.Close()
+	began := time.Now()
+	file, err := failed.keep(ctx, f.out)
+	size := failed.Size()
+	kept := &check.FailureReport{
+		Violation: failed.Violation, Operations: size.Operations, Preemptions: size.Preemptions,
+		File: file, Replay: failed.replayCommand(file), ShrinkSeconds: seconds(time.Since(began)),
+	}
+	if !f.json {
+		fmt.Fprintln(out)
+		failed.explain(ctx, out, file)
+	}
+	return kept, err
+}
+
+func seconds(duration time.Duration) float64 { return float64(duration.Milliseconds()) / 1000 }
+
+func printCheck(out io.Writer, report check.Report, covered []check.Coverage, failures string) {
 	if graph := report.Graph; graph != nil {
 		fmt.Fprintf(out, "graph: %s, %s\n", explain.Count(graph.Tasks, "task"), explain.Count(graph.Edges, "edge"))
 	}
@@ -120,12 +142,10 @@ func printCheck(out io.Writer, report check.Report, covered []check.Coverage) {
 			explain.Count(suite.RealRuns, "real-goroutine run"), goals-len(suite.GoalsMissed), explain.Count(goals, "goal"))
 	}
 	_ = table.Flush() // the exit status carries the verdict even if nobody reads this
-	for index, suite := range report.Suites {
+	fmt.Fprint(out, failures)
+	for _, suite := range report.Suites {
 		switch {
-		case suite.Failure != nil:
-			fmt.Fprintln(out)
-			printFailure(out, covered[index].Failed, suite.Failure.File, false)
-		case report.Verdict == explorer.Violated:
+		case report.Verdict == search.Violated:
 			// A search that a failure cut short has nothing more to say.
 		case suite.Reason != "":
 			fmt.Fprintf(out, "%s is inconclusive: %s\n", suite.Name, explain.Printable(suite.Reason))

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/check"
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/exhaustive"
-	"github.com/lockstep/lockstep/internal/explorer/explain"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/exhaustive"
+	"github.com/lockstep/lockstep/internal/search/explain"
 )
 
 // exhaustiveBudget is the default for a search that ends by itself when it can.
@@ -55,7 +56,7 @@ func (f *exhaustiveFlags) resolve(command *cobra.Command, options *check.Options
 	return nil
 }
 
-func printExhaustive(out io.Writer, report check.Report, covered []check.Coverage) {
+func printExhaustive(out io.Writer, report check.Report, failures string) {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	exhausted, inputs := 0, 0
 	for _, suite := range report.Suites {
@@ -64,13 +65,11 @@ func printExhaustive(out io.Writer, report check.Report, covered []check.Coverag
 			digits(suite.Cases), explain.Count(suite.Exhaustive.Inputs, "input"), coveredText(suite), explain.Count(suite.Schedules, "execution"))
 	}
 	_ = table.Flush() // the exit status carries the verdict even if nobody reads this
-	fmt.Fprintln(out)
+	fmt.Fprint(out, cmp.Or(failures, "\n"))
 	var assumptions []string
-	for index, suite := range report.Suites {
+	for _, suite := range report.Suites {
 		switch {
-		case suite.Failure != nil:
-			printFailure(out, covered[index].Failed, suite.Failure.File, false)
-		case report.Verdict == explorer.Violated:
+		case report.Verdict == search.Violated:
 		case suite.Reason != "":
 			fmt.Fprintf(out, "%s is inconclusive: %s\n", suite.Name, explain.Printable(suite.Reason))
 		default:
@@ -79,11 +78,11 @@ func printExhaustive(out io.Writer, report check.Report, covered []check.Coverag
 		assumptions = append(assumptions, suite.Exhaustive.Assumptions...)
 	}
 	for index, assumption := range assumptions {
-		if report.Verdict != explorer.Violated && slices.Index(assumptions, assumption) == index {
+		if report.Verdict != search.Violated && slices.Index(assumptions, assumption) == index {
 			fmt.Fprintf(out, "assumes %s\n", assumption)
 		}
 	}
-	if report.Verdict == explorer.Inconclusive {
+	if report.Verdict == search.Inconclusive {
 		fmt.Fprintln(out, "Raise --budget, or narrow the search with --preemptions, such as --preemptions 1")
 	}
 	fmt.Fprintf(out, "\n%s: %s of %s exhausted in %.1f s\n", headline(report.Verdict), digits(exhausted), explain.Count(inputs, "input"), report.Seconds)
@@ -98,7 +97,7 @@ func coveredText(suite check.SuiteReport) string {
 		preemptions = *bound
 	}
 	text := exhaustive.Describe(suite.Exhaustive.Covered, preemptions)
-	if suite.Verdict == explorer.Held {
+	if suite.Verdict == search.Held {
 		return "all " + text
 	}
 	return text

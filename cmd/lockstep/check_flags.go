@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/check"
-	"github.com/lockstep/lockstep/internal/graphfile"
+	"github.com/lockstep/lockstep/internal/formats/graphfile"
 	"github.com/lockstep/lockstep/internal/qwen3"
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/properties"

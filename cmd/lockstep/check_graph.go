@@ -6,7 +6,7 @@ import (
 	"os"
 
 	"github.com/lockstep/lockstep/internal/check"
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/suite"
 )
 
@@ -31,6 +31,6 @@ func awaitGraph(ctx context.Context, name string) (*suite.Graph, error) {
 	case <-ctx.Done():
 		stop()
 		fmt.Fprintln(os.Stderr, "lockstep: interrupted while reading the graph")
-		return nil, exitFor(explorer.Inconclusive)
+		return nil, exitFor(search.Inconclusive)
 	}
 }

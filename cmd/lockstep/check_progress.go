@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/internal/check"
-	"github.com/lockstep/lockstep/internal/explorer/explain"
+	"github.com/lockstep/lockstep/internal/search/explain"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/internal/check"
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 )
 
 func TestProgressFollowsTheEarliestLongCase(t *testing.T) {
@@ -15,7 +15,7 @@ func TestProgressFollowsTheEarliestLongCase(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
-	quarter := explorer.Milestone{Activity: "running tasks", Done: 64, Total: 256}
+	quarter := seamrun.Milestone{Activity: "running tasks", Done: 64, Total: 256}
 	for _, number := range []int{3, 2, 4} {
 		progress.setPosition(check.Position{Case: number, Schedule: 1, Milestone: quarter})
 	}

@@ -14,11 +14,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/internal/check"
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/races"
+	_ "github.com/lockstep/lockstep" // embeds what `test` carries into users' builds
 	"github.com/lockstep/lockstep/internal/mutate"
-	"github.com/lockstep/lockstep/properties"
+	"github.com/lockstep/lockstep/internal/search"
 )
 
 // An exitStatus is an error that has been reported already, and only sets the status.
@@ -33,11 +31,11 @@ const (
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 // exitFor returns what a command's RunE returns for a verdict.
-func exitFor(verdict explorer.Verdict) error {
+func exitFor(verdict search.Verdict) error {
 	switch verdict {
-	case explorer.Held:
+	case search.Held:
 		return nil
-	case explorer.Violated:
+	case search.Violated:
 		return exitViolated
 	default:
 		return exitInconclusive
@@ -46,8 +44,8 @@ func exitFor(verdict explorer.Verdict) error {
 
 func main() { os.Exit(run()) }
 
-// untilInterrupt lets the first Ctrl-C ask commands to save what they have, and the
-// second kill. A build with a fault hears one Ctrl-C twice, from the terminal and
+// untilInterrupt lets the first Ctrl-C ask commands to save what they have, and the second
+// kill. A build with a fault may hear one request twice, from a batch scheduler and
 // from its parent, so killing it is left to the parent.
 func untilInterrupt() (context.Context, context.CancelFunc) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -69,9 +67,6 @@ func run() int {
 }
 
 func execute(ctx context.Context) error {
-	if races.Requested() != "" {
-		return races.Serve(ctx, check.Inputs(properties.Suites()))
-	}
 	root, output := newRoot(), &checkedOutput{Writer: os.Stdout}
 	root.SetOut(output)
 	err := root.ExecuteContext(ctx)
@@ -104,7 +99,7 @@ Exit status: 0 held, 1 violated, 2 could not run, 3 inconclusive.`,
 	root.AddCommand(newMutateCommand())
 	root.AddCommand(newTestCommand())
 	root.AddCommand(newAuditCommand())
-	root.AddCommand(newStressCommand(), newStressWorkerCommand())
+	root.AddCommand(newStressCommand(), newWorkerCommand())
 	root.AddCommand(newMergeCommand())
 	return root
 }

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/explain"
 	"github.com/lockstep/lockstep/internal/mutate"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/explain"
 )
 
 type mutateFlags struct {
@@ -121,12 +121,12 @@ func (f *mutateFlags) faults(ids []string) (faults []mutate.Fault, err error) {
 
 func printHunt(out io.Writer, result mutate.Result) {
 	if !result.Caught {
-		fmt.Fprintf(out, "%s %s: %s in %.1f s showed nothing. %s\n", paint(explorer.Violated, "SURVIVED"),
+		fmt.Fprintf(out, "%s %s: %s in %.1f s showed nothing. %s\n", paint(search.Violated, "SURVIVED"),
 			result.ID, explain.Count(result.Cases, "case"), result.SearchSeconds, result.Reason)
 		return
 	}
 	fmt.Fprintf(out, "%s %s: %s: %s, in suite %s after %s (%.1f s); shrunk to %s, %s (%.1f s)\n  replay: %s\n",
-		paint(explorer.Held, "caught"), result.ID, result.Invariant, result.Cause, result.Suite,
+		paint(search.Held, "caught"), result.ID, result.Invariant, result.Cause, result.Suite,
 		explain.Count(result.Cases, "case"), result.SearchSeconds, explain.Count(result.Operations, "operation"),
 		explain.Count(result.Preemptions, "preemption"), result.ShrinkSeconds, replayCommand(result.File, result.ID))
 }

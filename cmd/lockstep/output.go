@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/atomicfile"
+	"github.com/lockstep/lockstep/internal/atomicfile"
+	"github.com/lockstep/lockstep/internal/search"
 )
 
 // defaultOut is where failing cases are saved.
@@ -68,10 +68,10 @@ func isTerminal(file *os.File) bool {
 	return term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
-var verdictColours = map[explorer.Verdict]string{explorer.Held: "32", explorer.Violated: "1;31", explorer.Inconclusive: "33"}
+var verdictColours = map[search.Verdict]string{search.Held: "32", search.Violated: "1;31", search.Inconclusive: "33"}
 
 // paint gives text the colour of a verdict, if standard output takes colour.
-func paint(verdict explorer.Verdict, text string) string {
+func paint(verdict search.Verdict, text string) string {
 	if os.Getenv("NO_COLOR") != "" || !isTerminal(os.Stdout) {
 		return text
 	}
@@ -79,7 +79,7 @@ func paint(verdict explorer.Verdict, text string) string {
 }
 
 // headline is the word that opens a command's conclusion.
-func headline(verdict explorer.Verdict) string {
+func headline(verdict search.Verdict) string {
 	return paint(verdict, strings.ToUpper(string(verdict)))
 }
 

@@ -5,16 +5,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/internal/check"
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/atomicfile"
-	"github.com/lockstep/lockstep/internal/explorer/casefile"
-	"github.com/lockstep/lockstep/internal/explorer/explain"
+	"github.com/lockstep/lockstep/internal/atomicfile"
+	"github.com/lockstep/lockstep/internal/driver"
 	"github.com/lockstep/lockstep/internal/mutate"
 	"github.com/lockstep/lockstep/internal/report"
+	"github.com/lockstep/lockstep/internal/search/explain"
 )
 
 func newReportCommand() *cobra.Command {
@@ -38,22 +37,21 @@ if the case fails, 0 if it no longer does, and 3 if it no longer fits the code.`
 			if err := checkPageName(output, arguments[0]); err != nil {
 				return err
 			}
-			saved, err := subject.loadCase(arguments[0])
+			opened, err := subject.open(command.Context(), arguments[0])
 			if err != nil {
 				return err
 			}
-			var runner explorer.Runner
-			defer runner.Close()
-			replayed, out := check.Replay(command.Context(), &runner, saved), command.OutOrStdout()
-			page, err := drawCase(&runner, arguments[0], saved, replayed)
+			defer opened.Close()
+			replayed, err := opened.replay(command.Context(), driver.Replay)
+			if err == nil {
+				err = drawCase(opened, replayed, arguments[0], output)
+			}
 			if err != nil {
 				return err
 			}
-			if err := atomicfile.Write(output, page); err != nil {
-				return err
-			}
+			out := command.OutOrStdout()
 			if replayed.Failed == nil {
-				printUnfailed(out, saved, replayed)
+				opened.printUnfailed(out, replayed)
 			} else {
 				fmt.Fprintln(out, headline(replayed.Verdict), explain.Printable(replayed.Failed.Violation.String()))
 			}
@@ -88,15 +86,18 @@ func checkPageName(output, casePath string) error {
 	return nil
 }
 
-func drawCase(runner *explorer.Runner, path string, saved *casefile.Case, replayed check.Replayed) ([]byte, error) {
-	applied := mutate.Current()
-	run, err := report.OfCase(runner, saved, replayed, explain.Options{Sources: applied.Replace})
+func drawCase(opened *openCase, replayed driver.Outcome, path, output string) error {
+	run, err := report.OfCase(opened.Case, replayed, explain.Options{Sources: mutate.Current().Replace})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	run.Command = replayCommand(path, applied.ID) + subjectArgument(saved)
-	if replayed.Failed == nil && saved.Fault != "" && saved.Fault != applied.ID {
-		run.Remark += "\nIt was found with a fault applied; to see that, add --fault " + explain.ShellWord(saved.Fault)
+	run.Command = opened.replayCommand(path)
+	if replayed.Failed == nil {
+		run.Remark = strings.TrimSpace(run.Remark + "\n" + opened.faultHint())
 	}
-	return report.Render(run)
+	page, err := report.Render(run)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(output, page)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -9,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/check"
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/casefile"
+	"github.com/lockstep/lockstep/internal/driver"
+	"github.com/lockstep/lockstep/internal/search/casefile"
 	"github.com/lockstep/lockstep/properties"
 )
 
@@ -32,20 +33,23 @@ the case fails.`,
 			if err := checkOut(out); err != nil {
 				return err
 			}
-			saved, replayed, err := reproduce(command.Context(), arguments[0], suiteName, &subject)
+			ctx := command.Context()
+			opened, replayed, err := reproduce(ctx, arguments[0], suiteName, &subject)
+			if opened != nil {
+				defer opened.Close()
+			}
 			if err != nil {
 				return err
 			}
 			if replayed.Failed == nil {
-				replayed.Detail += ", so there is nothing to shrink"
-				printUnfailed(command.OutOrStdout(), saved, replayed)
+				replayed.Reason += ", so there is nothing to shrink"
+				opened.printUnfailed(command.OutOrStdout(), replayed)
 				return exitFor(replayed.Verdict)
 			}
-			kept, err := keepFailure(command.Context(), replayed.Failed, out)
-			if printFailure(command.OutOrStdout(), replayed.Failed, kept.File, false); err != nil {
-				return err
-			}
-			return exitViolated
+			opened.Case = replayed.Failed
+			file, err := opened.keep(ctx, out)
+			opened.explain(ctx, command.OutOrStdout(), file)
+			return cmp.Or(err, error(exitViolated))
 		},
 	}
 	command.Flags().StringVar(&out, "out", defaultOut, "save the smaller case in `DIR`")
@@ -56,37 +60,35 @@ the case fails.`,
 }
 
 // reproduce makes a case file or a fuzz file fail again, if it can.
-func reproduce(ctx context.Context, path, suiteName string, subject *subjectFlag) (*casefile.Case, check.Replayed, error) {
-	content, err := casefile.ReadFile(path)
+func reproduce(ctx context.Context, path, suiteName string, subject *subjectFlag) (*openCase, driver.Outcome, error) {
+	content, err := check.ReadCase(path)
 	if err != nil {
-		return nil, check.Replayed{}, err
+		return nil, driver.Outcome{}, err
 	}
-	var runner explorer.Runner
-	defer runner.Close()
 	if check.IsFuzzFile(content) && !subject.given {
-		replayed, err := reproduceFuzzFile(ctx, &runner, path, content, suiteName)
+		opened, replayed, err := reproduceFuzzFile(ctx, path, content, suiteName)
 		if err != nil {
 			err = fmt.Errorf("%s: %w", path, err)
 		}
-		return &casefile.Case{}, replayed, err
+		return opened, replayed, err
 	}
-	saved, err := subject.decodeCase(path, content)
+	opened, err := subject.openText(ctx, path, content)
 	if err != nil {
-		return nil, check.Replayed{}, err
+		return nil, driver.Outcome{}, err
 	}
-	replayed := check.Replay(ctx, &runner, saved)
-	if replayed.Failed == nil {
-		if searched := check.Search(ctx, &runner, saved); searched.Failed != nil {
-			replayed = searched
+	replayed, err := opened.replay(ctx, driver.Replay)
+	if replayed.Failed == nil && err == nil {
+		if searched, err := opened.replay(ctx, driver.Search); searched.Failed != nil {
+			return opened, searched, err
 		}
 	}
-	return saved, replayed, nil
+	return opened, replayed, err
 }
 
-func reproduceFuzzFile(ctx context.Context, runner *explorer.Runner, path string, content []byte, suiteName string) (check.Replayed, error) {
+func reproduceFuzzFile(ctx context.Context, path string, content []byte, suiteName string) (*openCase, driver.Outcome, error) {
 	data, err := check.ParseFuzzFile(content)
 	if err != nil {
-		return check.Replayed{}, err
+		return nil, driver.Outcome{}, err
 	}
 	if suiteName == "" {
 		absolute, _ := filepath.Abs(path) // without a working folder, the name below is refused
@@ -94,7 +96,10 @@ func reproduceFuzzFile(ctx context.Context, runner *explorer.Runner, path string
 	}
 	of, err := check.Find(properties.Suites(), suiteName)
 	if err != nil {
-		return check.Replayed{}, fmt.Errorf("a fuzz file's suite comes from its folder or from --suite: %w", err)
+		return nil, driver.Outcome{}, fmt.Errorf("a fuzz file's suite comes from its folder or from --suite: %w", err)
 	}
-	return check.ReplayBytes(ctx, runner, of, data)
+	opened := openSuite(of, &casefile.Case{})
+	local := opened.Handler.(*driver.Driver)
+	outcome, err := check.RunBytes(ctx, local, data)
+	return opened, local.JudgeSampled(ctx, opened.Case, outcome, "the fuzzer's bytes lead to %s, and none fails"), err
 }

@@ -11,14 +11,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/campaign"
-	"github.com/lockstep/lockstep/internal/explorer/explain"
 	"github.com/lockstep/lockstep/internal/mutate"
+	"github.com/lockstep/lockstep/internal/search/explain"
 	"github.com/lockstep/lockstep/properties"
 )
 
 const (
-	// workerCommand is how a campaign starts its children. It is not for users.
-	workerCommand = "stress-worker"
+	// workerCommand is how lockstep starts itself as a worker. It is not for users.
+	workerCommand = "worker"
 	maxWorkers    = 1024
 )
 
@@ -117,6 +117,7 @@ func (f *stressFlags) resolve(command *cobra.Command, names []string) (err error
 	if err != nil {
 		return err
 	}
+	options.AllSuites = properties.Suites()
 	options.Worker = []string{self, workerCommand}
 	options.Commit, options.Fault = campaign.Commit(string(checkout)), mutate.Current().ID
 	options.Progress = func(summary campaign.Summary) {
@@ -126,10 +127,10 @@ func (f *stressFlags) resolve(command *cobra.Command, names []string) (err error
 	return nil
 }
 
-func newStressWorkerCommand() *cobra.Command {
+func newWorkerCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: workerCommand, Hidden: true, Args: cobra.NoArgs,
-		Run: func(*cobra.Command, []string) { campaign.Serve(properties.Suites(), mutate.Current().ID) },
+		Run: func(*cobra.Command, []string) { campaign.Serve(properties.Suites()) },
 	}
 }
 

@@ -1,15 +1,16 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/check"
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/casefile"
-	"github.com/lockstep/lockstep/internal/explorer/explain"
+	"github.com/lockstep/lockstep/internal/gotest"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/casefile"
 	"github.com/lockstep/lockstep/internal/subject"
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/properties"
@@ -43,14 +44,6 @@ func (f *subjectFlag) register(command *cobra.Command) {
 	}
 }
 
-// subjectArgument is what a command that replays the case must end with.
-func subjectArgument(failed *casefile.Case) string {
-	if !failed.Subject {
-		return ""
-	}
-	return " --subject " + explain.ShellWord(subject.CommandOf(failed.Input))
-}
-
 // suites returns the one suite that names must hold, run against the subject.
 func (f *subjectFlag) suites(names []string, params suite.Params) ([]suite.Suite, error) {
 	if len(names) != 1 {
@@ -61,31 +54,41 @@ func (f *subjectFlag) suites(names []string, params suite.Params) ([]suite.Suite
 	return []suite.Suite{opened.Suite}, err
 }
 
-// loadCase reads a case file, to be run against what it was found in.
-func (f *subjectFlag) loadCase(path string) (*casefile.Case, error) {
+// open reads a case file of any kind, to be run against what it was found in.
+func (f *subjectFlag) open(ctx context.Context, path string) (*openCase, error) {
 	check.LimitGarbage() // a case may hold a huge graph
-	content, err := casefile.ReadFile(path)
+	content, err := check.ReadCase(path)
 	if err != nil {
 		return nil, err
 	}
-	return f.decodeCase(path, content)
+	return f.openText(ctx, path, content)
 }
 
-func (f *subjectFlag) decodeCase(path string, content []byte) (*casefile.Case, error) {
-	saved, err := casefile.Decode(content, unlessGoTest(path, check.Inputs(properties.Suites())))
+func (f *subjectFlag) openText(ctx context.Context, path string, content []byte) (*openCase, error) {
+	suites := properties.Suites()
+	saved, err := casefile.Decode(content, func(name string) (search.Input, error) {
+		if input, err := gotest.Inputs(name); err == nil {
+			return input, nil
+		}
+		return check.Inputs(suites)(name)
+	})
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", path, err)
 	case saved.Subject && !f.given:
 		return nil, fmt.Errorf("%s was found in another program: name that again with --subject CMD", path)
 	case !saved.Subject && f.given:
-		return nil, fmt.Errorf("%s was found in lockstep's own runtime, so it cannot run with --subject", path)
-	case !f.given:
-		return saved, nil
+		return nil, fmt.Errorf("%s was found in lockstep's own runtime or in a Go test, so it cannot run with --subject", path)
+	case f.given:
+		if suites, err = f.suites([]string{saved.Suite}, suite.Params{}); err != nil {
+			return nil, err
+		}
+		if saved, err = casefile.Decode(content, check.Inputs(suites)); err != nil {
+			return nil, err
+		}
 	}
-	suites, err := f.suites([]string{saved.Suite}, suite.Params{})
-	if err != nil {
-		return nil, err
+	if of, err := check.Find(suites, saved.Suite); err == nil {
+		return openSuite(of, saved), nil
 	}
-	return casefile.Decode(content, func(string) (explorer.Input, error) { return suites[0].New(), nil })
+	return openTest(ctx, gotest.Options{}, saved)
 }

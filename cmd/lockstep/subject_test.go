@@ -14,7 +14,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/check"
 	"github.com/lockstep/lockstep/internal/check/checktest"
-	"github.com/lockstep/lockstep/internal/explorer/explain"
+	"github.com/lockstep/lockstep/internal/search/explain"
 )
 
 // withSubject runs a command line in this process.

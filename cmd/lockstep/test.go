@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,19 +14,21 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/check"
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/casefile"
-	"github.com/lockstep/lockstep/internal/explorer/explain"
-	"github.com/lockstep/lockstep/internal/explorer/testjob"
-	"github.com/lockstep/lockstep/internal/instrument"
+	"github.com/lockstep/lockstep/internal/driver"
+	"github.com/lockstep/lockstep/internal/gotest"
+	"github.com/lockstep/lockstep/internal/gotest/testjob"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/casefile"
+	"github.com/lockstep/lockstep/internal/search/explain"
 )
 
 type testCommand struct {
-	options     instrument.Options
-	search      instrument.Search
-	replay, out string
+	options gotest.Options
+	search  gotest.Search
+	replay  string
 
 	stdout    io.Writer
+	unsaved   error
 	verdicts  map[string]int
 	schedules int
 }
@@ -52,7 +55,7 @@ inconclusive. Data races on plain variables are found only with -race.`,
 	flags.DurationVar(&t.search.Budget, "budget", 10*time.Second, "how long to search, for all tests together")
 	flags.Uint64Var(&t.search.Seed, "seed", 0, "seed of the schedules (default: a fresh one)")
 	flags.StringVar(&t.replay, "replay", "", "run the saved `CASE` again, step for step")
-	flags.StringVar(&t.out, "out", defaultOut, "save failing cases in `DIR`")
+	flags.StringVar(&t.search.Out, "out", defaultOut, "save failing cases in `DIR`")
 	return command
 }
 
@@ -86,7 +89,7 @@ func (t *testCommand) run(command *cobra.Command, arguments []string) (err error
 	t.stdout, t.options.Patterns = command.OutOrStdout(), flags.Args()
 	defer showProgress("")
 	if flags.Changed("replay") {
-		return t.replayCase(command.Context())
+		return t.replayCase(command)
 	}
 	if _, err := testjob.Patterns(t.search.Run); err != nil {
 		return fmt.Errorf("-run: %w", err)
@@ -94,7 +97,7 @@ func (t *testCommand) run(command *cobra.Command, arguments []string) (err error
 	if t.search.Budget <= 0 {
 		return fmt.Errorf("--budget must be positive, not %v", t.search.Budget)
 	}
-	if t.out == "" {
+	if t.search.Out == "" {
 		return errors.New("--out needs a folder")
 	}
 	if !flags.Changed("seed") {
@@ -107,11 +110,11 @@ func (t *testCommand) run(command *cobra.Command, arguments []string) (err error
 }
 
 func (t *testCommand) explore(ctx context.Context) error {
-	if err := checkOut(t.out); err != nil {
+	if err := checkOut(t.search.Out); err != nil {
 		return err
 	}
 	showProgress("compiling")
-	builder, err := instrument.NewBuilder(ctx, t.options)
+	builder, err := gotest.NewBuilder(ctx, t.options)
 	if err != nil {
 		return unlessInterrupted(ctx, err)
 	}
@@ -120,33 +123,33 @@ func (t *testCommand) explore(ctx context.Context) error {
 	if err := t.search.Explore(ctx, builder); err != nil {
 		return unlessInterrupted(ctx, err)
 	}
-	verdict := explorer.Held
+	verdict := search.Held
 	switch {
 	case len(t.verdicts) == 0 && t.search.Run != "":
 		return fmt.Errorf("no test matches -run %s", explain.ShellWord(t.search.Run))
 	case len(t.verdicts) == 0:
 		return fmt.Errorf("no tests in %s", strings.Join(t.options.Patterns, " "))
-	case t.verdicts[string(explorer.Violated)] > 0:
-		verdict = explorer.Violated
-	case t.verdicts[string(explorer.Inconclusive)] > 0:
-		verdict = explorer.Inconclusive
+	case t.verdicts[string(search.Violated)] > 0:
+		verdict = search.Violated
+	case t.verdicts[string(search.Inconclusive)] > 0:
+		verdict = search.Inconclusive
 	}
 	var counts []string
 	if ctx.Err() != nil {
-		verdict, counts = check.Worst(verdict, explorer.Inconclusive), []string{"interrupted"}
+		verdict, counts = search.Worst(verdict, search.Inconclusive), []string{"interrupted"}
 	}
-	for _, word := range []string{string(explorer.Held), string(explorer.Violated), string(explorer.Inconclusive), skipped} {
+	for _, word := range []string{string(search.Held), string(search.Violated), string(search.Inconclusive), skipped} {
 		if t.verdicts[word] > 0 {
 			counts = append(counts, explain.Count(t.verdicts[word], "test")+" "+word)
 		}
 	}
 	fmt.Fprintf(t.stdout, "%s: %s; %s sampled, seed %d\n", headline(verdict), strings.Join(counts, ", "), explain.Count(t.schedules, "schedule"), t.search.Seed)
-	return exitFor(verdict)
+	return cmp.Or(t.unsaved, exitFor(verdict))
 }
 
 // unlessInterrupted keeps a go command that Ctrl-C killed from looking broken.
 func unlessInterrupted(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
+	if err != nil && ctx.Err() != nil {
 		return errors.New("interrupted")
 	}
 	return err
@@ -154,13 +157,13 @@ func unlessInterrupted(ctx context.Context, err error) error {
 
 const skipped = "skipped"
 
-func (t *testCommand) print(report instrument.Report) error {
+func (t *testCommand) print(report gotest.Report) {
 	showProgress("")
 	word, detail := string(report.Verdict), ": "+explain.Count(report.Schedules, "schedule")+" sampled"
 	switch {
-	case report.Verdict == explorer.Inconclusive:
-		detail = ": " + printableLines(report.Detail)
-	case report.Verdict == explorer.Violated:
+	case report.Verdict == search.Inconclusive:
+		detail = ": " + printableLines(report.Reason)
+	case report.Verdict == search.Violated:
 		detail = ": found on schedule " + fmt.Sprint(report.Schedules)
 	case report.Skipped:
 		word, detail = skipped, ""
@@ -170,16 +173,14 @@ func (t *testCommand) print(report instrument.Report) error {
 	t.verdicts[word]++
 	t.schedules += report.Schedules
 	fmt.Fprintf(t.stdout, "%s %s%s\n", paint(report.Verdict, fmt.Sprintf("%-12s", word)), report.String(), detail)
-	if report.Case == nil {
-		return nil
+	if report.Failed == nil {
+		return
 	}
-	t.explain(report)
-	path, err := report.Case.Save(t.out)
-	if err != nil {
-		return fmt.Errorf("saving the case: %w", err)
+	printFailure(t.stdout, report.Outcome, false)
+	t.unsaved = errors.Join(t.unsaved, report.Unsaved)
+	if report.File != "" {
+		fmt.Fprintf(t.stdout, "replay: %s test --replay %s\n\n", invocation(), explain.ShellWord(report.File))
 	}
-	fmt.Fprintf(t.stdout, "replay: %s\n\n", replayTestCommand(path))
-	return nil
 }
 
 func printableLines(text string) string {
@@ -190,41 +191,22 @@ func printableLines(text string) string {
 	return strings.Join(lines, "\n  ")
 }
 
-func (t *testCommand) explain(report instrument.Report) {
-	first, rest, _ := strings.Cut(report.Detail, "\n")
-	fmt.Fprintf(t.stdout, "%s\n%s", paint(explorer.Violated, first), rest)
-}
-
-func (t *testCommand) replayCase(ctx context.Context) error {
+func (t *testCommand) replayCase(command *cobra.Command) error {
 	if t.replay == "" {
 		return errors.New("--replay needs a case file")
 	}
-	showProgress("compiling")
-	report, err := instrument.Replay(ctx, t.options, t.replay)
-	showProgress("")
-	switch {
-	case err != nil:
+	content, err := check.ReadCase(t.replay)
+	if err != nil {
 		return err
-	case report.Verdict == explorer.Violated:
-		t.explain(report)
-	case report.Verdict == explorer.Held:
-		fmt.Fprintf(t.stdout, "%s: the case still fits the code, and no longer fails\n", headline(report.Verdict))
-	default:
-		fmt.Fprintf(t.stdout, "%s: %s\n", headline(report.Verdict), printableLines(report.Detail))
 	}
-	return exitFor(report.Verdict)
-}
-
-// unlessGoTest sends whoever opens the case of a Go test to the command that can run it.
-func unlessGoTest(path string, newInput casefile.NewInput) casefile.NewInput {
-	return func(suite string) (explorer.Input, error) {
-		if suite == testjob.Suite {
-			return nil, fmt.Errorf("the case is of a Go test; in its module, run %s", replayTestCommand(path))
-		}
-		return newInput(suite)
+	saved, err := casefile.Decode(content, gotest.Inputs)
+	if err != nil {
+		return fmt.Errorf("%s: %w", t.replay, err)
 	}
-}
-
-func replayTestCommand(path string) string {
-	return invocation() + " test --replay " + explain.ShellWord(path)
+	opened, err := openTest(command.Context(), t.options, saved)
+	if err != nil {
+		return err
+	}
+	defer opened.Close()
+	return runReplay(command, opened, driver.Replay, false)
 }

@@ -3,7 +3,7 @@ package audit
 import (
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/capture"
+	"github.com/lockstep/lockstep/internal/formats/capture"
 )
 
 // checkAssignment checks that cluster c belongs to scheduler c mod S. The file

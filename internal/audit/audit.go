@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/lockstep/lockstep/internal/capture"
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/formats/capture"
+	"github.com/lockstep/lockstep/internal/search"
 )
 
 // Run audits the captures that paths name, one at a time, since each has its
@@ -17,7 +17,7 @@ import (
 // A device that cannot be read is reported as Unreadable, beside the others.
 func Run(paths []string, skew uint64) Report {
 	found := capture.Find(paths)
-	report := Report{Verdict: explorer.Held, Skipped: found.Skipped}
+	report := Report{Verdict: search.Held, Skipped: found.Skipped}
 	for _, location := range found.Locations {
 		device := auditDevice(location, skew)
 		report.Devices = append(report.Devices, device)
@@ -29,7 +29,7 @@ func Run(paths []string, skew uint64) Report {
 }
 
 // bySeverity orders the verdicts. A violation comes last, so that damage elsewhere never hides it.
-var bySeverity = []explorer.Verdict{explorer.Held, explorer.Inconclusive, Unreadable, explorer.Violated}
+var bySeverity = []search.Verdict{search.Held, search.Inconclusive, Unreadable, search.Violated}
 
 func auditDevice(location capture.Location, skew uint64) Device {
 	var device Device
@@ -56,7 +56,7 @@ type auditor struct {
 }
 
 func judge(deps *capture.Deps, records *capture.Records, skew uint64) Device {
-	a := auditor{deps: deps, records: records, skew: skew, result: newDevice(explorer.Held)}
+	a := auditor{deps: deps, records: records, skew: skew, result: newDevice(search.Held)}
 	a.result.Tasks = deps.Listed
 	a.result.Rows = len(records.Kernels)
 	a.result.Cores = len(records.CoreTypes)
@@ -67,9 +67,9 @@ func judge(deps *capture.Deps, records *capture.Records, skew uint64) Device {
 	a.checkCores()
 	a.checkAssignment()
 	if len(a.result.Violations) > 0 {
-		a.result.Verdict = explorer.Violated
+		a.result.Verdict = search.Violated
 	} else if len(a.result.Incomplete) > 0 {
-		a.result.Verdict = explorer.Inconclusive
+		a.result.Verdict = search.Inconclusive
 	}
 	return a.result
 }

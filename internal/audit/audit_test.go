@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/capture"
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/textfile"
+	"github.com/lockstep/lockstep/internal/formats/capture"
+	"github.com/lockstep/lockstep/internal/formats/textfile"
+	"github.com/lockstep/lockstep/internal/search"
 )
 
 func TestSamples(t *testing.T) {
@@ -177,7 +177,7 @@ func FuzzAudit(f *testing.F) {
 				t.Fatalf("%s: %d findings with skew, %d without", check, count, strict.Counts[check])
 			}
 		}
-		if (strict.Verdict == explorer.Held) != (len(strict.Counts) == 0) {
+		if (strict.Verdict == search.Held) != (len(strict.Counts) == 0) {
 			t.Fatalf("verdict %s with findings %v", strict.Verdict, strict.Counts)
 		}
 	})

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/capture"
+	"github.com/lockstep/lockstep/internal/formats/capture"
 )
 
 // checkCores runs the checks that look at one core at a time.

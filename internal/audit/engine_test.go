@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/runtime/cores"
 	"github.com/lockstep/lockstep/runtime/engine"
 	"github.com/lockstep/lockstep/runtime/graph"
@@ -79,7 +79,7 @@ func TestEngineRunAuditsClean(t *testing.T) {
 			for index, edge := range made.Edges {
 				made.Edges[index] = profiler.Edge{From: edge.To, To: edge.From}
 			}
-			if report := Run([]string{write(t, made)}, 0); report.Verdict != explorer.Violated {
+			if report := Run([]string{write(t, made)}, 0); report.Verdict != search.Violated {
 				t.Errorf("reversed: got %s", report)
 			}
 		})

@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/runtime/profiler"
 )
 
@@ -56,7 +56,7 @@ func write(t testing.TB, made *profiler.Capture) string {
 func mustHold(t testing.TB, folder string) Device {
 	t.Helper()
 	report := Run([]string{folder}, 0)
-	if report.Verdict != explorer.Held || len(report.Devices[0].Notes) > 0 {
+	if report.Verdict != search.Held || len(report.Devices[0].Notes) > 0 {
 		t.Fatalf("got %s", report)
 	}
 	return report.Devices[0]

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/lockstep/lockstep/internal/capture"
-	"github.com/lockstep/lockstep/internal/dag"
+	"github.com/lockstep/lockstep/internal/formats/capture"
+	"github.com/lockstep/lockstep/internal/formats/dag"
 )
 
 // bound is the latest end that the successors of a task must wait for.

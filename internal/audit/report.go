@@ -5,25 +5,25 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/capture"
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/formats/capture"
+	"github.com/lockstep/lockstep/internal/search"
 )
 
 // Unreadable is the verdict on a capture that is damaged, lacks a file or has a
 // layout that is not supported, and on a place that could not be searched.
-const Unreadable explorer.Verdict = "unreadable"
+const Unreadable search.Verdict = "unreadable"
 
 // Report is the audit of one or more devices.
 type Report struct {
-	Verdict explorer.Verdict `json:"verdict"`
-	Devices []Device         `json:"devices"`
+	Verdict search.Verdict `json:"verdict"`
+	Devices []Device       `json:"devices"`
 	// Skipped holds what was passed over with no effect on the verdict.
 	Skipped []capture.Skipped `json:"skipped,omitempty"`
 }
 
 // Device is the audit of one capture.
 type Device struct {
-	Verdict explorer.Verdict `json:"verdict"`
+	Verdict search.Verdict `json:"verdict"`
 	// Path is RecordsFile if there is one, and otherwise the file or folder that Error is about.
 	Path string `json:"path"`
 	// Error says why the device is Unreadable.
@@ -47,7 +47,7 @@ type Device struct {
 }
 
 // newDevice returns a device whose lists are empty, not nil, so that JSON shows [] for them.
-func newDevice(verdict explorer.Verdict) Device {
+func newDevice(verdict search.Verdict) Device {
 	return Device{
 		Verdict:    verdict,
 		Violations: []Finding{},
@@ -76,7 +76,7 @@ const (
 // String gives the report as text for a terminal.
 func (r Report) String() string {
 	var text strings.Builder
-	verdicts := map[explorer.Verdict]int{}
+	verdicts := map[search.Verdict]int{}
 	for _, device := range r.Devices {
 		verdicts[device.Verdict]++
 		device.print(&text)
@@ -87,7 +87,7 @@ func (r Report) String() string {
 	if len(r.Devices) > 1 {
 		fmt.Fprintf(&text, "%s %d devices: %d held, %d violated, %d inconclusive",
 			strings.ToUpper(string(r.Verdict)), len(r.Devices),
-			verdicts[explorer.Held], verdicts[explorer.Violated], verdicts[explorer.Inconclusive])
+			verdicts[search.Held], verdicts[search.Violated], verdicts[search.Inconclusive])
 		if verdicts[Unreadable] > 0 {
 			fmt.Fprintf(&text, ", %d unreadable", verdicts[Unreadable])
 		}

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/capture"
+	"github.com/lockstep/lockstep/internal/formats/capture"
 )
 
 // run sums up the rows of one task, with those of its nodes if it is a graph.

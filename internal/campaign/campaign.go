@@ -1,7 +1,7 @@
 // Package campaign is the unattended stress run and the merging of its shards.
 //
 // A supervisor hands seeds to worker processes and keeps the results in a
-// folder. It never runs a case itself, so no case can take it down. It saves a
+// folder. It runs no case itself, so no case can take it down. It saves a
 // failure before it counts it and replaces files whole, so it can be killed at
 // any moment and resume.
 package campaign
@@ -18,15 +18,17 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/explorer/hook"
+	"github.com/lockstep/lockstep/internal/hook"
 	"github.com/lockstep/lockstep/internal/suite"
+	"github.com/lockstep/lockstep/internal/worker"
 )
 
 // Options configures one run of a campaign.
 type Options struct {
-	Suites []suite.Suite
-	Folder string
-	Shard  Shard
+	// Suites are those to run, of AllSuites. Old cases of the others are passed over.
+	Suites, AllSuites []suite.Suite
+	Folder            string
+	Shard             Shard
 	// Seed, if nil, is the folder's, or else random.
 	Seed *uint64
 	// The run ends after Budget, or sooner once each suite has run Cases more cases, unless that is 0.
@@ -35,7 +37,7 @@ type Options struct {
 	// Corpus, if set, is a folder of cases to replay along with the campaign's own.
 	Corpus string
 
-	// Worker is a command that calls Serve with the same suites.
+	// Worker is a command that calls Serve with AllSuites.
 	Worker  []string
 	Workers int
 	// CaseTimeout is how long a case may take before it is suspected of hanging.
@@ -52,8 +54,8 @@ type supervisor struct {
 	folder  *folder
 	build   string
 	started time.Time
-	// replayPatience is how long an old case is tried under fresh schedules.
-	replayPatience time.Duration
+	// replayBudget is how long an old case is tried under fresh schedules.
+	replayBudget time.Duration
 
 	pause pause
 	// provenBugs holds the suspicions that this run has confirmed. It is used only during a pause.
@@ -179,7 +181,7 @@ func (s *supervisor) findOldCases() error {
 		}
 	}
 	// Replays take about a tenth of the budget at most.
-	s.replayPatience = min(time.Second, s.Budget/time.Duration(10*len(s.oldCases)+1))
+	s.replayBudget = min(time.Second, s.Budget/time.Duration(10*len(s.oldCases)+1))
 	// Deleting a case is how a person dismisses its failure.
 	s.record.Failures = slices.DeleteFunc(append([]Failure{}, s.record.Failures...), func(failure Failure) bool {
 		return !slices.Contains(s.oldCases, filepath.Join(s.Folder, failure.File))
@@ -201,7 +203,7 @@ func (s *supervisor) work(ctx context.Context) error {
 	defer expire()
 	ended := make(chan error)
 	for range s.Workers {
-		go func() { ended <- (&driver{supervisor: s}).run(ctx) }()
+		go func() { ended <- s.newSlot().run(ctx) }()
 	}
 	var first, noWorker error
 	unstarted := 0
@@ -217,7 +219,7 @@ func (s *supervisor) work(ctx context.Context) error {
 			// A kill loses a twentieth of the work at most, and a long run spares a shared file system.
 			timer.Reset(min(max(time.Since(s.started)/20, time.Second), 30*time.Second))
 		}
-		if _, lost := errors.AsType[workerError](err); lost {
+		if lacksWorker(err) {
 			noWorker = err // The others go on: a limit on processes may leave room for some.
 			unstarted++
 		} else if first == nil && err != nil && !errors.Is(err, ctx.Err()) {
@@ -241,7 +243,7 @@ func (s *supervisor) checkpoint() (Summary, error) {
 	defer s.mutex.Unlock()
 	if s.workerMiB > 0 {
 		sample := MemorySample{
-			Seconds: int(time.Since(s.started).Seconds()), SupervisorMiB: memoryMiB(), WorkerMiB: s.workerMiB,
+			Seconds: int(time.Since(s.started).Seconds()), SupervisorMiB: worker.MemoryMiB(), WorkerMiB: s.workerMiB,
 		}
 		s.record.Memory = appendSample(s.record.Memory, sample)
 		s.workerMiB = 0
@@ -261,14 +263,14 @@ func (s *supervisor) saveLocked() (Summary, error) {
 	return summary, nil
 }
 
-// batch is seeds to run in one lane, on the account of share.
+// batch is seeds to run in one variant, on the account of share.
 type batch struct {
-	share *laneShare
-	lane  lane
-	seeds []uint64
+	share   *variantShare
+	variant worker.Variant
+	seeds   []uint64
 }
 
-// nextBatch hands out fresh seeds, or nil when no lane wants more.
+// nextBatch hands out fresh seeds, or nil when no variant wants more.
 //
 // A hang on real goroutines holds a worker for long and has no schedule to
 // replay. So the explorer gets the first look, and keeps the suites that fail.
@@ -276,14 +278,14 @@ func (s *supervisor) nextBatch() *batch {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	warming := time.Since(s.started) < min(s.Budget/5, time.Minute)
-	share, size := s.plan.take(func(each lane) bool { return each.Real && warming })
+	share, size := s.plan.take(func(each worker.Variant) bool { return each.Real && warming })
 	if share == nil {
 		return nil
 	}
-	next := &batch{share: share, lane: share.lane, seeds: make([]uint64, size)}
+	next := &batch{share: share, variant: share.Variant, seeds: make([]uint64, size)}
 	for _, failure := range s.record.Failures {
 		if failure.Status == Open && slices.Contains(components(share.Suite, s.record.Suites), failure.Suite) {
-			next.lane.Real = false
+			next.variant.Real = false
 		}
 	}
 	for index := range next.seeds {
@@ -298,10 +300,10 @@ func (s *supervisor) settle(ran *batch, done int, took time.Duration) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	ran.share.settle(len(ran.seeds), done, took)
-	s.total(ran.lane.Suite).Seconds += took.Seconds() / float64(s.Workers)
+	s.total(ran.variant.Suite).Seconds += took.Seconds() / float64(s.Workers)
 }
 
-func (s *supervisor) count(each lane, result reply) {
+func (s *supervisor) count(each worker.Variant, result worker.Reply) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	total := s.total(each.Suite)

@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/casefile"
-	"github.com/lockstep/lockstep/internal/explorer/hook"
+	"github.com/lockstep/lockstep/internal/hook"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/casefile"
 )
 
 func TestShardsAndResumedRunsRepeatNoCaseAndAddUp(t *testing.T) {
@@ -26,7 +26,7 @@ func TestShardsAndResumedRunsRepeatNoCaseAndAddUp(t *testing.T) {
 	for _, index := range []int{0, 1, 1} {
 		options := fakeOptions(filepath.Join(root, strconv.Itoa(index)))
 		options.Shard = Shard{index, 2}
-		latest[index] = mustRun(t, options, explorer.Held)
+		latest[index] = mustRun(t, options, search.Held)
 	}
 	ran := map[string]bool{}
 	files, _ := filepath.Glob(filepath.Join(logs, "*"))
@@ -38,7 +38,7 @@ func TestShardsAndResumedRunsRepeatNoCaseAndAddUp(t *testing.T) {
 	}
 	first, out := filepath.Join(root, "0"), filepath.Join(root, "merged")
 	merged, err := Merge([]string{root, first}, out)
-	if err != nil || merged.Verdict != explorer.Held || merged.Cases != 3*24 || len(ran) != 3*24 ||
+	if err != nil || merged.Verdict != search.Held || merged.Cases != 3*24 || len(ran) != 3*24 ||
 		merged.Schedules != latest[0].Schedules+latest[1].Schedules || merged.Suites[1].RealRuns != 3*6 {
 		t.Fatalf("%d different cases ran; merged %+v, %v", len(ran), merged, err)
 	}
@@ -58,7 +58,7 @@ func TestShardsAndResumedRunsRepeatNoCaseAndAddUp(t *testing.T) {
 		t.Fatal(err)
 	}
 	merged, err = Merge([]string{root}, out)
-	if err != nil || merged.Verdict != explorer.Inconclusive || !slices.Equal(merged.MissingShards, []int{0}) {
+	if err != nil || merged.Verdict != search.Inconclusive || !slices.Equal(merged.MissingShards, []int{0}) {
 		t.Errorf("without shard 0: got %s, missing %v, %v", merged.Verdict, merged.MissingShards, err)
 	}
 }
@@ -66,7 +66,7 @@ func TestShardsAndResumedRunsRepeatNoCaseAndAddUp(t *testing.T) {
 func TestOneBugIsOneGroupUntilItIsFixed(t *testing.T) {
 	t.Setenv(bugVariable, "wrong")
 	options := fakeOptions(t.TempDir())
-	summary := mustRun(t, options, explorer.Violated)
+	summary := mustRun(t, options, search.Violated)
 	groups := summary.Groups
 	if len(groups) != 1 || groups[0].Suite != "part" || groups[0].Count != 24 || len(groups[0].Failures) != 2 ||
 		groups[0].Failures[0].Operations != 1 {
@@ -90,15 +90,15 @@ func TestOneBugIsOneGroupUntilItIsFixed(t *testing.T) {
 	record.Failures = nil
 	saveRecord(t, options.Folder, record)
 	options.Cases = 1
-	if record = mustRun(t, options, explorer.Violated).Shards[0]; record.Replayed != 2 || len(record.Failures) != 2 {
+	if record = mustRun(t, options, search.Violated).Shards[0]; record.Replayed != 2 || len(record.Failures) != 2 {
 		t.Fatalf("resumed as %+v", record)
 	}
 	record.Failures[0].Build, record.Failures[1].Build = "older", "older"
 	saveRecord(t, options.Folder, record)
-	mustRun(t, options, explorer.Held)
+	mustRun(t, options, search.Held)
 
 	t.Setenv(bugVariable, "wrong")
-	if got := mustRun(t, options, explorer.Violated).Groups[0].Failures[0]; got.Operations != 1 {
+	if got := mustRun(t, options, search.Violated).Groups[0].Failures[0]; got.Operations != 1 {
 		t.Errorf("when the bug came back: %+v", got)
 	}
 }
@@ -108,45 +108,32 @@ func TestAReplayThatCannotTellClearsNothing(t *testing.T) {
 		t.Setenv(bugVariable, before)
 		options := fakeOptions(t.TempDir())
 		options.Suites, options.Cases = options.Suites[:1], 1
-		record := mustRun(t, options, explorer.Violated).Shards[0]
+		record := mustRun(t, options, search.Violated).Shards[0]
 		record.Failures[0].Build = "older"
 		saveRecord(t, options.Folder, record)
 		t.Setenv(bugVariable, after)
 		if before == "race" && hook.RaceEnabled {
-			mustRun(t, options, explorer.Held)
+			mustRun(t, options, search.Held)
 		} else {
-			mustRun(t, options, explorer.Violated)
+			mustRun(t, options, search.Violated)
 		}
 	}
 }
 
 func TestTheEndOfTheBudgetHidesNoOldCase(t *testing.T) {
 	options := fakeOptions(t.TempDir())
-	mustRun(t, options, explorer.Held)
+	mustRun(t, options, search.Held)
 	old := casefile.Case{Suite: "part", Mode: casefile.Sampled}
 	old.Input = &fakeInput{Suite: "part", Values: []int{1, 2}}
 	options.Corpus, options.Budget = t.TempDir(), 100*time.Millisecond
-	path, err := old.Save(options.Corpus)
+	path, err := old.Save(options.Corpus, "")
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Setenv(bugVariable, "hang")
-	doubts := mustRun(t, options, explorer.Inconclusive).Doubts
+	doubts := mustRun(t, options, search.Inconclusive).Doubts
 	if !slices.Equal(doubts, []string{path + " was not replayed: the budget ended first"}) {
 		t.Errorf("got doubts %q", doubts)
-	}
-}
-
-func TestARealRunIsReplayedHoweverLittleTimeIsLeft(t *testing.T) {
-	t.Setenv(bugVariable, "wrong")
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	var w worker
-	defer w.runner.Close()
-	saved := &casefile.Case{Mode: casefile.Real}
-	saved.Input = &fakeInput{Values: []int{10}}
-	if w.replay(ctx, saved).Failed == nil {
-		t.Error("the case held")
 	}
 }
 
@@ -173,7 +160,7 @@ func TestMergeKeepsWhatOnlyOneRunOfASeedHas(t *testing.T) {
 		out   string
 	}{{[]string{root}, out}, {[]string{out, root}, ""}} {
 		merged, err := Merge(merge.paths, merge.out)
-		if err != nil || merged.Verdict != explorer.Violated || merged.Cases != 7 {
+		if err != nil || merged.Verdict != search.Violated || merged.Cases != 7 {
 			t.Errorf("got %s after %d cases, with %+v, %v", merged.Verdict, merged.Cases, merged.Groups, err)
 		}
 	}
@@ -198,7 +185,7 @@ func TestCrashesAndHangsBecomeCases(t *testing.T) {
 				}
 				options.Cases, options.CaseTimeout = 1, time.Second
 			}
-			summary := mustRun(t, options, explorer.Violated)
+			summary := mustRun(t, options, search.Violated)
 			groups := summary.Groups
 			if len(groups) != 1 || groups[0].Invariant+" "+groups[0].Cause != want ||
 				summary.Cases != int64(2*options.Cases) {
@@ -218,7 +205,7 @@ func TestCrashesAndHangsBecomeCases(t *testing.T) {
 					}
 				}
 				other.Workers = 1
-				if mustRun(t, other, explorer.Violated); want != "" {
+				if mustRun(t, other, search.Violated); want != "" {
 					t.Error("the saved case did not crash before the first new one")
 				}
 			}
@@ -232,7 +219,7 @@ func TestAWorkerKilledFromOutsideIsNoViolation(t *testing.T) {
 	}
 	t.Setenv(bugVariable, "killed once")
 	t.Setenv(logVariable, t.TempDir())
-	summary := mustRun(t, fakeOptions(t.TempDir()), explorer.Held)
+	summary := mustRun(t, fakeOptions(t.TempDir()), search.Held)
 	if summary.Shards[0].LostWorkers != 1 || summary.Cases != 24 {
 		t.Errorf("got %+v", summary.Shards[0])
 	}
@@ -240,10 +227,10 @@ func TestAWorkerKilledFromOutsideIsNoViolation(t *testing.T) {
 
 func TestWhatCannotBeSaidToHold(t *testing.T) {
 	options := fakeOptions(t.TempDir())
-	mustRun(t, options, explorer.Held)
+	mustRun(t, options, search.Held)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if summary, err := Run(ctx, options); err != nil || summary.Verdict != explorer.Inconclusive {
+	if summary, err := Run(ctx, options); err != nil || summary.Verdict != search.Inconclusive {
 		t.Errorf("interrupted: got %s, %v", summary.Verdict, err)
 	}
 	damaged := filepath.Join(options.Folder, casesFolder, "damaged.json")
@@ -251,15 +238,15 @@ func TestWhatCannotBeSaidToHold(t *testing.T) {
 		t.Fatal(err)
 	}
 	summary, err := Run(t.Context(), options)
-	if err != nil || summary.Verdict != explorer.Inconclusive || !strings.Contains(summary.Doubts[0], damaged) {
+	if err != nil || summary.Verdict != search.Inconclusive || !strings.Contains(summary.Doubts[0], damaged) {
 		t.Errorf("with a damaged case: got %s, %q, %v", summary.Verdict, summary.Doubts, err)
 	}
-	if merged, err := Merge([]string{options.Folder}, ""); err != nil || merged.Verdict != explorer.Inconclusive {
+	if merged, err := Merge([]string{options.Folder}, ""); err != nil || merged.Verdict != search.Inconclusive {
 		t.Errorf("merged with a damaged case: got %s, %v", merged.Verdict, err)
 	}
 	options = fakeOptions(t.TempDir())
 	options.Budget = time.Nanosecond
-	mustRun(t, options, explorer.Inconclusive)
+	mustRun(t, options, search.Inconclusive)
 }
 
 func TestRefusals(t *testing.T) {
@@ -364,7 +351,7 @@ func FuzzSummary(f *testing.F) {
 		}
 		if merged, err := Merge([]string{folder}, ""); err == nil {
 			if _, err := merged.junit(); err != nil || len(merged.markdown()) == 0 ||
-				(merged.Verdict == explorer.Violated) != (len(merged.Groups) > 0) {
+				(merged.Verdict == search.Violated) != (len(merged.Groups) > 0) {
 				t.Fatalf("merged %+v, %v", merged, err)
 			}
 		}

@@ -9,8 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/casefile"
+	"github.com/lockstep/lockstep/internal/driver"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/casefile"
+	"github.com/lockstep/lockstep/internal/worker"
 )
 
 // oneCase is a campaign of a single ordinary case, which acts out bug.
@@ -51,69 +53,65 @@ func TestALimitOfTheMachineIsADoubtThatTheSameBuildClears(t *testing.T) {
 				impatient.CaseTimeout = 2 * time.Second
 			}
 			summary, err := Run(t.Context(), impatient)
-			if err != nil || summary.Verdict != explorer.Inconclusive {
+			if err != nil || summary.Verdict != search.Inconclusive {
 				t.Fatalf("got %s, %v\n%s", summary.Verdict, err, summary.markdown())
 			}
 			wantDoubt(t, summary, want)
 			t.Setenv(bugVariable, "")
-			mustRun(t, options, explorer.Held)
+			mustRun(t, options, search.Held)
 		})
 	}
 }
 
 func TestABugThatLooksLikeALimitStaysOpen(t *testing.T) {
 	for bug, want := range map[string]string{
-		"huge allocation": memoryCause,
+		"huge allocation": worker.MemoryCause,
 		"panic once":      "panic: out of memory in the ring",
 	} {
 		t.Run(bug, func(t *testing.T) {
 			options := oneCase(t, bug)
-			if got := mustRun(t, options, explorer.Violated).Groups[0].Cause; got != want {
+			if got := mustRun(t, options, search.Violated).Groups[0].Cause; got != want {
 				t.Errorf("got cause %q, want %q", got, want)
 			}
 			t.Setenv(bugVariable, "")
-			mustRun(t, options, explorer.Violated)
+			mustRun(t, options, search.Violated)
 		})
 	}
 }
 
 func TestAHangIsKnownByWhatItUses(t *testing.T) {
 	const allowed = 200 * time.Millisecond
-	for bug, limits := range map[string]usage{
+	for bug, limits := range map[string]worker.Usage{
 		"stalled": {CPU: time.Hour, Blocked: allowed},
 		"spin":    {CPU: allowed, Blocked: time.Hour},
 	} {
 		t.Run(bug, func(t *testing.T) {
-			d := &driver{supervisor: &supervisor{Options: oneCase(t, bug)}}
-			defer d.retire()
-			one := request{Action: runCases, Lane: lane{Suite: "part"}, Seeds: []uint64{1}, Alone: true}
-			if err := d.send(t.Context(), one); err != nil {
-				t.Fatal(err)
-			}
-			_, err := d.receive(t.Context(), patience{silence: time.Minute, usage: &limits})
-			died, _ := errors.AsType[*death](err)
-			if died == nil || died.violationAlone(one.Lane).Cause != silenceCause {
+			s := (&supervisor{Options: oneCase(t, bug)}).newSlot()
+			defer s.client.Stop()
+			one := worker.Request{Variant: worker.Variant{Suite: "part"}, Seeds: []uint64{1}, Alone: true}
+			must(t, s.send(t.Context(), one))
+			_, err := s.client.Receive(t.Context(), time.Minute, &limits)
+			died, _ := errors.AsType[*worker.Death](err)
+			if died == nil || violationAlone(died, one.Variant).Cause != worker.SilenceCause {
 				t.Errorf("got %v", err)
 			}
 		})
 	}
-	starved := &death{timeout: time.Hour, used: usage{CPU: time.Second}}
-	if got := starved.violationAlone(lane{}); got.Invariant != unknownInvariant {
+	starved := &worker.Death{Timeout: time.Hour, Used: worker.Usage{CPU: time.Second}}
+	if got := violationAlone(starved, worker.Variant{}); got.Invariant != unknownInvariant {
 		t.Errorf("a case that got no processor time: %v", got)
 	}
 }
 
 func TestAHangOnRealGoroutinesNeedsEvidenceOrMustRecur(t *testing.T) {
-	for want, used := range map[Status]usage{Open: {Blocked: time.Minute}, Unsettled: {CPU: time.Second}} {
-		d := &driver{supervisor: &supervisor{Options: oneCase(t, "")}}
-		hang := Failure{Invariant: "live", Cause: "hang", Status: Open}
-		hang.Message = "no progress for 1m0s on real goroutines"
-		one := request{Action: runCases, Lane: lane{Suite: "part", Real: true}, Seeds: []uint64{1}}
-		result, err := d.conclude(t.Context(), one, reply{Finding: &finding{Failure: hang}, used: used}, nil)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if got := result.Finding.Failure; got.Status != want || got.mayBeTheMachine() {
+	for want, used := range map[Status]worker.Usage{Open: {Blocked: time.Minute}, Unsettled: {CPU: time.Second}} {
+		s := (&supervisor{Options: oneCase(t, "")}).newSlot()
+		one := worker.Request{Variant: worker.Variant{Suite: "part", Real: true}, Seeds: []uint64{1}}
+		hang, err := s.blame(one, search.Violation{Invariant: "live", Cause: "hang", Message: "no progress for 1m0s on real goroutines"})
+		must(t, err)
+		found, err := s.conclude(t.Context(), one, worker.Reply{Outcome: driver.Outcome{Failed: hang.Case}, Used: used}, nil)
+		must(t, err)
+		if got := found.failure(); got.Status != want || got.mayBeTheMachine() {
 			t.Errorf("after %+v: got %+v, want it %s", used, got, want)
 		}
 	}
@@ -121,25 +119,25 @@ func TestAHangOnRealGoroutinesNeedsEvidenceOrMustRecur(t *testing.T) {
 
 func TestWhatTheReleaseBlamedOnTheCodeIsJudgedAnew(t *testing.T) {
 	const threads = "the process ended with exit status 2\nruntime: failed to create new OS thread (have 5 already)"
-	memory := explorer.Violation{Invariant: "crash", Cause: "fatal error: out of memory"}
+	memory := search.Violation{Invariant: "crash", Cause: "fatal error: out of memory"}
 	for _, test := range []struct {
-		saved explorer.Violation
+		saved search.Violation
 		bug   string
-		want  explorer.Verdict
+		want  search.Verdict
 	}{
-		{memory, "", explorer.Held},
-		{memory, "small machine", explorer.Inconclusive},
-		{memory, "huge allocation", explorer.Violated},
-		{explorer.Violation{Invariant: "live", Cause: "no answer"}, "", explorer.Held},
-		{explorer.Violation{Invariant: "crash", Cause: "signal: killed"}, "", explorer.Held},
-		{explorer.Violation{Invariant: "crash", Cause: "fatal error: newosproc", Message: threads}, "", explorer.Held},
-		{explorer.Violation{Invariant: "crash", Cause: "exit status 2", Message: threads}, "", explorer.Held},
-		{explorer.Violation{Invariant: "crash", Cause: "fatal error: concurrent map writes"}, "", explorer.Violated},
-		{explorer.Violation{Invariant: "live", Cause: "deadlock"}, "", explorer.Violated},
+		{memory, "", search.Held},
+		{memory, "small machine", search.Inconclusive},
+		{memory, "huge allocation", search.Violated},
+		{search.Violation{Invariant: "live", Cause: "no answer"}, "", search.Held},
+		{search.Violation{Invariant: "crash", Cause: "signal: killed"}, "", search.Held},
+		{search.Violation{Invariant: "crash", Cause: "fatal error: newosproc", Message: threads}, "", search.Held},
+		{search.Violation{Invariant: "crash", Cause: "exit status 2", Message: threads}, "", search.Held},
+		{search.Violation{Invariant: "crash", Cause: "fatal error: concurrent map writes"}, "", search.Violated},
+		{search.Violation{Invariant: "live", Cause: "deadlock"}, "", search.Violated},
 	} {
 		t.Run(test.saved.Cause+" "+test.bug, func(t *testing.T) {
 			options := oneCase(t, "")
-			record := mustRun(t, options, explorer.Held).Shards[0]
+			record := mustRun(t, options, search.Held).Shards[0]
 			failure := Failure{Suite: "part", Status: Open, Count: 1, Build: record.Build}
 			failure.Invariant, failure.Cause = test.saved.Invariant, test.saved.Cause
 			failure.Message = test.saved.Message
@@ -169,38 +167,26 @@ func TestWorkersThatCannotStart(t *testing.T) {
 	options.Corpus = t.TempDir()
 	old := casefile.Case{Suite: "part", Mode: casefile.Sampled}
 	old.Input = &fakeInput{Suite: "part", Values: []int{1}}
-	_, err = old.Save(options.Corpus)
+	_, err = old.Save(options.Corpus, "")
 	must(t, err)
-	summary := mustRun(t, options, explorer.Inconclusive)
+	summary := mustRun(t, options, search.Inconclusive)
 	wantDoubt(t, summary, "went on without 1 of its 1 workers")
 }
 
 func TestASavedCaseIsLargeUnlessShownToBeSmall(t *testing.T) {
-	w := &worker{suites: fakeSuites()}
-	saved, err := w.generate(lane{Suite: "part"}, 1)
+	s := &supervisor{Options: fakeOptions("")}
+	saved, err := s.generate(worker.Variant{Suite: "part"}, 1)
 	must(t, err)
-	if w.mayBeLarge(saved) {
+	if s.mayBeLarge(saved) {
 		t.Error("an ordinary case counts as large")
 	}
 	saved.Input = &fakeInput{Suite: "part", Values: []int{1}}
-	if !w.mayBeLarge(saved) {
+	if !s.mayBeLarge(saved) {
 		t.Error("a case of unknown origin counts as small")
 	}
 	saved.Mode = casefile.Exact
 	saved.ShrunkFrom = new(saved.Size())
-	if w.mayBeLarge(saved) {
+	if s.mayBeLarge(saved) {
 		t.Error("a shrunk case with a short schedule counts as large")
-	}
-}
-
-func TestTheSizeOfARefusedAllocation(t *testing.T) {
-	for stderr, want := range map[string]uint64{
-		"runtime: out of memory: cannot allocate 400-byte block (1000 in use)":              1400,
-		"fatal error: runtime: out of memory\nruntime.sysMapOS(0xc000, 0x1000, {0x5, 0x4})": 4096,
-		"fatal error: runtime: out of memory\nruntime.sysMapOS(0xc000?, 0x1000?)":           7,
-	} {
-		if got := (&death{stderr: stderr, used: usage{Memory: 7}}).memoryWanted(); got != want {
-			t.Errorf("%q: got %d, want %d", stderr, got, want)
-		}
 	}
 }

@@ -6,9 +6,14 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"time"
 
-	"github.com/lockstep/lockstep/internal/explorer/casefile"
+	"github.com/lockstep/lockstep/internal/check"
+	"github.com/lockstep/lockstep/internal/driver"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search/casefile"
 	"github.com/lockstep/lockstep/internal/suite"
+	"github.com/lockstep/lockstep/internal/worker"
 )
 
 // maxFailures bounds the folder and the supervisor's memory when causes vary without end.
@@ -25,12 +30,11 @@ func (s *supervisor) failure(file string) *Failure {
 
 // keep adds count to a finding's failure, and saves its case if that is the
 // best so far. It reports whether the case should now be shrunk.
-func (s *supervisor) keep(found finding, count int64) (wantsShrinking bool, err error) {
+func (s *supervisor) keep(found *finding, count int64) (wantsShrinking bool, err error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	fresh := found.Failure
-	fresh.File = fresh.caseFile()
-	fresh.Build, fresh.Fault = s.build, s.Fault
+	fresh := found.failure()
+	fresh.Build, fresh.Fault, found.Fault = s.build, s.Fault, s.Fault
 	fresh.Count = max(count, 1)
 	known := s.failure(fresh.File)
 	if known == nil && s.isFull() {
@@ -42,14 +46,18 @@ func (s *supervisor) keep(found finding, count int64) (wantsShrinking bool, err 
 		known.Count += count
 		fresh.Count = known.Count
 	}
-	if (found.Shrinkable || fresh.endsWorker()) && !s.shrinking[fresh.File] && (!isCurrent || !known.Shrunk) {
+	if (found.leavesWorkerSound() || fresh.endsWorker()) && !s.shrinking[fresh.File] && (!isCurrent || !known.Shrunk) {
 		wantsShrinking = true
 		s.shrinking[fresh.File] = true
 	}
 	if isCurrent && compareExamples(fresh, *known) >= 0 {
 		return wantsShrinking, nil
 	}
-	if err := s.folder.write(fresh.File, found.Case); err != nil {
+	content, err := found.Encode()
+	if err == nil {
+		err = s.folder.write(fresh.File, content)
+	}
+	if err != nil {
 		return false, fmt.Errorf("%s could not be saved: %w", fresh.title(), err)
 	}
 	if known != nil {
@@ -58,7 +66,7 @@ func (s *supervisor) keep(found finding, count int64) (wantsShrinking bool, err 
 		s.record.Failures = append(s.record.Failures, fresh)
 	}
 	_, err = s.saveLocked()
-	return wantsShrinking, err
+	return wantsShrinking && err == nil, err
 }
 
 // isFull is never true before a failure is open, so that the first violation is always kept.
@@ -67,20 +75,10 @@ func (s *supervisor) isFull() bool {
 	return len(s.record.Failures) >= maxFailures && slices.ContainsFunc(s.record.Failures, isOpen)
 }
 
-// report saves a finding as it is, and only then shrinks it, if it is the first of its kind.
-func (d *driver) report(ctx context.Context, found finding, count int64) error {
-	wantsShrinking, err := d.keep(found, count)
-	if err != nil || !wantsShrinking || ctx.Err() != nil {
-		return err
-	}
-	shrink := d.shrinkInWorker
-	if !found.Shrinkable {
-		shrink = d.shrinkAcrossWorkers
-	}
-	// If shrinking fails, the case stands as it is, and the next run tries again.
-	if smaller := shrink(ctx, found); smaller != nil {
-		_, err = d.keep(*smaller, 0)
-	}
+// report counts a finding and saves it, and shrinks it if it is the first of its kind.
+func (s *slot) report(ctx context.Context, found *finding, count int64) error {
+	keeper := &keeper{slot: s, found: found, count: count}
+	_, err := driver.Keep(ctx, found.Case, keeper, keeper)
 	return err
 }
 
@@ -94,77 +92,80 @@ func (s *supervisor) nextOldCase() (path string) {
 }
 
 // replayOld runs a saved case. One that cannot be read casts doubt on the run, but does not end it.
-func (d *driver) replayOld(ctx context.Context, path string) error {
-	doubt := func(reason any) {
-		d.locked(func() {
-			d.record.Unreplayed = append(d.record.Unreplayed, fmt.Sprintf("%s was not replayed: %v", path, reason))
-		})
+func (s *slot) replayOld(ctx context.Context, path string) error {
+	doubt := func(reason string) {
+		s.locked(func() { s.record.Unreplayed = append(s.record.Unreplayed, path+" was not replayed: "+reason) })
 	}
-	content, err := casefile.ReadFile(path)
+	var saved *casefile.Case
+	content, err := check.ReadCase(path)
 	if err == nil {
-		err = d.replayContent(ctx, path, content)
-		if errors.Is(err, context.DeadlineExceeded) {
-			doubt("the budget ended first") // It may hang, with the timeout yet to catch it.
-		}
-		if _, noWorker := errors.AsType[workerError](err); noWorker {
-			doubt(err)
-		}
-		if _, unreadable := errors.AsType[refusal](err); !unreadable {
-			return err
-		}
+		saved, err = casefile.Decode(content, check.Inputs(s.AllSuites))
 	}
-	doubt(err)
-	return nil
-}
-
-func (d *driver) replayContent(ctx context.Context, path string, content []byte) error {
-	stored, err := d.askToDescribe(ctx, request{Case: content})
 	if err != nil {
-		return err
-	}
-	isItsSuite := func(each suite.Suite) bool { return each.Name == stored.Finding.Failure.Suite }
-	if !slices.ContainsFunc(d.Suites, isItsSuite) {
+		doubt(err.Error())
 		return nil
 	}
-	file := stored.Finding.Failure.caseFile()
-	own := path == filepath.Join(d.Folder, file)
-	if own {
-		d.adopt(stored.Finding.Failure)
+	err = s.replayCase(ctx, path, saved)
+	if errors.Is(err, context.DeadlineExceeded) {
+		doubt("the budget ended first") // It may hang, with the timeout yet to catch it.
+	} else if lacksWorker(err) {
+		doubt(err.Error())
 	}
-	found, err := d.rerun(ctx, content, stored.Finding.Lane)
+	return err
+}
+
+func (s *slot) replayCase(ctx context.Context, path string, saved *casefile.Case) error {
+	if !slices.ContainsFunc(s.Suites, func(each suite.Suite) bool { return each.Name == saved.Suite }) {
+		return nil
+	}
+	stored := (&finding{Case: saved}).failure()
+	own := path == filepath.Join(s.Folder, stored.File)
+	if own {
+		s.adopt(stored)
+	}
+	found, err := s.rerun(ctx, saved, s.mayBeLarge(saved))
 	if err != nil {
 		return err
 	}
-	d.locked(func() {
-		d.record.Replayed++
-		if known := d.failure(file); own && !d.seen[file] {
-			known.Status = d.statusAfterReplay(*known, found)
+	s.locked(func() {
+		s.record.Replayed++
+		if known := s.failure(stored.File); own && !s.seen[stored.File] {
+			known.Status = s.statusAfterReplay(*known, found)
 		}
 	})
 	if found == nil {
 		return nil
 	}
-	return d.report(ctx, *found, 0)
+	return s.report(ctx, found, 0)
+}
+
+// replayRequest asks for what a case itself prescribes, and then for more tries until budget is spent.
+func replayRequest(saved *casefile.Case, large bool, budget time.Duration) worker.Request {
+	request := driver.Request{Action: driver.Replay, Case: saved, Budget: max(budget, 1)}
+	if saved.Mode == casefile.Exact {
+		request.Action = driver.Search
+	}
+	variant := worker.Variant{Suite: saved.Suite, Large: large, Real: saved.Mode == casefile.Real}
+	return worker.Request{Request: request, Variant: variant}
 }
 
 // rerun replays a case, and returns nil if it holds.
-func (d *driver) rerun(ctx context.Context, content []byte, each lane) (*finding, error) {
-	message := request{Action: replay, Lane: each, Case: content, Patience: d.replayPatience}
-	result, err := d.ask(ctx, message, d.CaseTimeout+message.Patience)
-	result, err = d.conclude(ctx, message, result, err)
-	return result.Finding, err
+func (s *slot) rerun(ctx context.Context, saved *casefile.Case, large bool) (*finding, error) {
+	request := replayRequest(saved, large, s.replayBudget)
+	reply, err := s.ask(ctx, request, s.CaseTimeout+request.Budget)
+	return s.conclude(ctx, request, reply, err)
 }
 
 // statusAfterReplay says what becomes of a known failure whose replay found this, or nil.
 func (s *supervisor) statusAfterReplay(known Failure, found *finding) Status {
 	switch {
-	case known.Status == Fixed || known.bug().Unseen() != "":
+	case known.Status == Fixed || seamrun.Unseen(known.bug()) != "":
 		return known.Status
-	case found != nil && found.Failure.caseFile() == known.File:
+	case found != nil && found.failure().File == known.File:
 		return known.Status
-	case found != nil && found.Failure.Cause == machineCause && known.mayBeTheMachine():
+	case found != nil && found.failure().Cause == machineCause && known.mayBeTheMachine():
 		return Unsettled
-	case found != nil && found.Failure.Status == Unsettled:
+	case found != nil && found.failure().Status == Unsettled:
 		return known.Status
 	case known.Build != s.build || known.Status == Unsettled || known.mayBeTheMachine():
 		return Fixed
@@ -175,7 +176,6 @@ func (s *supervisor) statusAfterReplay(known Failure, found *finding) Status {
 // adopt enters a case whose run was killed between saving it and saving the summary.
 func (s *supervisor) adopt(failure Failure) {
 	s.locked(func() {
-		failure.File = failure.caseFile()
 		failure.Build, failure.Fault = s.earlier.Build, s.earlier.Fault
 		failure.Count = 1
 		if s.failure(failure.File) == nil {

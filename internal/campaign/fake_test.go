@@ -19,8 +19,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/lockstep/lockstep/internal/check"
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/casefile"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/casefile"
 	"github.com/lockstep/lockstep/internal/suite"
 )
 
@@ -38,7 +39,7 @@ func TestMain(m *testing.M) {
 		if bug == "no start" || bug == "one start" && os.Mkdir(started, 0o700) != nil {
 			meetLimit("no threads")
 		}
-		Serve(fakeSuites(), "")
+		Serve(fakeSuites())
 	case "supervisor":
 		options := fakeOptions(os.Args[1])
 		options.Cases = 0
@@ -52,7 +53,7 @@ func TestMain(m *testing.M) {
 func fakeOptions(folder string) Options {
 	seed := uint64(1)
 	return Options{
-		Suites: fakeSuites(), Folder: folder, Shard: Shard{0, 1}, Seed: &seed, Budget: time.Minute, Cases: 12,
+		Suites: fakeSuites(), AllSuites: fakeSuites(), Folder: folder, Shard: Shard{0, 1}, Seed: &seed, Budget: time.Minute, Cases: 12,
 		Worker: []string{os.Args[0], "worker"}, Workers: 2, CaseTimeout: time.Minute, Commit: "abc",
 	}
 }
@@ -62,8 +63,8 @@ func fakeSuites() []suite.Suite {
 	for index := range suites {
 		each := &suites[index]
 		each.Goals = []string{"reached", "out of reach"}
-		each.New = func() explorer.Input { return &fakeInput{} }
-		each.Generate = func(t *rapid.T, _ suite.Params) explorer.Input {
+		each.New = func() seamrun.Input { return &fakeInput{} }
+		each.Generate = func(t *rapid.T, _ suite.Params) seamrun.Input {
 			values := rapid.SliceOfN(rapid.IntRange(1, 1<<30), 20, 20).Draw(t, "values")
 			return &fakeInput{Suite: each.Name, Values: values}
 		}
@@ -80,7 +81,7 @@ func (*fakeInput) Validate() error   { return nil }
 func (f *fakeInput) Operations() int { return len(f.Values) }
 func (f *fakeInput) String() string  { return fmt.Sprint(f.Suite, f.Values) }
 
-func (f *fakeInput) Run(env *explorer.Env) {
+func (f *fakeInput) Run(env *seamrun.Env) {
 	env.Reach("reached")
 	if folder := os.Getenv(logVariable); folder != "" {
 		path := filepath.Join(folder, strconv.Itoa(os.Getpid()))
@@ -99,7 +100,7 @@ func (f *fakeInput) Run(env *explorer.Env) {
 		debug.SetMaxStack(1 << 16)
 		os.Exit(overflow(0))
 	case bug == "race":
-		fmt.Fprintln(os.Stderr, raceReport)
+		fmt.Fprintln(os.Stderr, "WARNING: DATA RACE")
 		os.Exit(66)
 	case bug == "hang":
 		time.Sleep(time.Hour)
@@ -149,7 +150,7 @@ func overflow(depth int) int {
 	return overflow(depth+1) + 1
 }
 
-func mustRun(t *testing.T, options Options, want explorer.Verdict) Summary {
+func mustRun(t *testing.T, options Options, want search.Verdict) Summary {
 	t.Helper()
 	summary, err := Run(t.Context(), options)
 	if err != nil || summary.Verdict != want {
@@ -159,11 +160,11 @@ func mustRun(t *testing.T, options Options, want explorer.Verdict) Summary {
 	return summary
 }
 
-// mustParse reads every file of a campaign folder, hidden ones too.
+// mustParse reads every file of a campaign folder.
 func mustParse(t *testing.T, folder string) {
 	t.Helper()
 	err := filepath.WalkDir(folder, func(path string, entry os.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
+		if err != nil || entry.IsDir() || strings.HasSuffix(path, ".tmp") { // which a kill may leave half written
 			return err
 		}
 		content, err := os.ReadFile(path)

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/lockstep/lockstep/internal/explorer/atomicfile"
-	"github.com/lockstep/lockstep/internal/textfile"
+	"github.com/lockstep/lockstep/internal/atomicfile"
+	"github.com/lockstep/lockstep/internal/formats/textfile"
 )
 
 // The layout of a campaign folder. Raise folderVersion when an older lockstep would misread it.

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/search"
 )
 
 func waitFor(t *testing.T, what string, done func() bool) {
@@ -58,7 +58,7 @@ func TestKilledCampaignLeavesNoChildAndResumes(t *testing.T) {
 		saved, _ = filepath.Glob(filepath.Join(folder, casesFolder, "*.json"))
 	}
 	t.Setenv(bugVariable, "wrong")
-	record := mustRun(t, fakeOptions(folder), explorer.Violated).Shards[0]
+	record := mustRun(t, fakeOptions(folder), search.Violated).Shards[0]
 	if record.Runs != kills+1 || record.Replayed != len(saved) {
 		t.Errorf("after %d kills with %d cases saved: %+v", kills, len(saved), record)
 	}

@@ -1,9 +1,6 @@
 package campaign
 
-import (
-	"runtime/metrics"
-	"slices"
-)
+import "slices"
 
 // MemorySample is what the Go runtime held from the system, some seconds into the latest run.
 type MemorySample struct {
@@ -11,12 +8,6 @@ type MemorySample struct {
 	SupervisorMiB uint64 `json:"supervisor_mib"`
 	// WorkerMiB is the most that any worker held since the sample before.
 	WorkerMiB uint64 `json:"worker_mib"`
-}
-
-func memoryMiB() uint64 {
-	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
-	metrics.Read(samples)
-	return (samples[0].Value.Uint64() - samples[1].Value.Uint64()) >> 20
 }
 
 // appendSample keeps a bounded history of the whole run, by joining the two samples that are closest in time.

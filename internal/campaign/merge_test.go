@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/search"
 )
 
 // writeShard writes a finished shard of 10 cases, with one failure unless status is empty.
@@ -56,10 +56,10 @@ func TestMergeSkipsNothingInSilence(t *testing.T) {
 	}
 	remove := func(t *testing.T) { must(t, os.RemoveAll("night/1")) }
 	fix := func(t *testing.T) { writeShard(t, "night/1", second, 2, Fixed) }
-	const held, violated, inconclusive = explorer.Held, explorer.Violated, explorer.Inconclusive
+	const held, violated, inconclusive = search.Held, search.Violated, search.Inconclusive
 	for name, test := range map[string]struct {
 		change func(*testing.T)
-		want   explorer.Verdict
+		want   search.Verdict
 		cases  int64
 		doubt  string
 	}{

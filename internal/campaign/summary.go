@@ -9,15 +9,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/search"
 )
 
 // Summary is summary.json: both the result of a campaign and the state it
 // resumes from. Shards is the record; summarize derives the rest from it.
 type Summary struct {
 	// Version is that of the whole campaign folder.
-	Version int              `json:"version"`
-	Verdict explorer.Verdict `json:"verdict"`
+	Version int            `json:"version"`
+	Verdict search.Verdict `json:"verdict"`
 	// Merged marks the output of a merge, which cannot be resumed.
 	Merged bool `json:"merged"`
 	// Seed and Commit are those of the first shard.
@@ -107,8 +107,8 @@ type Failure struct {
 }
 
 // bug holds just what tells the failure from others of its suite.
-func (f Failure) bug() explorer.Violation {
-	return explorer.Violation{Invariant: f.Invariant, Cause: f.Cause}
+func (f Failure) bug() search.Violation {
+	return search.Violation{Invariant: f.Invariant, Cause: f.Cause}
 }
 
 var unsafeInName = regexp.MustCompile(`[^a-z0-9]+`)
@@ -135,7 +135,7 @@ func compareExamples(a, b Failure) int {
 // summarize totals shards, which must be in order. Only a merge can miss some.
 func summarize(shards []ShardRecord, merged bool, doubts []string) Summary {
 	summary := Summary{
-		Version: folderVersion, Verdict: explorer.Held, Merged: merged,
+		Version: folderVersion, Verdict: search.Held, Merged: merged,
 		Seed: shards[0].Seed, Commit: shards[0].Commit,
 		Suites: totalSuites(shards), MissingShards: []int{},
 		Doubts: append([]string{}, doubts...), Shards: shards,
@@ -156,9 +156,9 @@ func summarize(shards []ShardRecord, merged bool, doubts []string) Summary {
 	}
 	summary.checkShards()
 	if len(summary.Groups) > 0 {
-		summary.Verdict = explorer.Violated
+		summary.Verdict = search.Violated
 	} else if len(summary.Doubts) > 0 {
-		summary.Verdict = explorer.Inconclusive
+		summary.Verdict = search.Inconclusive
 	}
 	return summary
 }

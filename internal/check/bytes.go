@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"hash/fnv"
 	"strconv"
 	"strings"
@@ -12,12 +13,11 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/charset"
-	"github.com/lockstep/lockstep/internal/explorer/search"
-	"github.com/lockstep/lockstep/internal/explorer/splitmix"
-	"github.com/lockstep/lockstep/internal/explorer/strategy"
-	"github.com/lockstep/lockstep/internal/suite"
+	"github.com/lockstep/lockstep/internal/driver"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/splitmix"
+	"github.com/lockstep/lockstep/internal/search/strategy"
 )
 
 // A fuzzer's bytes are one byte that gives the length of the schedule, the
@@ -27,21 +27,21 @@ import (
 // the portfolio, since coverage says little about which schedules are new.
 const schedulesPerFuzzInput = 4
 
-// RunBytes runs the case that a fuzzer's bytes stand for.
-func RunBytes(ctx context.Context, runner *explorer.Runner, of suite.Suite, data []byte) (CaseResult, error) {
+// RunBytes runs the case that a fuzzer's bytes stand for, on a driver from NewDriver.
+func RunBytes(ctx context.Context, of *driver.Driver, data []byte) (driver.Outcome, error) {
 	var turns, workload []byte
 	if len(data) > 0 {
 		length := min(int(data[0]), len(data)-1)
 		turns, workload = data[1:1+length], data[1+length:]
 	}
-	generated, err := caseOf(of, inputFromBytes(of, workload), hashOf(data))
-	if err != nil {
-		return CaseResult{}, err
+	input := inputFromBytes(of.Target.(*target).generator, workload)
+	if err := input.Validate(); err != nil {
+		return driver.Outcome{}, fmt.Errorf("suite %s cannot run the case that the bytes give: %w", of.Name, err)
 	}
-	spelled := &byteStrategy{turns: turns, then: strategy.NewRandom(hashOf(turns))}
-	return new(watcher).explore(ctx, runner, generated, search.Options{
-		Seed: generated.Seed, Schedules: schedulesPerFuzzInput, Steps: stepsPerCase, First: spelled,
-	}), nil
+	limits := driver.Usual()
+	limits.Schedules = schedulesPerFuzzInput
+	limits.First = &byteStrategy{turns: turns, then: strategy.NewRandom(hashOf(turns))}
+	return of.Sample(ctx, of.CaseOf(input, hashOf(data)), limits), nil
 }
 
 func hashOf(data []byte) uint64 {
@@ -53,8 +53,7 @@ func hashOf(data []byte) uint64 {
 // inputFromBytes feeds the suite's own generator. rapid wants eight bytes for
 // each draw and skips an input that runs out, so every two bytes are spread into
 // a word, and zeros, which draw the simplest values, follow the last.
-func inputFromBytes(of suite.Suite, workload []byte) explorer.Input {
-	draw := generator(of, suite.Params{})
+func inputFromBytes(draw *rapid.Generator[seamrun.Input], workload []byte) seamrun.Input {
 	for padding := 1 << 10; padding <= 1<<16; padding *= 8 {
 		words := make([]byte, 8*(len(workload)/2+padding))
 		for i := range len(workload) / 2 {
@@ -69,7 +68,7 @@ func inputFromBytes(of suite.Suite, workload []byte) explorer.Input {
 
 // drawFromWords returns nil if the words do not suffice. MakeFuzz is rapid's only
 // way in for bytes; it ends its goroutine to skip, and reports to a T that no one reads.
-func drawFromWords(draw *rapid.Generator[explorer.Input], words []byte) (input explorer.Input) {
+func drawFromWords(draw *rapid.Generator[seamrun.Input], words []byte) (input seamrun.Input) {
 	quietly := rapid.Custom(func(t *rapid.T) bool {
 		input = draw.Draw(t, "")
 		return true // rapid would print the whole input otherwise
@@ -88,12 +87,12 @@ func drawFromWords(draw *rapid.Generator[explorer.Input], words []byte) (input e
 type byteStrategy struct {
 	turns []byte
 	left  int // steps of the current turn
-	then  explorer.Strategy
+	then  search.Strategy
 }
 
 var turnLengths = [16]int{1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 24, 32, 64, 256, 4096}
 
-func (b *byteStrategy) Pick(state *explorer.State) explorer.ThreadID {
+func (b *byteStrategy) Pick(state *search.State) search.ThreadID {
 	b.left--
 	switch {
 	case len(state.Enabled) == 1 || b.left > 0 && state.LastEnabled && !state.Spinning:
@@ -106,7 +105,7 @@ func (b *byteStrategy) Pick(state *explorer.State) explorer.ThreadID {
 	return state.Enabled[next>>4%len(state.Enabled)]
 }
 
-func (b *byteStrategy) Choose(state *explorer.State, n int) int {
+func (b *byteStrategy) Choose(state *search.State, n int) int {
 	if len(b.turns) == 0 {
 		return b.then.Choose(state, n)
 	}
@@ -121,18 +120,11 @@ func (b *byteStrategy) take() int {
 
 const fuzzFileHeader = "go test fuzz v1"
 
-// IsFuzzFile reports whether content is one of the files that `go test -fuzz` writes.
-func IsFuzzFile(content []byte) bool {
-	text, err := charset.ToUTF8(content)
-	return err == nil && bytes.HasPrefix(text, []byte(fuzzFileHeader))
-}
+// IsFuzzFile reports whether text is that of a file which `go test -fuzz` wrote.
+func IsFuzzFile(text []byte) bool { return bytes.HasPrefix(text, []byte(fuzzFileHeader)) }
 
-// ParseFuzzFile returns the bytes in a file that `go test -fuzz` wrote.
-func ParseFuzzFile(content []byte) ([]byte, error) {
-	text, err := charset.ToUTF8(content)
-	if err != nil {
-		return nil, err
-	}
+// ParseFuzzFile returns the bytes in such a file.
+func ParseFuzzFile(text []byte) ([]byte, error) {
 	value := strings.TrimSpace(strings.TrimPrefix(string(text), fuzzFileHeader))
 	quoted, opened := strings.CutPrefix(value, "[]byte(")
 	quoted, closed := strings.CutSuffix(quoted, ")")
@@ -141,10 +133,4 @@ func ParseFuzzFile(content []byte) ([]byte, error) {
 		return nil, errors.New(`line 2: a fuzz file of a suite holds one whole []byte("...") value`)
 	}
 	return []byte(data), nil
-}
-
-// ReplayBytes is RunBytes for bytes that have failed before.
-func ReplayBytes(ctx context.Context, runner *explorer.Runner, of suite.Suite, data []byte) (Replayed, error) {
-	result, err := RunBytes(ctx, runner, of, data)
-	return sampled(ctx, explorer.Violation{}, result, "the fuzzer's bytes lead to %s, and none fails"), err
 }

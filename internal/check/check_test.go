@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"reflect"
 	"runtime"
 	"slices"
@@ -16,8 +17,9 @@ import (
 
 	"github.com/lockstep/lockstep/internal/check"
 	"github.com/lockstep/lockstep/internal/check/checktest"
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/casefile"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/casefile"
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/runtime/seam"
 	"github.com/lockstep/lockstep/runtime/seam/atomic"
@@ -40,7 +42,7 @@ func (t *toy) Validate() error {
 	return nil
 }
 
-func (t *toy) Run(env *explorer.Env) {
+func (t *toy) Run(env *seamrun.Env) {
 	var overtaken atomic.Bool
 	seam.Go("second", func() { overtaken.Store(true) })
 	env.Reach("started")
@@ -54,8 +56,8 @@ func (t *toy) Run(env *explorer.Env) {
 
 func toySuite(template toy) suite.Suite {
 	return suite.Suite{
-		Name: "toy", Goals: []string{"started", "never"}, Concurrent: true, New: func() explorer.Input { return &toy{} },
-		Generate: func(t *rapid.T, _ suite.Params) explorer.Input {
+		Name: "toy", Goals: []string{"started", "never"}, Concurrent: true, New: func() seamrun.Input { return &toy{} },
+		Generate: func(t *rapid.T, _ suite.Params) seamrun.Input {
 			input := template
 			input.Numbers = rapid.SliceOf(rapid.IntRange(0, 1000)).Draw(t, "numbers")
 			return &input
@@ -98,7 +100,7 @@ func TestWhatDidNotRunIsNoPass(t *testing.T) {
 		"interrupted":    run(ended, t, toy{}, check.Options{Budget: time.Hour}),
 		"budget ran out": run(t.Context(), t, toy{}, check.Options{}),
 	} {
-		if coverage.Verdict() != explorer.Inconclusive || !strings.Contains(coverage.Inconclusive, want) {
+		if coverage.Verdict() != search.Inconclusive || !strings.Contains(coverage.Inconclusive, want) {
 			t.Errorf("got %+v, want %q", coverage, want)
 		}
 	}
@@ -107,31 +109,16 @@ func TestWhatDidNotRunIsNoPass(t *testing.T) {
 	}
 }
 
-func TestAFailureIsShrunkSavedAndReplayed(t *testing.T) {
+func TestAFailureIsShrunkAndSaved(t *testing.T) {
 	t.Setenv("LOCKSTEP_OUT", t.TempDir())
-	text := checktest.Report(t, run(t.Context(), t, toy{Limit: 500}, check.Options{Budget: time.Hour}).Failed)
+	of := check.NewDriver(toySuite(toy{}), suite.Params{})
+	defer of.Close()
+	text := checktest.Report(t, of, run(t.Context(), t, toy{Limit: 500}, check.Options{Budget: time.Hour}).Failed)
 	_, path, _ := strings.Cut(text, "cmd/lockstep replay ")
 	saved, err := casefile.Load(strings.Trim(path, "'"), check.Inputs([]suite.Suite{toySuite(toy{})}))
 	if files, _ := os.ReadDir(os.Getenv("LOCKSTEP_OUT")); err != nil || len(files) != 1 || saved.Input.String() != "[500]" {
 		t.Fatalf("%v, %d files:\n%s", err, len(files), text)
 	}
-	var runner explorer.Runner
-	defer runner.Close()
-	expect := func(replayed check.Replayed, verdict explorer.Verdict, detail string) {
-		t.Helper()
-		if replayed.Verdict != verdict || !strings.Contains(replayed.Detail, detail) {
-			t.Errorf("got %+v, want %s: %s", replayed, verdict, detail)
-		}
-	}
-	expect(check.Replay(t.Context(), &runner, saved), explorer.Violated, "")
-	saved.Schedule[0].Value++
-	expect(check.Replay(t.Context(), &runner, saved), explorer.Inconclusive, "diverged at step 1")
-	expect(check.Search(t.Context(), &runner, saved), explorer.Violated, "")
-	saved.Schedule[0].Value--
-	saved.Input = &toy{Limit: 1}
-	expect(check.Replay(t.Context(), &runner, saved), explorer.Held, "no longer fails")
-	saved.Mode = casefile.Real
-	expect(check.Replay(t.Context(), &runner, saved), explorer.Inconclusive, "has no schedule")
 }
 
 func TestAFailureOnRealGoroutinesIsKept(t *testing.T) {
@@ -142,13 +129,13 @@ func TestAFailureOnRealGoroutinesIsKept(t *testing.T) {
 }
 
 func TestBytesDriveWorkloadAndSchedule(t *testing.T) {
-	var runner explorer.Runner
-	defer runner.Close()
+	of := check.NewDriver(toySuite(toy{}), suite.Params{})
+	defer of.Close()
 	workloads := map[string]bool{}
 	for variant := range byte(20) {
 		// One turn that gives the second thread the processor, then a workload.
 		data := append([]byte{1, 0x1f}, slices.Repeat([]byte{variant + 1, 7, 9}, 20)...)
-		result, err := check.RunBytes(t.Context(), &runner, toySuite(toy{}), data)
+		result, err := check.RunBytes(t.Context(), of, data)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -175,4 +162,14 @@ func FuzzFuzzFile(f *testing.F) {
 			t.Error("a truncated file is accepted")
 		}
 	})
+}
+
+func TestACaseFileOpensInUTF16(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "case.json")
+	if err := os.WriteFile(path, []byte("\xff\xfe{\x00}\x00"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if text, err := check.ReadCase(path); err != nil || string(text) != "{}" {
+		t.Errorf("got %q, %v", text, err)
+	}
 }

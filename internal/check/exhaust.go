@@ -10,10 +10,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/casefile"
-	"github.com/lockstep/lockstep/internal/explorer/exhaustive"
-	"github.com/lockstep/lockstep/internal/explorer/search"
+	"github.com/lockstep/lockstep/internal/driver"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/exhaustive"
+	"github.com/lockstep/lockstep/internal/suite"
 )
 
 // Exhaustion is what an exhaustive check adds to a suite's report, where cases
@@ -43,7 +44,8 @@ func Exhaust(ctx context.Context, options Options, preemptions int) ([]Coverage,
 			return nil, fmt.Errorf("suite %s has no small inputs to exhaust", each.Name)
 		}
 		e := &exhauster{Coverage: Coverage{Suite: each, Reached: map[string]bool{}}, inputs: slices.Collect(each.Small())}
-		if e.preemptions = preemptions; preemptions == exhaustive.Unbounded && each.SmallPreemptions > 0 {
+		e.preemptions = preemptions
+		if preemptions == exhaustive.Unbounded && each.SmallPreemptions > 0 {
 			e.preemptions = each.SmallPreemptions
 		}
 		for _, input := range e.inputs {
@@ -51,7 +53,7 @@ func Exhaust(ctx context.Context, options Options, preemptions int) ([]Coverage,
 				return nil, fmt.Errorf("suite %s cannot run its small input (%s): %w", each.Name, input, err)
 			}
 		}
-		e.outcomes = make([]exhaustive.Outcome, min(cmp.Or(options.Cases, len(e.inputs)), len(e.inputs)))
+		e.outcomes = make([]exhausted, min(cmp.Or(options.Cases, len(e.inputs)), len(e.inputs)))
 		suites = append(suites, e)
 	}
 	ctx, stop := context.WithCancelCause(ctx)
@@ -78,10 +80,15 @@ func Exhaust(ctx context.Context, options Options, preemptions int) ([]Coverage,
 // An exhauster is one suite's part of an exhaustive check.
 type exhauster struct {
 	Coverage
-	inputs      []explorer.Input
-	outcomes    []exhaustive.Outcome // by input
+	inputs      []seamrun.Input
+	outcomes    []exhausted // by input
 	started     int
 	preemptions int
+}
+
+type exhausted struct {
+	driver.Outcome
+	counts exhaustive.Outcome
 }
 
 // exhausting is what all workers share.
@@ -95,17 +102,22 @@ type exhausting struct {
 }
 
 func (x *exhausting) work(ctx context.Context, e *exhauster) {
-	var runner explorer.Runner
-	defer runner.Close()
+	d := NewDriver(e.Suite, suite.Params{})
+	defer d.Close()
+	options := exhaustive.Options{Preemptions: e.preemptions, Visit: func(result *search.Result) (tolerate bool) {
+		x.count(e, result)
+		return false
+	}}
+	var last *exhausted
 	for index := x.take(e); index < len(e.outcomes) && ctx.Err() == nil; index = x.take(e) {
-		input := e.inputs[index]
-		e.outcomes[index] = exhaustive.SearchInput(ctx, &runner, input, exhaustive.Options{
-			Preemptions: e.preemptions,
-			Visit:       func(result *explorer.Result) bool { x.count(e, result); return false },
-		})
-		if e.outcomes[index].Verdict == explorer.Violated {
+		last = &e.outcomes[index]
+		last.Outcome, last.counts = d.Exhaust(ctx, e.inputs[index], options)
+		if last.Verdict == search.Violated {
 			x.stop(errOtherFailure)
 		}
+	}
+	if last != nil {
+		last.Outcome = d.Conclude(last.Outcome)
 	}
 }
 
@@ -119,13 +131,14 @@ func (x *exhausting) take(e *exhauster) int {
 	return e.started - 1
 }
 
-func (x *exhausting) count(e *exhauster, result *explorer.Result) {
+func (x *exhausting) count(e *exhauster, result *search.Result) {
 	x.mutex.Lock()
 	defer x.mutex.Unlock()
 	for _, goal := range result.Goals {
 		e.Reached[goal] = true
 	}
-	if x.schedules++; x.progress != nil && time.Since(x.lastProgress) > 200*time.Millisecond {
+	x.schedules++
+	if x.progress != nil && time.Since(x.lastProgress) > 200*time.Millisecond {
 		x.lastProgress = time.Now()
 		x.progress(x.cases, x.schedules)
 	}
@@ -142,18 +155,20 @@ func (e *exhauster) conclude(stopped error) Coverage {
 	}
 	spun := false
 	for index, input := range e.inputs {
-		var outcome exhaustive.Outcome
+		var outcome exhausted
 		if index < len(e.outcomes) {
 			outcome = e.outcomes[index]
 		}
-		e.Schedules, e.Exhaustion.Covered, spun = e.Schedules+outcome.Executions, e.Exhaustion.Covered+outcome.Covered, spun || outcome.Spun
+		e.Schedules += outcome.Schedules
+		e.Exhaustion.Covered += outcome.counts.Covered
+		spun = spun || outcome.counts.Spun
 		switch {
-		case outcome.Verdict == explorer.Held:
+		case outcome.Verdict == search.Held:
 			e.Cases++
-		case outcome.Verdict == explorer.Violated && e.Failed == nil:
-			e.Failed = &casefile.Case{Suite: e.Suite.Name, Failure: search.Failure{Input: input, Schedule: outcome.Schedule, Violation: outcome.Violation}}
+		case outcome.Verdict == search.Violated && e.Failed == nil:
+			e.Failed = outcome.Failed
 		case e.Inconclusive == "":
-			if outcome.Reason == "" || outcome.OutOfBudget {
+			if outcome.Reason == "" || outcome.counts.OutOfBudget {
 				outcome.Reason = cmp.Or(stopped, errOutOfBudget).Error()
 			}
 			e.Inconclusive = fmt.Sprintf("%s, at input %d (%s)", outcome.Reason, index+1, input)

@@ -9,8 +9,9 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/internal/check"
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/exhaustive"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/exhaustive"
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/runtime/seam"
 )
@@ -22,7 +23,7 @@ func (*dieRoll) Validate() error   { return nil }
 func (d *dieRoll) Operations() int { return d.Sides }
 func (*dieRoll) String() string    { return "a die" }
 
-func (d *dieRoll) Run(env *explorer.Env) {
+func (d *dieRoll) Run(env *seamrun.Env) {
 	if seam.Choose(d.Sides) == 3 {
 		env.Failf("model", "fourth side", "rolled the fourth side")
 	}
@@ -30,11 +31,11 @@ func (d *dieRoll) Run(env *explorer.Env) {
 
 func exhaustDice(ctx context.Context, t *testing.T, sides ...int) check.Coverage {
 	t.Helper()
-	var inputs []explorer.Input
+	var inputs []seamrun.Input
 	for _, each := range sides {
 		inputs = append(inputs, &dieRoll{each})
 	}
-	dice := suite.Suite{Name: "dice", Small: func() iter.Seq[explorer.Input] { return slices.Values(inputs) }}
+	dice := suite.Suite{Name: "dice", Small: func() iter.Seq[seamrun.Input] { return slices.Values(inputs) }}
 	covered, err := check.Exhaust(ctx, check.Options{Suites: []suite.Suite{dice}, Budget: time.Hour}, exhaustive.Unbounded)
 	if err != nil {
 		t.Fatal(err)
@@ -43,14 +44,14 @@ func exhaustDice(ctx context.Context, t *testing.T, sides ...int) check.Coverage
 }
 
 func TestExhaustCountsEveryInput(t *testing.T) {
-	if got := exhaustDice(t.Context(), t, 1, 2, 3); got.Verdict() != explorer.Held || got.Cases != 3 || got.Exhaustion.Covered != 6 {
+	if got := exhaustDice(t.Context(), t, 1, 2, 3); got.Verdict() != search.Held || got.Cases != 3 || got.Exhaustion.Covered != 6 {
 		t.Errorf("got %+v, with %+v", got, got.Exhaustion)
 	}
 }
 
 func TestExhaustReportsTheBoundThatApplied(t *testing.T) {
-	dice := suite.Suite{Name: "dice", SmallPreemptions: 2, Small: func() iter.Seq[explorer.Input] {
-		return slices.Values([]explorer.Input{&dieRoll{2}})
+	dice := suite.Suite{Name: "dice", SmallPreemptions: 2, Small: func() iter.Seq[seamrun.Input] {
+		return slices.Values([]seamrun.Input{&dieRoll{2}})
 	}}
 	for asked, want := range map[int]int{exhaustive.Unbounded: 2, 0: 0, 3: 3} {
 		covered, err := check.Exhaust(t.Context(), check.Options{Suites: []suite.Suite{dice}, Budget: time.Hour}, asked)
@@ -64,10 +65,10 @@ func TestExhaustReportsTheBoundThatApplied(t *testing.T) {
 }
 
 func TestExhaustGivesACaseThatReplays(t *testing.T) {
-	var runner explorer.Runner
-	defer runner.Close()
+	of := check.NewDriver(suite.Suite{}, suite.Params{})
+	defer of.Close()
 	got := exhaustDice(t.Context(), t, 2, 6, 3)
-	if got.Failed == nil || check.Replay(t.Context(), &runner, got.Failed).Verdict != explorer.Violated {
+	if got.Failed == nil || of.Replay(t.Context(), got.Failed, time.Time{}).Verdict != search.Violated {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -5,11 +5,13 @@ import (
 	"runtime"
 	"slices"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/casefile"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/casefile"
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/runtime/seam"
 	"github.com/lockstep/lockstep/runtime/seam/atomic"
@@ -25,11 +27,11 @@ func (*long) Operations() int { return 1 }
 func (*long) String() string  { return "long" }
 func (*long) Validate() error { return nil }
 
-func (l *long) Run(env *explorer.Env) {
+func (l *long) Run(env *seamrun.Env) {
 	seam.Go("second", func() {}) // with one thread, no step is a decision
 	var word atomic.Bool
 	for done := range l.Milestones {
-		env.Pass(explorer.Milestone{Activity: "storing", Done: done, Total: l.Milestones})
+		env.Pass(seamrun.Milestone{Activity: "storing", Done: done, Total: l.Milestones})
 		for range l.Stores {
 			word.Store(true)
 		}
@@ -40,7 +42,7 @@ func (l *long) Run(env *explorer.Env) {
 }
 
 func onAGraph(input long) Options {
-	generate := func(*rapid.T, suite.Params) explorer.Input { return &input }
+	generate := func(*rapid.T, suite.Params) seamrun.Input { return &input }
 	return Options{
 		Suites:    []suite.Suite{{Name: "long", Concurrent: true, Generate: generate}},
 		Params:    suite.Params{Graph: &suite.Graph{}},
@@ -58,11 +60,11 @@ func coverageOf(ctx context.Context, t *testing.T, options Options) Coverage {
 }
 
 func TestAGraphsFirstCaseOutlastsTheBudgetAndSaysWhereItIs(t *testing.T) {
-	options := onAGraph(long{Milestones: 2, Stores: stepsPerCase / 2})
+	options := onAGraph(long{Milestones: 2, Stores: 100_000})
 	var seen [][3]int
 	options.Position = func(at Position) { seen = append(seen, [3]int{at.Case, at.Schedule, at.Done}) }
 	got := coverageOf(t.Context(), t, options)
-	if got.Verdict() != explorer.Held || got.Cases != 1 || got.Schedules != 2 || got.RealRuns != 1 {
+	if got.Verdict() != search.Held || got.Cases != 1 || got.Schedules != 2 || got.RealRuns != 1 {
 		t.Errorf("got %+v, want one whole case", got)
 	}
 	if want := [][3]int{{1, 1, 0}, {1, 1, 1}, {1, 2, 0}, {1, 2, 1}, {1, 0, 0}, {1, 0, 1}}; !slices.Equal(seen, want) {
@@ -88,7 +90,7 @@ func TestAnInterruptDoesNotWaitForACaseThatCannotStop(t *testing.T) {
 	returned := make(chan struct{})
 	defer close(returned)
 	options := onAGraph(long{})
-	options.Suites[0].Generate = func(*rapid.T, suite.Params) explorer.Input {
+	options.Suites[0].Generate = func(*rapid.T, suite.Params) seamrun.Input {
 		interrupt()
 		<-returned
 		return &long{}
@@ -105,10 +107,10 @@ func TestAFailureTooLateToRecordReplaysFromItsSeed(t *testing.T) {
 	if failed == nil || failed.Mode != casefile.Sampled || len(failed.Schedule) > 0 {
 		t.Fatal("want a sampled case without a schedule")
 	}
-	var runner explorer.Runner
-	defer runner.Close()
-	if again := Replay(t.Context(), &runner, failed); again.Failed == nil || again.Failed.Violation.Cause != "late" {
-		t.Errorf("the replay gives %s: %s", again.Verdict, again.Detail)
+	of := NewDriver(options.Suites[0], options.Params)
+	defer of.Close()
+	if again := of.Replay(t.Context(), failed, time.Time{}); again.Failed == nil || again.Failed.Violation.Cause != "late" {
+		t.Errorf("the replay gives %s: %s", again.Verdict, again.Reason)
 	}
 }
 

@@ -1,11 +1,11 @@
 package check
 
-import "github.com/lockstep/lockstep/internal/explorer"
+import "github.com/lockstep/lockstep/internal/search"
 
 // A Report is the output of `lockstep check --json`. Scripts rely on its fields.
 type Report struct {
-	Verdict explorer.Verdict `json:"verdict"`
-	Seed    uint64           `json:"seed"`
+	Verdict search.Verdict `json:"verdict"`
+	Seed    uint64         `json:"seed"`
 	// Seconds is the time spent searching, without shrinking.
 	Seconds float64       `json:"seconds"`
 	Graph   *GraphSize    `json:"graph,omitempty"`
@@ -20,12 +20,12 @@ type GraphSize struct {
 
 // A SuiteReport is one suite's part of a Report.
 type SuiteReport struct {
-	Name        string           `json:"name"`
-	Verdict     explorer.Verdict `json:"verdict"`
-	Cases       int              `json:"cases"`
-	Schedules   int              `json:"schedules"`
-	RealRuns    int              `json:"real_runs"`
-	GoalsMissed []string         `json:"goals_missed"`
+	Name        string         `json:"name"`
+	Verdict     search.Verdict `json:"verdict"`
+	Cases       int            `json:"cases"`
+	Schedules   int            `json:"schedules"`
+	RealRuns    int            `json:"real_runs"`
+	GoalsMissed []string       `json:"goals_missed"`
 	// Reason is why the suite is inconclusive.
 	Reason     string         `json:"reason,omitempty"`
 	Failure    *FailureReport `json:"failure,omitempty"`
@@ -34,7 +34,7 @@ type SuiteReport struct {
 
 // A FailureReport is a saved case. Sizes are after shrinking.
 type FailureReport struct {
-	explorer.Violation
+	search.Violation
 	Operations    int     `json:"operations"`
 	Preemptions   int     `json:"preemptions"`
 	File          string  `json:"file"`

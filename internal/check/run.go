@@ -1,15 +1,19 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/casefile"
+	"github.com/lockstep/lockstep/internal/driver"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/casefile"
 	"github.com/lockstep/lockstep/internal/suite"
 )
 
@@ -32,6 +36,13 @@ type Options struct {
 	Position func(Position)
 }
 
+// A Position is where a long case stands.
+type Position struct {
+	// Case counts from 1. So does Schedule, which is 0 on real goroutines.
+	Case, Schedule int
+	seamrun.Milestone
+}
+
 // Coverage is what a check covered and found in one suite.
 type Coverage struct {
 	Suite     suite.Suite
@@ -48,14 +59,14 @@ type Coverage struct {
 }
 
 // Verdict sums the suite up.
-func (c *Coverage) Verdict() explorer.Verdict {
+func (c *Coverage) Verdict() search.Verdict {
 	switch {
 	case c.Failed != nil:
-		return explorer.Violated
+		return search.Violated
 	case c.Inconclusive != "":
-		return explorer.Inconclusive
+		return search.Inconclusive
 	}
-	return explorer.Held
+	return search.Held
 }
 
 // GoalsMissed lists the suite's goals that no schedule reached. It is never nil.
@@ -63,30 +74,23 @@ func (c *Coverage) GoalsMissed() []string {
 	return slices.DeleteFunc(append([]string{}, c.Suite.Goals...), func(goal string) bool { return c.Reached[goal] })
 }
 
-// Worst combines verdicts: a violation outranks a doubt, and that a pass.
-func Worst(a, b explorer.Verdict) explorer.Verdict {
-	if a == explorer.Violated || b == explorer.Held {
-		return a
-	}
-	return b
-}
-
-// A lane hands out one suite's cases, and counts their results in order, so that
+// A queue hands out one suite's cases, and counts their results in order, so that
 // the counts do not depend on which worker finishes first.
-type lane struct {
+type queue struct {
 	Coverage
 	started int
 	counted int // unlike Cases, it includes those that were stopped before a schedule ended
-	early   map[int]CaseResult
+	early   map[int]driver.Outcome
 	closed  bool
 	spent   time.Duration
 }
 
 type checker struct {
 	options      Options
+	until        time.Time // the end of the budget, if there is one
 	stopAll      context.CancelFunc
 	mutex        sync.Mutex
-	lanes        []*lane
+	queues       []*queue
 	err          error
 	lastProgress time.Time
 }
@@ -97,40 +101,37 @@ func Run(ctx context.Context, options Options) ([]Coverage, error) {
 	defer MakeHeadroom()()
 	c := &checker{options: options}
 	for _, each := range options.Suites {
-		c.lanes = append(c.lanes, &lane{Coverage: Coverage{Suite: each, Reached: map[string]bool{}}, early: map[int]CaseResult{}})
+		c.queues = append(c.queues, &queue{Coverage: Coverage{Suite: each, Reached: map[string]bool{}}, early: map[int]driver.Outcome{}})
 	}
-	// A real run outlasts the budget, which would otherwise hide its hang. It must
+	// A run that has begun outlasts the budget, which would otherwise hide its hang. It must
 	// not keep a failure from being saved, though.
-	unbudgeted, stopAll := context.WithCancel(ctx)
+	running, stopAll := context.WithCancel(ctx)
 	defer stopAll()
 	c.stopAll = stopAll
-	budgeted := unbudgeted
 	if options.Cases == 0 {
-		var cancel context.CancelFunc
-		budgeted, cancel = context.WithTimeout(unbudgeted, options.Budget)
-		defer cancel()
+		c.until = time.Now().Add(options.Budget)
 	}
 	var workers sync.WaitGroup
 	for range options.workers() {
-		workers.Go(func() { c.work(budgeted, unbudgeted) })
+		workers.Go(func() { c.work(running) })
 	}
 	awaitWorkers(ctx, &workers)
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	var covered []Coverage
-	anyFailed := slices.ContainsFunc(c.lanes, func(l *lane) bool { return l.Failed != nil })
-	for _, lane := range c.lanes {
+	anyFailed := slices.ContainsFunc(c.queues, func(each *queue) bool { return each.Failed != nil })
+	for _, each := range c.queues {
 		switch {
-		case lane.Verdict() != explorer.Held:
+		case each.Verdict() != search.Held:
 		case ctx.Err() != nil:
-			lane.Inconclusive = "interrupted"
-		case lane.Cases == 0 && anyFailed:
-			lane.Inconclusive = "no case ran before another suite failed"
-		case lane.Cases == 0:
-			lane.Inconclusive = "the budget ran out before its first case"
+			each.Inconclusive = "interrupted"
+		case each.Cases == 0 && anyFailed:
+			each.Inconclusive = "no case ran before another suite failed"
+		case each.Cases == 0:
+			each.Inconclusive = "the budget ran out before its first case"
 		}
-		coverage := lane.Coverage
-		coverage.Reached = maps.Clone(lane.Reached) // a late worker may still add to it
+		coverage := each.Coverage
+		coverage.Reached = maps.Clone(each.Reached) // a late worker may still add to it
 		covered = append(covered, coverage)
 	}
 	return covered, c.err
@@ -158,37 +159,62 @@ func awaitWorkers(ctx context.Context, workers *sync.WaitGroup) {
 	}
 }
 
-func (c *checker) work(ctx, unbudgeted context.Context) {
-	var runner explorer.Runner
-	defer runner.Close()
-	for unbudgeted.Err() == nil {
-		lane, index := c.take(ctx.Err() != nil)
-		if lane == nil {
-			return
+func (c *checker) work(ctx context.Context) {
+	drivers := map[*queue]*driver.Driver{}
+	for _, each := range c.queues {
+		drivers[each] = NewDriver(each.Suite, c.options.Params)
+		defer drivers[each].Close()
+	}
+	for ctx.Err() == nil {
+		next, index := c.take()
+		if next == nil {
+			break
 		}
 		began := time.Now()
-		result, err := c.runCase(ctx, unbudgeted, &runner, lane.Suite, index)
-		c.count(lane, index, result, err, time.Since(began))
+		result, err := c.runCase(ctx, drivers[next], next.Suite, index)
+		c.count(next, index, result, err, time.Since(began))
+	}
+	for each, used := range drivers {
+		if escape := used.LateEscape(); escape != "" {
+			c.mutex.Lock()
+			each.Failed, each.Inconclusive = nil, escape
+			c.mutex.Unlock()
+		}
 	}
 }
 
-func (c *checker) runCase(ctx, unbudgeted context.Context, runner *explorer.Runner, of suite.Suite, index int) (CaseResult, error) {
-	generated, err := NewCase(of, c.options.Params, CaseSeed(c.options.Seed, of.Name, uint64(index)))
+func (c *checker) runCase(ctx context.Context, d *driver.Driver, of suite.Suite, index int) (driver.Outcome, error) {
+	generated, err := d.NewCase(CaseSeed(c.options.Seed, of.Name, uint64(index)))
 	if err != nil {
-		return CaseResult{}, err
+		return driver.Outcome{}, err
 	}
-	if c.outlastsBudget(index) {
-		ctx = unbudgeted
+	limits, sampling := driver.Usual(), ctx
+	var schedule atomic.Int64
+	if c.options.Position != nil {
+		schedule.Store(1)
+		limits.Visit = func(*search.Result) { schedule.Add(1) }
+		d.Target.(*target).OnMilestone = func(milestone seamrun.Milestone) {
+			c.options.Position(Position{Case: index + 1, Schedule: int(schedule.Load()), Milestone: milestone})
+		}
 	}
-	watcher := &watcher{caseNumber: index + 1, report: c.options.Position}
-	result := watcher.explore(ctx, runner, generated, usual(generated.Seed))
+	if !c.outlastsBudget(index) {
+		limits.Until = c.until
+	}
+	if c.options.Params.Graph != nil && !limits.Until.IsZero() { // one schedule of it may take minutes
+		var cancel context.CancelFunc
+		sampling, cancel = context.WithDeadline(ctx, c.until)
+		defer cancel()
+	}
+	result := d.Sample(sampling, generated, limits)
 	if c.options.Params.Graph != nil {
-		runner.Close() // it would keep the last schedule's model alive beside the next
+		result = d.Conclude(result)
+		d.Close() // it would keep the last schedule's model alive beside the next
 	}
-	held := result.Schedules > 0 && result.Failed == nil && result.Inconclusive == ""
+	held := result.Schedules > 0 && result.Verdict == search.Held
 	if held && of.Concurrent && c.options.RealEvery > 0 && index%c.options.RealEvery == 0 {
-		unscheduled := watcher.runReal(unbudgeted, runner, generated)
-		result.RealRuns, result.Failed, result.Inconclusive = unscheduled.RealRuns, unscheduled.Failed, unscheduled.Inconclusive
+		schedule.Store(0)
+		unscheduled := d.SampleReal(ctx, generated)
+		result.RealRuns, result.Failed, result.Reason = unscheduled.RealRuns, unscheduled.Failed, unscheduled.Reason
 	}
 	return result, nil
 }
@@ -197,15 +223,16 @@ func (c *checker) runCase(ctx, unbudgeted context.Context, runner *explorer.Runn
 func (c *checker) outlastsBudget(index int) bool { return c.options.Params.Graph != nil && index == 0 }
 
 // take returns the next case of the open suite that has had the least time.
-func (c *checker) take(budgetSpent bool) (next *lane, index int) {
+func (c *checker) take() (next *queue, index int) {
+	budgetSpent := !c.until.IsZero() && !time.Now().Before(c.until)
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	for _, lane := range c.lanes {
-		if budgetSpent && !c.outlastsBudget(lane.started) {
+	for _, each := range c.queues {
+		if budgetSpent && !c.outlastsBudget(each.started) {
 			continue
 		}
-		if !lane.closed && (next == nil || lane.spent < next.spent) {
-			next = lane
+		if !each.closed && (next == nil || each.spent < next.spent) {
+			next = each
 		}
 	}
 	if next == nil {
@@ -217,44 +244,44 @@ func (c *checker) take(budgetSpent bool) (next *lane, index int) {
 	return next, next.started - 1
 }
 
-func (c *checker) count(lane *lane, index int, result CaseResult, err error, took time.Duration) {
+func (c *checker) count(each *queue, index int, result driver.Outcome, err error, took time.Duration) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	lane.spent += took
-	if result.Failed != nil || result.Inconclusive != "" {
-		lane.closed = true
+	each.spent += took
+	if result.Failed != nil || result.Reason != "" {
+		each.closed = true
 	}
-	if c.err = errors.Join(c.err, err); err != nil || result.Failed != nil && c.options.Cases == 0 {
-		for _, each := range c.lanes {
-			each.closed = true
+	c.err = errors.Join(c.err, err)
+	if err != nil || result.Failed != nil && c.options.Cases == 0 {
+		for _, other := range c.queues {
+			other.closed = true
 		}
 		c.stopAll()
 	}
-	lane.early[index] = result
-	for lane.Failed == nil {
-		next, ready := lane.early[lane.counted]
-		if !ready || lane.Inconclusive != "" && c.options.Cases > 0 {
+	each.early[index] = result
+	for each.Failed == nil {
+		next, ready := each.early[each.counted]
+		if !ready || each.Inconclusive != "" && c.options.Cases > 0 {
 			break
 		}
-		delete(lane.early, lane.counted)
-		lane.counted++
+		delete(each.early, each.counted)
+		each.counted++
 		if next.Schedules > 0 {
-			lane.add(next)
+			each.add(next)
 		}
 	}
 	c.showProgress()
 }
 
-func (c *Coverage) add(result CaseResult) {
+func (c *Coverage) add(result driver.Outcome) {
 	c.Cases++
 	c.Schedules += result.Schedules
 	c.RealRuns += result.RealRuns
 	for _, goal := range result.Goals {
 		c.Reached[goal] = true
 	}
-	if c.Failed = result.Failed; c.Inconclusive == "" {
-		c.Inconclusive = result.Inconclusive
-	}
+	c.Failed = result.Failed
+	c.Inconclusive = cmp.Or(c.Inconclusive, result.Reason)
 }
 
 func (c *checker) showProgress() {
@@ -263,8 +290,8 @@ func (c *checker) showProgress() {
 	}
 	c.lastProgress = time.Now()
 	cases, schedules := 0, 0
-	for _, lane := range c.lanes {
-		cases, schedules = cases+lane.Cases, schedules+lane.Schedules
+	for _, each := range c.queues {
+		cases, schedules = cases+each.Cases, schedules+each.Schedules
 	}
 	c.options.Progress(cases, schedules)
 }

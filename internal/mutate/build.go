@@ -10,8 +10,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/explorer/hook"
-	"github.com/lockstep/lockstep/internal/tether"
+	"github.com/lockstep/lockstep/internal/hook"
+	"github.com/lockstep/lockstep/internal/scratch"
+	"github.com/lockstep/lockstep/internal/worker"
 )
 
 // appliedVariable tells a binary, and its children, what it was built with.
@@ -33,8 +34,9 @@ func Current() Applied {
 
 // A Binary is the lockstep command, built in a temporary folder.
 type Binary struct {
-	folder, path string
-	applied      []byte
+	folder  *scratch.Folder
+	path    string
+	applied []byte
 }
 
 // Build builds the command with fault applied. The zero Fault builds it as it is.
@@ -42,12 +44,12 @@ func (c Checkout) Build(ctx context.Context, fault Fault) (*Binary, error) {
 	if _, err := exec.LookPath("go"); err != nil {
 		return nil, fmt.Errorf("building a fault needs Go: %w", err)
 	}
-	folder, err := os.MkdirTemp("", "lockstep-fault-")
+	folder, err := scratch.New()
 	if err != nil {
 		return nil, err
 	}
 	// The suffix is for Windows, and harmless elsewhere.
-	binary := &Binary{folder: folder, path: filepath.Join(folder, "lockstep.exe")}
+	binary := &Binary{folder: folder, path: filepath.Join(folder.Path, "lockstep.exe")}
 	if err := c.build(ctx, fault, binary); err != nil {
 		binary.Remove()
 		return nil, err
@@ -70,8 +72,10 @@ func (c Checkout) build(ctx context.Context, fault Fault, binary *Binary) error 
 	}
 	build := exec.CommandContext(ctx, "go", append(arguments, "./cmd/lockstep")...)
 	build.Dir = string(c)
-	if output, err := build.CombinedOutput(); err != nil {
-		return errors.Join(ctx.Err(), fmt.Errorf("%s does not compile: %w\n%s", subject, err, output))
+	// The go command leaves its own temporary folder behind when it is killed.
+	build.Env = append([]string{"GOTMPDIR=" + binary.folder.Path}, build.Environ()...)
+	if _, err := worker.Output(build); err != nil {
+		return errors.Join(ctx.Err(), fmt.Errorf("%s does not compile:\n%w", subject, err))
 	}
 	return nil
 }
@@ -83,10 +87,11 @@ func (c Checkout) writeOverlay(fault Fault, binary *Binary) (string, error) {
 	}
 	applied := Applied{ID: fault.ID, Replace: map[string]string{}}
 	for original, content := range patched {
-		if applied.Replace[original] = ""; content == nil {
+		applied.Replace[original] = ""
+		if content == nil {
 			continue
 		}
-		applied.Replace[original] = filepath.Join(binary.folder, fmt.Sprintf("%d-%s", len(applied.Replace), filepath.Base(original)))
+		applied.Replace[original] = filepath.Join(binary.folder.Path, fmt.Sprintf("%d-%s", len(applied.Replace), filepath.Base(original)))
 		if err := os.WriteFile(applied.Replace[original], content, 0o600); err != nil {
 			return "", err
 		}
@@ -94,20 +99,19 @@ func (c Checkout) writeOverlay(fault Fault, binary *Binary) (string, error) {
 	if binary.applied, err = json.Marshal(applied); err != nil {
 		return "", err
 	}
-	overlay := filepath.Join(binary.folder, "overlay.json")
+	overlay := filepath.Join(binary.folder.Path, "overlay.json")
 	return overlay, os.WriteFile(overlay, binary.applied, 0o600)
 }
 
-// Command prepares a run of the binary. When ctx ends it is interrupted, as by
+// Command prepares a run of the binary, for package worker. When ctx ends it is interrupted, as by
 // Ctrl-C, so that it saves what it has found.
 func (b *Binary) Command(ctx context.Context, arguments ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, b.path, arguments...)
 	command.Env = append(os.Environ(), appliedVariable+"="+string(b.applied))
 	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
 	command.WaitDelay = 10 * time.Second
-	tether.Tie(command)
 	return command
 }
 
 // Remove deletes the binary and its patched sources.
-func (b *Binary) Remove() { _ = os.RemoveAll(b.folder) }
+func (b *Binary) Remove() { b.folder.Remove() }

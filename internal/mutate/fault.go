@@ -15,7 +15,7 @@ import (
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 	"golang.org/x/mod/modfile"
 
-	"github.com/lockstep/lockstep/internal/textfile"
+	"github.com/lockstep/lockstep/internal/formats/textfile"
 )
 
 const modulePath = "github.com/lockstep/lockstep"

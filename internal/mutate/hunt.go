@@ -1,7 +1,6 @@
 package mutate
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -9,7 +8,8 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/internal/check"
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/worker"
 )
 
 // A Hunt searches for faults with the ordinary `check`: all suites, an empty
@@ -59,7 +59,7 @@ func (h *Hunt) Run(ctx context.Context, fault Fault) (Result, error) {
 	if !result.Caught {
 		return result, nil
 	}
-	if output, err := h.Healthy.Command(ctx, "replay", "--search", "--", result.File).CombinedOutput(); err != nil {
+	if output, err := worker.Output(h.Healthy.Command(ctx, "replay", "--search", "--", result.File)); err != nil {
 		return Result{}, fmt.Errorf("fault %s: %s does not hold without the fault, so it is no catch: %w\n%s", fault.ID, result.File, err, output)
 	}
 	return result, nil
@@ -75,7 +75,8 @@ func resultOf(id string, report check.Report) Result {
 				Cases: suite.Cases, SearchSeconds: report.Seconds, ShrinkSeconds: failure.ShrinkSeconds,
 			}
 		}
-		if result.Cases += suite.Cases; suite.Verdict == explorer.Inconclusive {
+		result.Cases += suite.Cases
+		if suite.Verdict == search.Inconclusive {
 			result.Reason = suite.Name + ": " + suite.Reason
 		}
 	}
@@ -85,13 +86,9 @@ func resultOf(id string, report check.Report) Result {
 // decodeOutput goes by the JSON and not the exit status, since a crash exits 2
 // and a violation 1, but only a finished check prints a report.
 func decodeOutput(ctx context.Context, binary *Binary, report *check.Report, arguments ...string) error {
-	var diagnostics bytes.Buffer
-	command := binary.Command(ctx, arguments...)
-	command.Stderr = &diagnostics
-	output, err := command.Output()
+	output, err := worker.Output(binary.Command(ctx, arguments...))
 	if json.Unmarshal(output, report) != nil {
-		const shown = 2000
-		return fmt.Errorf("the check ended without a report: %w\n%s", err, diagnostics.Next(shown))
+		return fmt.Errorf("the check ended without a report: %.2000s", fmt.Sprint(err))
 	}
 	return nil
 }

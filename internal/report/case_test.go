@@ -3,23 +3,27 @@ package report
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/lockstep/lockstep/internal/check"
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/casefile"
-	"github.com/lockstep/lockstep/internal/explorer/explain"
-	"github.com/lockstep/lockstep/internal/explorer/hook"
+	"github.com/lockstep/lockstep/internal/opcode"
+	"github.com/lockstep/lockstep/internal/picture"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/casefile"
+	"github.com/lockstep/lockstep/internal/search/explain"
+	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/runtime/seam/atomic"
 )
 
 type toy struct{ Fails bool }
 
-func (*toy) Validate() error           { return nil }
-func (*toy) Operations() int           { return 1 }
-func (*toy) String() string            { return "a toy" }
-func (*toy) Drawing() explorer.Drawing { return explorer.Drawing{Tasks: []string{"only"}} }
+func (*toy) Validate() error          { return nil }
+func (*toy) Operations() int          { return 1 }
+func (*toy) String() string           { return "a toy" }
+func (*toy) Drawing() picture.Drawing { return picture.Drawing{Tasks: []string{"only"}} }
 
-func (in *toy) Run(env *explorer.Env) {
+func (in *toy) Run(env *seamrun.Env) {
 	var counter atomic.Int32
 	counter.Add(1)
 	if in.Fails {
@@ -28,21 +32,21 @@ func (in *toy) Run(env *explorer.Env) {
 }
 
 func TestOfCaseShowsWhatHappensNow(t *testing.T) {
-	var runner explorer.Runner
-	defer runner.Close()
+	of := check.NewDriver(suite.Suite{}, suite.Params{})
+	defer of.Close()
 	for _, test := range []struct {
 		input    toy
-		schedule explorer.Schedule
-		verdict  explorer.Verdict
+		schedule search.Schedule
+		verdict  search.Verdict
 		remark   string
 	}{
-		{toy{Fails: true}, nil, explorer.Violated, "saved for another violation, live: deadlock"},
-		{toy{}, nil, explorer.Held, "no longer fails"},
-		{toy{}, explorer.Schedule{{Thread: 3, Kind: hook.Load}}, explorer.Inconclusive, "diverged at step 1"},
+		{toy{Fails: true}, nil, search.Violated, "saved for another violation, live: deadlock"},
+		{toy{}, nil, search.Held, "no longer fails"},
+		{toy{}, search.Schedule{{Thread: 3, Kind: opcode.Load}}, search.Inconclusive, "diverged at step 1"},
 	} {
 		saved := &casefile.Case{Suite: "toys"}
-		saved.Input, saved.Schedule, saved.Violation = &test.input, test.schedule, explorer.Violation{Invariant: "live", Cause: "deadlock"}
-		run, err := OfCase(&runner, saved, check.Replay(t.Context(), &runner, saved), explain.Options{})
+		saved.Input, saved.Schedule, saved.Violation = &test.input, test.schedule, search.Violation{Invariant: "live", Cause: "deadlock"}
+		run, err := OfCase(saved, of.Replay(t.Context(), saved, time.Time{}), explain.Options{})
 		must(t, err)
 		if run.Verdict != test.verdict || !strings.Contains(run.Remark, test.remark) || len(run.Drawing.Tasks) != 1 {
 			t.Errorf("got %s, %q and %v; want %s, %q and one task", run.Verdict, run.Remark, run.Drawing, test.verdict, test.remark)

@@ -5,14 +5,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/picture"
+	"github.com/lockstep/lockstep/internal/search"
 )
 
 // The limits keep a page to some tens of megabytes. The page says what it left out.
 const (
-	maxEntries   = explorer.MaxTraceSteps // the last ones
-	maxViewItems = 300_000                // heap blocks and mask bits, over the last views
-	maxTasks     = 200_000                // the first ones
+	maxEntries   = search.MaxTraceSteps // the last ones
+	maxViewItems = 300_000              // heap blocks and mask bits, over the last views
+	maxTasks     = 200_000              // the first ones
 	maxEdges     = 1_000_000
 )
 
@@ -25,8 +26,8 @@ type pageData struct {
 	// Failing indexes Entries, or is -1.
 	Failing int `json:"failing"`
 
-	Heaps []shown[explorer.HeapView]  `json:"heaps"`
-	Cores []shown[explorer.CoresView] `json:"cores"`
+	Heaps []shown[picture.HeapView]  `json:"heaps"`
+	Cores []shown[picture.CoresView] `json:"cores"`
 
 	Tasks []string `json:"tasks"`
 	Edges [][2]int `json:"edges"`
@@ -59,15 +60,15 @@ func newData(run *Run) (*pageData, error) {
 	if err := data.addSteps(&run.Trace); err != nil {
 		return nil, err
 	}
-	if run.Verdict == explorer.Violated && data.Failing < 0 {
+	if run.Verdict == search.Violated && data.Failing < 0 {
 		data.addHang(&run.Trace)
 	}
-	data.Heaps = lastViews(data, data.Heaps, "the heap", func(view *explorer.HeapView) int { return len(view.Blocks) })
+	data.Heaps = lastViews(data, data.Heaps, "the heap", func(view *picture.HeapView) int { return len(view.Blocks) })
 	data.Cores = lastViews(data, data.Cores, "the cores", maskBits)
 	return data, data.addDrawing(run.Drawing)
 }
 
-func (d *pageData) addSteps(trace *explorer.Trace) error {
+func (d *pageData) addSteps(trace *search.Trace) error {
 	skip := -maxEntries
 	for _, step := range trace.Steps {
 		if step.View == nil {
@@ -82,7 +83,7 @@ func (d *pageData) addSteps(trace *explorer.Trace) error {
 		case step.Thread < 0 || int(step.Thread) >= len(trace.Threads):
 			return fmt.Errorf("step %d is of thread %d, and there are %d threads", step.Step, step.Thread, len(trace.Threads))
 		case step.View != nil:
-			d.addView(step.View)
+			d.addView(step.View.(*picture.View))
 		case skip > 0:
 			skip--
 		default:
@@ -92,7 +93,7 @@ func (d *pageData) addSteps(trace *explorer.Trace) error {
 	return nil
 }
 
-func (d *pageData) addEntry(step explorer.TraceStep) {
+func (d *pageData) addEntry(step search.TraceStep) {
 	if step.Kind == "fail" || step.Kind == "panic" {
 		d.Failing = len(d.Entries)
 	}
@@ -114,29 +115,29 @@ func (d *pageData) addEntry(step explorer.TraceStep) {
 }
 
 // addView takes a view to show the state after the entry before it.
-func (d *pageData) addView(view *explorer.View) {
+func (d *pageData) addView(view *picture.View) {
 	from := max(len(d.Entries)-1, 0)
 	if view.Heap != nil {
-		d.Heaps = append(d.Heaps, shown[explorer.HeapView]{from, view.Heap})
+		d.Heaps = append(d.Heaps, shown[picture.HeapView]{from, view.Heap})
 	}
 	if view.Cores != nil {
-		d.Cores = append(d.Cores, shown[explorer.CoresView]{from, view.Cores})
+		d.Cores = append(d.Cores, shown[picture.CoresView]{from, view.Cores})
 	}
 }
 
 // addHang ends a run in which no one step failed with an entry for each thread
 // that was left waiting, and marks the first of them. If none was, it marks the
 // last step.
-func (d *pageData) addHang(trace *explorer.Trace) {
-	var last explorer.TraceStep
+func (d *pageData) addHang(trace *search.Trace) {
+	var last search.TraceStep
 	if len(trace.Steps) > 0 {
 		last = trace.Steps[len(trace.Steps)-1]
 	}
 	firstWaiter := len(d.Entries)
 	for id, thread := range trace.Threads {
 		if thread.Blocked {
-			d.addEntry(explorer.TraceStep{
-				Step: last.Step, Now: last.Now, Thread: explorer.ThreadID(id), Kind: "blocked", Text: thread.Waits, Frames: thread.Frames,
+			d.addEntry(search.TraceStep{
+				Step: last.Step, Now: last.Now, Thread: search.ThreadID(id), Kind: "blocked", Text: thread.Waits, Frames: thread.Frames,
 			})
 		}
 	}
@@ -147,7 +148,8 @@ func (d *pageData) addHang(trace *explorer.Trace) {
 func lastViews[V any](d *pageData, views []shown[V], subject string, size func(*V) int) []shown[V] {
 	items := 0
 	for i, latest := range slices.Backward(views) {
-		if items += 1 + size(latest.View); items > maxViewItems && i < len(views)-1 {
+		items += 1 + size(latest.View)
+		if items > maxViewItems && i < len(views)-1 {
 			d.omitf("The first %d pictures of %s are left out.", i+1, subject)
 			return views[i+1:]
 		}
@@ -155,7 +157,7 @@ func lastViews[V any](d *pageData, views []shown[V], subject string, size func(*
 	return views
 }
 
-func maskBits(view *explorer.CoresView) int {
+func maskBits(view *picture.CoresView) int {
 	bits := 0
 	for _, mask := range view.Masks {
 		bits += 1 + len(mask.Bits)
@@ -163,7 +165,7 @@ func maskBits(view *explorer.CoresView) int {
 	return bits
 }
 
-func (d *pageData) addDrawing(drawing explorer.Drawing) error {
+func (d *pageData) addDrawing(drawing picture.Drawing) error {
 	d.Tasks = drawing.Tasks[:min(len(drawing.Tasks), maxTasks)]
 	for _, edge := range drawing.Edges {
 		if min(edge[0], edge[1]) < 0 || max(edge[0], edge[1]) >= len(drawing.Tasks) {

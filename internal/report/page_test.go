@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/search"
 )
 
 func (b *browser) expect(t *testing.T, selector string, want ...string) {
@@ -118,7 +118,7 @@ func (b *browser) drawsPartOfALongRun(t *testing.T) {
 }
 
 func (b *browser) marksNothingInAnEmptyPass(t *testing.T) {
-	b.open(t, &Run{Verdict: explorer.Held})
+	b.open(t, &Run{Verdict: search.Held})
 	b.press(t, "]")
 	b.expect(t, ".verdict", "held")
 	b.expect(t, ".failing, .row, #state:not([hidden])")

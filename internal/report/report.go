@@ -15,7 +15,8 @@ import (
 	"html/template"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/picture"
+	"github.com/lockstep/lockstep/internal/search"
 )
 
 // A Run is what a page shows.
@@ -25,12 +26,12 @@ type Run struct {
 	Input   string // the input in full
 	Command string // replays the run
 
-	Verdict   explorer.Verdict
-	Violation explorer.Violation // if the verdict is Violated
-	Remark    string             // such as why the run is inconclusive
+	Verdict   search.Verdict
+	Violation search.Violation // if the verdict is Violated
+	Remark    string           // such as why the run is inconclusive
 
-	Drawing explorer.Drawing
-	Trace   explorer.Trace
+	Drawing picture.Drawing
+	Trace   search.Trace
 }
 
 //go:embed page

@@ -6,7 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/picture"
+	"github.com/lockstep/lockstep/internal/search"
 )
 
 func must(t *testing.T, err error) {
@@ -25,21 +26,21 @@ func render(t *testing.T, run *Run) []byte {
 
 // overlap is a run in which a second block is placed over the first.
 func overlap() *Run {
-	first, second := explorer.HeapBlock{Owner: "load", Bytes: 128}, explorer.HeapBlock{Owner: "scale", Offset: 64, Bytes: 128}
-	heap := func(blocks ...explorer.HeapBlock) *explorer.View {
-		return &explorer.View{Heap: &explorer.HeapView{Bytes: 256, Blocks: blocks}}
+	first, second := picture.HeapBlock{Owner: "load", Bytes: 128}, picture.HeapBlock{Owner: "scale", Offset: 64, Bytes: 128}
+	heap := func(blocks ...picture.HeapBlock) *picture.View {
+		return &picture.View{Heap: &picture.HeapView{Bytes: 256, Blocks: blocks}}
 	}
-	cores := &explorer.View{Cores: &explorer.CoresView{Clusters: 22, Masks: []explorer.CoreMask{
+	cores := &picture.View{Cores: &picture.CoresView{Clusters: 22, Masks: []picture.CoreMask{
 		{Name: "idle (model)", Bits: []int{0, 1, 64}}, {Name: "idle (tracker)", Bits: []int{0, 1}},
 	}}}
-	frames := []explorer.Frame{{Function: "ringheap.(*Heap).Allocate", File: "/source/allocate.go", Line: 41}}
+	frames := []search.Frame{{Function: "ringheap.(*Heap).Allocate", File: "/source/allocate.go", Line: 41}}
 	return &Run{
-		Suite: "engine", Summary: "3 tasks", Input: "{}", Command: "lockstep replay case.json", Verdict: explorer.Violated,
-		Violation: explorer.Violation{Invariant: "no-overlap", Cause: "blocks overlap", Message: "scale is placed over load", Diff: "- 128\n+ 64\n"},
-		Drawing:   explorer.Drawing{Tasks: []string{"load (AIV)", "scale", "scale2"}, Edges: [][2]int{{0, 1}, {1, 2}, {0, 2}}},
-		Trace: explorer.Trace{
-			Threads: []explorer.TraceThread{{Name: "main"}, {Name: "worker"}},
-			Steps: []explorer.TraceStep{
+		Suite: "engine", Summary: "3 tasks", Input: "{}", Command: "lockstep replay case.json", Verdict: search.Violated,
+		Violation: search.Violation{Invariant: "no-overlap", Cause: "blocks overlap", Message: "scale is placed over load", Diff: "- 128\n+ 64\n"},
+		Drawing:   picture.Drawing{Tasks: []string{"load (AIV)", "scale", "scale2"}, Edges: [][2]int{{0, 1}, {1, 2}, {0, 2}}},
+		Trace: search.Trace{
+			Threads: []search.TraceThread{{Name: "main"}, {Name: "worker"}},
+			Steps: []search.TraceStep{
 				{Step: 1, Kind: "start", Text: "starts"},
 				{Step: 1, Kind: "note", Text: "places load"},
 				{Step: 1, Kind: "view", View: heap(first)},
@@ -59,16 +60,16 @@ const markup = `</script><script>alert("&amp;")</script><!-- <img src=x>`
 // marked has markup in every string that a case can supply.
 func marked() *Run {
 	return &Run{
-		Suite: markup, Summary: markup, Input: markup, Command: markup, Remark: markup, Verdict: explorer.Violated,
-		Violation: explorer.Violation{Invariant: markup, Cause: markup, Message: markup, Diff: markup},
-		Drawing:   explorer.Drawing{Tasks: []string{"<script>", markup}, Edges: [][2]int{{0, 1}}},
-		Trace: explorer.Trace{
-			Threads: []explorer.TraceThread{{Name: markup}},
-			Steps: []explorer.TraceStep{
-				{Kind: "note", Text: markup, Frames: []explorer.Frame{{Function: markup, File: markup}}},
-				{Kind: "view", View: &explorer.View{
-					Heap:  &explorer.HeapView{Bytes: 64, Blocks: []explorer.HeapBlock{{Owner: markup, Bytes: 64}}},
-					Cores: &explorer.CoresView{Clusters: 1, Masks: []explorer.CoreMask{{Name: markup}}},
+		Suite: markup, Summary: markup, Input: markup, Command: markup, Remark: markup, Verdict: search.Violated,
+		Violation: search.Violation{Invariant: markup, Cause: markup, Message: markup, Diff: markup},
+		Drawing:   picture.Drawing{Tasks: []string{"<script>", markup}, Edges: [][2]int{{0, 1}}},
+		Trace: search.Trace{
+			Threads: []search.TraceThread{{Name: markup}},
+			Steps: []search.TraceStep{
+				{Kind: "note", Text: markup, Frames: []search.Frame{{Function: markup, File: markup}}},
+				{Kind: "view", View: &picture.View{
+					Heap:  &picture.HeapView{Bytes: 64, Blocks: []picture.HeapBlock{{Owner: markup, Bytes: 64}}},
+					Cores: &picture.CoresView{Clusters: 1, Masks: []picture.CoreMask{{Name: markup}}},
 				}},
 			},
 		},
@@ -78,10 +79,10 @@ func marked() *Run {
 // long has that many steps, and a ladder of that many tasks.
 func long(steps, tasks int) *Run {
 	run := overlap()
-	run.Trace.Steps, run.Drawing = nil, explorer.Drawing{}
+	run.Trace.Steps, run.Drawing = nil, picture.Drawing{}
 	for step := 1; step <= steps; step++ {
-		run.Trace.Steps = append(run.Trace.Steps, explorer.TraceStep{
-			Step: step, Thread: explorer.ThreadID(step / 7 % 2), Kind: "note", Text: fmt.Sprint("runs task ", step%tasks),
+		run.Trace.Steps = append(run.Trace.Steps, search.TraceStep{
+			Step: step, Thread: search.ThreadID(step / 7 % 2), Kind: "note", Text: fmt.Sprint("runs task ", step%tasks),
 		})
 	}
 	for task := range tasks {
@@ -114,9 +115,9 @@ func TestPageIsSelfContainedAndRepeatable(t *testing.T) {
 
 func TestLimitsKeepTheEndAndSaySo(t *testing.T) {
 	run := long(maxEntries+5, maxTasks+2)
-	crowded := &explorer.View{Heap: &explorer.HeapView{Blocks: make([]explorer.HeapBlock, maxViewItems/3)}}
+	crowded := &picture.View{Heap: &picture.HeapView{Blocks: make([]picture.HeapBlock, maxViewItems/3)}}
 	for range 6 {
-		run.Trace.Steps = append(run.Trace.Steps, explorer.TraceStep{Kind: "view", View: crowded})
+		run.Trace.Steps = append(run.Trace.Steps, search.TraceStep{Kind: "view", View: crowded})
 	}
 	run.Trace.Dropped = 10
 	data, err := newData(run)

@@ -4,6 +4,7 @@
 package subject
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/lockstep/lockstep/internal/worker"
 )
 
 // version is the protocol's.
@@ -40,21 +43,22 @@ type Program struct {
 // Open runs the command once, to learn that it speaks the protocol and what it declares.
 func Open(command, suite string, settings ...Setting) (*Program, error) {
 	program := &Program{command: command, suite: suite}
-	child, greeting, err := program.greet()
+	child, greeting, err := program.greet(context.Background())
 	if err != nil {
 		return nil, err
 	}
 	program.greeting = greeting
-	if program.declared, err = parseGreeting(greeting, append(settings, replyTimeout)); err != nil {
-		return nil, program.breach(child, "it answered %q with %q: %v", program.hello(), printable(greeting), err)
+	program.declared, err = parseGreeting(greeting, append(settings, replyTimeout))
+	if err != nil {
+		return nil, program.breach(child, "it answered %q with %q: %v", program.hello(), clip(greeting), err)
 	}
-	switch line, err := child.hangUp(startTimeout); {
+	switch line, err := child.hangUp(); {
 	case !errors.Is(err, io.EOF):
 		return nil, program.breach(child, "it must exit at the end of its input, but %s", describe(child, line, err))
-	case !child.command.ProcessState.Success():
+	case !child.State().Success():
 		return nil, program.breach(child, "it must exit with status 0 at the end of its input, but %s", describe(child, line, err))
 	}
-	child.stop()
+	child.Stop()
 	return program, nil
 }
 
@@ -72,8 +76,8 @@ func (p *Program) Breach() error {
 
 func (p *Program) hello() string { return "lockstep " + version + " " + p.suite }
 
-func (p *Program) greet() (*process, string, error) {
-	child, err := start(p.command)
+func (p *Program) greet(ctx context.Context) (*process, string, error) {
+	child, err := start(ctx, p.command)
 	if err != nil {
 		return nil, "", fmt.Errorf("cannot start the subject: %w", err)
 	}
@@ -86,7 +90,7 @@ func (p *Program) greet() (*process, string, error) {
 
 // breach stops a process that does not speak the protocol, and says how it failed to.
 func (p *Program) breach(child *process, format string, arguments ...any) error {
-	message := fmt.Sprintf("subject %q does not speak the protocol: %s\n%v", p.command, fmt.Sprintf(format, arguments...), child.stop())
+	message := fmt.Sprintf("subject %q does not speak the protocol: %s\n%v", p.command, fmt.Sprintf(format, arguments...), child.lastWords())
 	return errors.New(strings.TrimSpace(message))
 }
 
@@ -94,10 +98,10 @@ func (p *Program) breach(child *process, format string, arguments ...any) error 
 func describe(child *process, line string, err error) string {
 	switch {
 	case err == nil:
-		return fmt.Sprintf("it printed %q", printable(line))
+		return fmt.Sprintf("it printed %q", clip(line))
 	case errors.Is(err, io.EOF):
-		return fmt.Sprintf("it ended (%v)", child.command.ProcessState)
-	case errors.Is(err, errTimeout):
+		return fmt.Sprintf("it ended (%v)", child.State())
+	case errors.Is(err, worker.ErrSilent):
 		return fmt.Sprintf("nothing happened for %v (does it flush each line, and stop at the end of its input?)", startTimeout)
 	}
 	return fmt.Sprintf("its output cannot be read as lines of at most %d bytes: %v", maxLine, err)

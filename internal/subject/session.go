@@ -8,14 +8,16 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/worker"
 )
 
 // Session is one case's conversation with a fresh process. Whatever goes wrong
 // with the process ends the run, so its methods return only well-formed replies.
 type Session struct {
 	*Program
-	env   *explorer.Env
+	env   *seamrun.Env
 	child *process
 }
 
@@ -33,7 +35,7 @@ func Request(verb string, numbers ...int) string {
 func (s *Session) Ask(request string, forms ...string) Reply {
 	reply := s.Query(request, forms...)
 	if s.env.Tracing() {
-		s.env.Notef("%s -> %s", request, printable(Request(reply.Word, reply.Numbers...)))
+		s.env.Notef("%s -> %s", request, clip(Request(reply.Word, reply.Numbers...)))
 	}
 	return reply
 }
@@ -49,7 +51,7 @@ func (s *Session) QueryAll(requests []string, forms ...string) []Reply {
 	line, err := s.child.exchange(strings.Join(requests, "\n"), s.timeout())
 	for i, request := range requests {
 		if i > 0 {
-			line, err = s.child.receive(s.timeout(), func() {})
+			line, err = s.child.receive(s.timeout())
 		}
 		replies[i] = s.accept(request, forms, line, err)
 	}
@@ -59,10 +61,10 @@ func (s *Session) QueryAll(requests []string, forms ...string) []Reply {
 // accept judges what came of waiting for a request's reply.
 func (s *Session) accept(request string, forms []string, line string, err error) Reply {
 	switch {
-	case errors.Is(err, errTimeout):
+	case errors.Is(err, worker.ErrSilent):
 		s.fail("live", "subject hangs", fmt.Sprintf("no reply to %q within %v", request, s.timeout()))
 	case errors.Is(err, io.EOF):
-		s.fail("crash", "subject ends", fmt.Sprintf("the subject ended (%v) instead of answering %q", s.child.command.ProcessState, request))
+		s.fail("crash", "subject ends", fmt.Sprintf("the subject ended (%v) instead of answering %q", s.child.State(), request))
 	}
 	reply, wellFormed := parseReply(line, forms)
 	if !wellFormed {
@@ -73,16 +75,16 @@ func (s *Session) accept(request string, forms []string, line string, err error)
 }
 
 // converse starts a process, lets talk question it, and judges how it exits.
-func (p *Program) converse(env *explorer.Env, talk func(*Session)) {
+func (p *Program) converse(env *seamrun.Env, talk func(*Session)) {
 	s := &Session{Program: p, env: env}
-	child, greeting, err := p.greet()
+	child, greeting, err := p.greet(env.Context())
 	if err != nil {
 		s.giveUp(err)
 	}
 	s.child = child
-	defer child.stop() // a violation unwinds through here
+	defer child.Stop() // a violation unwinds through here
 	if greeting != p.greeting {
-		s.giveUp(p.breach(child, "its greeting changed from %q to %q", printable(p.greeting), printable(greeting)))
+		s.giveUp(p.breach(child, "its greeting changed from %q to %q", clip(p.greeting), clip(greeting)))
 	}
 	env.Progress()
 	talk(s)
@@ -90,14 +92,14 @@ func (p *Program) converse(env *explorer.Env, talk func(*Session)) {
 }
 
 func (s *Session) finish() {
-	switch line, err := s.child.hangUp(startTimeout); {
-	case errors.Is(err, errTimeout):
+	switch line, err := s.child.hangUp(); {
+	case errors.Is(err, worker.ErrSilent):
 		s.fail("live", "subject does not exit", fmt.Sprintf("the subject was still running %v after the end of its input", startTimeout))
 	case !errors.Is(err, io.EOF):
 		s.giveUp(s.breach(s.child, "it must print one line a request, but after the last reply %s", describe(s.child, line, err)))
-	case !s.child.command.ProcessState.Success():
-		s.fail("crash", "subject ends", fmt.Sprintf("the subject failed (%v) at the end of its input", s.child.command.ProcessState))
-	case s.child.stop().sanitizer:
+	case !s.child.State().Success():
+		s.fail("crash", "subject ends", fmt.Sprintf("the subject failed (%v) at the end of its input", s.child.State()))
+	case s.child.Log.Sanitizer():
 		s.fail("crash", "sanitizer report", "the subject printed a sanitizer's report")
 	}
 }
@@ -105,19 +107,28 @@ func (s *Session) finish() {
 // fail ends the run with the subject's standard error. A sanitizer's report
 // names the bug better than whatever followed from it.
 func (s *Session) fail(invariant, cause, message string) {
-	stderr := s.child.stop()
-	if stderr.sanitizer {
+	stderr := s.child.lastWords()
+	if s.child.Log.Sanitizer() {
 		invariant, cause = "crash", "sanitizer report"
 	}
-	s.env.Fail(explorer.Violation{Invariant: invariant, Cause: cause, Message: strings.TrimSpace(message + "\n" + stderr.String())})
+	s.env.Fail(search.Violation{Invariant: invariant, Cause: cause, Message: strings.TrimSpace(message + "\n" + stderr)})
 }
 
 // giveUp ends the run without a verdict, and keeps the details for [Program.Breach].
 func (s *Session) giveUp(breach error) {
+	s.env.StopIfDone() // it was not given the time to answer
 	s.firstBreach.CompareAndSwap(nil, &breach)
 	s.env.GiveUp("the subject broke the protocol")
 }
 
 func (p *Program) timeout() time.Duration {
 	return time.Duration(p.Declared(replyTimeout)) * time.Millisecond
+}
+
+// mustRecur picks out what a busy machine or a lack of memory can do to a sound subject.
+func mustRecur(violation search.Violation) bool {
+	message, _, _ := strings.Cut(violation.Message, "\n")
+	// The shell reports a child that was killed as 128 plus the signal.
+	return violation.Invariant == "live" || strings.Contains(message, "(signal: killed)") ||
+		strings.Contains(message, "(exit status 137)")
 }

@@ -3,20 +3,20 @@
 package subject
 
 import (
-	"bufio"
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/strategy"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/strategy"
 )
 
 // pings is an input that asks "ping" some number of times.
@@ -25,11 +25,11 @@ type pings struct {
 }
 
 func (*pings) Validate() error   { return nil }
-func (*pings) Run(*explorer.Env) {}
+func (*pings) Run(*seamrun.Env)  {}
 func (p *pings) Operations() int { return p.Count }
 func (*pings) String() string    { return "pings" }
 
-func judgePings(in *pings, env *explorer.Env, session *Session) {
+func judgePings(in *pings, env *seamrun.Env, session *Session) {
 	for range in.Count {
 		if reply := session.Ask("ping", "ok NUMBER"); reply.Numbers[0] != 1 {
 			env.Failf("model", "wrong answer", "got %d", reply.Numbers[0])
@@ -42,7 +42,7 @@ func script(settings, each, last string) string {
 	return "read hello; echo ready 1 " + settings + "; while read request; do asked=1; " + each + "; done; if [ $asked ]; then " + last + "; fi"
 }
 
-func ping(t *testing.T, command string) (explorer.Result, *Program) {
+func ping(t *testing.T, command string) (search.Result, *Program) {
 	t.Helper()
 	program, err := Open(command, "toy")
 	if err != nil {
@@ -52,7 +52,7 @@ func ping(t *testing.T, command string) (explorer.Result, *Program) {
 	if err := json.Unmarshal([]byte(`{"count": 2}`), in); err != nil {
 		t.Fatal(err)
 	}
-	var runner explorer.Runner
+	var runner seamrun.Runner
 	defer runner.Close()
 	return runner.RunInput(in, strategy.NewRandom(1)), program
 }
@@ -73,7 +73,7 @@ func TestVerdicts(t *testing.T) {
 		{"hang with output closed", script("timeout_ms=20", "exec >&-; sleep 600", "true"), "live: subject hangs", "no reply"},
 		{"sanitizer that goes on", script(patient, "echo 'a.cpp:3:9: runtime error: shift' >&2; seq 50 >&2; echo ok 1", "true"), "crash: sanitizer report", "runtime error: shift\n  1\n"},
 		{"sanitizer that aborts", script(patient, "echo '==1==ERROR: AddressSanitizer: overflow' >&2; exit 1", "true"), "crash: sanitizer report", "overflow"},
-		{"escape codes", script(patient, `printf '\033[2J\n' >&2; exit 1`, "true"), "crash: subject ends", "\ufffd[2J"},
+		{"escape codes", script(patient, `printf '\033[2J\n' >&2; exit 1`, "true"), "crash: subject ends", `\x1b[2J`},
 	} {
 		result, program := ping(t, test.command)
 		if result.Violation.String() != test.violation || !strings.Contains(result.Violation.Message, test.message) || program.Breach() != nil {
@@ -92,7 +92,7 @@ func TestGarbageDuringACaseIsABreach(t *testing.T) {
 		`the last reply it printed "bye"`: script(patient, "echo ok 1", "echo bye"),
 	} {
 		result, program := ping(t, command)
-		if err := program.Breach(); result.Verdict != explorer.Inconclusive || err == nil || !strings.Contains(err.Error(), want) {
+		if err := program.Breach(); result.Verdict != search.Inconclusive || err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v and %v, want %q", result.Verdict, err, want)
 		}
 	}
@@ -142,7 +142,7 @@ func lifeline(t *testing.T) (path string, awaitDeaths func()) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { closeAll(reader) })
+	t.Cleanup(func() { _ = reader.Close() })
 	return path, func() {
 		t.Helper()
 		_ = reader.SetReadDeadline(time.Now().Add(30 * time.Second)) // only so that a failure ends
@@ -171,33 +171,32 @@ func TestNoChildOutlivesACase(t *testing.T) {
 	}
 }
 
-func TestNoChildOutlivesAKilledCheck(t *testing.T) {
-	const variable = "LOCKSTEP_TEST_LIFELINE"
-	if path := os.Getenv(variable); path != "" {
-		child, err := start(withChild(path, "echo started; sleep 600"))
-		if err != nil {
-			t.Fatal(err)
+func TestWhatABusyMachineCanCauseMustRecur(t *testing.T) {
+	for each, want := range map[string]bool{"sleep 600": true, "kill -s KILL $$": true, "exit 3": false, "echo ok 2": false} {
+		settings := patient
+		if each == "sleep 600" {
+			settings = "timeout_ms=20"
 		}
-		line, _ := child.exchange("", time.Minute)
-		_, _ = os.Stdout.WriteString(line + "\n")
-		await(child.exited, time.Minute)
-		return
+		if result, _ := ping(t, script(settings, each, "true")); result.Verdict != search.Violated || mustRecur(result.Violation) != want {
+			t.Errorf("%s: got %s, %+v", each, result.Verdict, result.Violation)
+		}
 	}
-	path, awaitDeaths := lifeline(t)
-	check := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
-	check.Env = append(os.Environ(), variable+"="+path)
-	output, err := check.StdoutPipe()
-	if err == nil {
-		err = check.Start()
-	}
+}
+
+func TestAnInterruptEndsAWaitAndBlamesNobody(t *testing.T) {
+	program, err := Open(script(patient, "sleep 600", "true"), "toy")
 	if err != nil {
 		t.Fatal(err)
 	}
-	line, _ := bufio.NewReader(output).ReadString('\n')
-	_ = check.Process.Kill()
-	_ = check.Wait()
-	if line != "started\n" {
-		t.Fatalf("the subject printed %q", line)
+	ctx, interrupt := context.WithCancel(t.Context())
+	ask := func(_ *pings, _ *seamrun.Env, session *Session) {
+		interrupt()
+		session.Ask("ping", "ok NUMBER")
 	}
-	awaitDeaths()
+	var executor seamrun.Executor
+	defer executor.Close()
+	result := executor.Run(ctx, NewSuite(program, nil, nil, ask).New(), strategy.NewRandom(1))
+	if result.Verdict != search.Stopped || program.Breach() != nil {
+		t.Errorf("got %s, and the breach %v", result.Verdict, program.Breach())
+	}
 }

@@ -7,7 +7,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/suite"
 )
 
@@ -20,20 +21,21 @@ type Suite struct {
 // inputOf is a suite's own input type, *T.
 type inputOf[T any] interface {
 	*T
-	explorer.Input
+	seamrun.Input
 }
 
 // NewSuite returns a suite whose inputs are drawn by generate and judged by
 // judge. In a case file they look like the plain inputs: the command is no part of them.
 func NewSuite[T any, P inputOf[T]](
-	program *Program, goals []string, generate func(*rapid.T, suite.Params) P, judge func(P, *explorer.Env, *Session),
+	program *Program, goals []string, generate func(*rapid.T, suite.Params) P, judge func(P, *seamrun.Env, *Session),
 ) Suite {
-	bind := func(plain P) explorer.Input { return &input[T, P]{Plain: *plain, program: program, judge: judge} }
+	bind := func(plain P) seamrun.Input { return &input[T, P]{Plain: *plain, program: program, judge: judge} }
 	return Suite{Program: program, Suite: suite.Suite{
-		Name:     program.suite,
-		Goals:    goals,
-		Generate: func(t *rapid.T, params suite.Params) explorer.Input { return bind(generate(t, params)) },
-		New:      func() explorer.Input { return bind(new(T)) },
+		Name:      program.suite,
+		Goals:     goals,
+		MustRecur: mustRecur,
+		Generate:  func(t *rapid.T, params suite.Params) seamrun.Input { return bind(generate(t, params)) },
+		New:       func() seamrun.Input { return bind(new(T)) },
 	}}
 }
 
@@ -41,11 +43,11 @@ func NewSuite[T any, P inputOf[T]](
 type input[T any, P inputOf[T]] struct {
 	Plain   T
 	program *Program
-	judge   func(P, *explorer.Env, *Session)
+	judge   func(P, *seamrun.Env, *Session)
 }
 
 // CommandOf returns the command that an input runs against, or "" if it runs against the runtime.
-func CommandOf(in explorer.Input) string {
+func CommandOf(in search.Input) string {
 	if bound, ok := in.(interface{ command() string }); ok {
 		return bound.command()
 	}
@@ -69,21 +71,19 @@ func (in *input[T, P]) UnmarshalJSON(data []byte) error {
 	return decoder.Decode(&in.Plain)
 }
 
-func (in *input[T, P]) Run(env *explorer.Env) {
+func (in *input[T, P]) Run(env *seamrun.Env) {
 	in.program.converse(env, func(session *Session) { in.judge(&in.Plain, env, session) })
 }
 
 // Configure keeps the explorer's watchdog from firing before the session's own timeouts.
-func (in *input[T, P]) Configure(config *explorer.Config) {
+func (in *input[T, P]) Configure(config *seamrun.Config) {
 	config.StuckAfter = 10 * (startTimeout + in.program.timeout())
 }
 
 // Smaller binds the plain input's own shrinking moves.
-func (in *input[T, P]) Smaller() iter.Seq[explorer.Input] {
-	return func(yield func(explorer.Input) bool) {
-		plain, shrinks := explorer.Input(P(&in.Plain)).(interface {
-			Smaller() iter.Seq[explorer.Input]
-		})
+func (in *input[T, P]) Smaller() iter.Seq[search.Input] {
+	return func(yield func(search.Input) bool) {
+		plain, shrinks := search.Input(P(&in.Plain)).(interface{ Smaller() iter.Seq[search.Input] })
 		if !shrinks {
 			return
 		}

@@ -8,18 +8,19 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search"
 )
 
 // Equal ends the run with a "model" violation unless the two values are equal.
-func Equal[T comparable](env *explorer.Env, cause string, model, runtime T) {
+func Equal[T comparable](env *seamrun.Env, cause string, model, runtime T) {
 	if model != runtime {
 		Mismatch(env, cause, model, runtime)
 	}
 }
 
 // EqualSlices is Equal for slices. Nil equals empty.
-func EqualSlices[T comparable](env *explorer.Env, cause string, model, runtime []T) {
+func EqualSlices[T comparable](env *seamrun.Env, cause string, model, runtime []T) {
 	if !slices.Equal(model, runtime) {
 		Mismatch(env, cause, model, runtime)
 	}
@@ -27,8 +28,8 @@ func EqualSlices[T comparable](env *explorer.Env, cause string, model, runtime [
 
 // Mismatch ends the run with a "model" violation, for values that the caller
 // has found to differ.
-func Mismatch[T any](env *explorer.Env, cause string, model, runtime T) {
-	env.Fail(explorer.Violation{
+func Mismatch[T any](env *seamrun.Env, cause string, model, runtime T) {
+	env.Fail(search.Violation{
 		Invariant: "model", Cause: cause, Message: "the runtime and the model disagree on " + cause, Diff: Diff(model, runtime),
 	})
 }

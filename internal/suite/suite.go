@@ -7,7 +7,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search"
 )
 
 // A Suite checks one part of the runtime against its model.
@@ -16,19 +17,21 @@ type Suite struct {
 	// Uses names the suites of the components that this one's subject is built on.
 	// A campaign takes a failure here for an effect of one there.
 	Uses []string
-	// Goals names the situations that the suite exists to reach; see explorer.Env.Reach.
+	// Goals names the situations that the suite exists to reach; see seamrun.Env.Reach.
 	Goals []string
 	// Concurrent suites also run on real goroutines.
 	Concurrent bool
 	// Generate draws a valid input.
-	Generate func(*rapid.T, Params) explorer.Input
+	Generate func(*rapid.T, Params) seamrun.Input
 	// CaseBytes, if not nil, bounds the memory that one running case keeps alive,
 	// apart from its schedule. It is 0 where cases are too small to matter.
 	CaseBytes func(Params) int
+	// MustRecur, if not nil, picks out the violations that a busy machine could cause; see driver.Target.
+	MustRecur func(search.Violation) bool
 	// New returns an empty input for a case file to be decoded into.
-	New func() explorer.Input
+	New func() seamrun.Input
 	// Small, if not nil, lists the inputs that exhaustive search covers.
-	Small func() iter.Seq[explorer.Input]
+	Small func() iter.Seq[seamrun.Input]
 	// SmallScope says exactly what Small lists, to follow the word "exhausted".
 	SmallScope string
 	// SmallPreemptions, if positive, is the default bound of an exhaustive search,

@@ -1,28 +1,23 @@
 package sim
 
 import (
-	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
-	"regexp"
 	"runtime/debug"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
-	"github.com/lockstep/lockstep/internal/explorer/casefile"
-	"github.com/lockstep/lockstep/internal/explorer/explain"
-	"github.com/lockstep/lockstep/internal/explorer/races"
+	"github.com/lockstep/lockstep/internal/draws"
+	"github.com/lockstep/lockstep/internal/driver"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/casefile"
+	"github.com/lockstep/lockstep/internal/search/explain"
+	"github.com/lockstep/lockstep/internal/worker"
 )
 
-const (
-	replayVariable = "LOCKSTEP_REPLAY"
-	outVariable    = "LOCKSTEP_OUT"
-	// callMark numbers the second and later calls of Check in one test. The
-	// testing package allows no space in a name.
-	callMark = " call "
-)
+const replayVariable = "LOCKSTEP_REPLAY"
 
 // Check searches for a run of body that fails. If there is none it logs what it
 // covered. Otherwise, and also if the search is inconclusive, it calls t.Fatal.
@@ -33,12 +28,17 @@ const (
 func Check(t testing.TB, config Config, body func(*T)) {
 	t.Helper()
 	test := recordOf(t)
-	e := &exploration{ctx: t.Context(), body: body, name: test.nextName(t)}
-	defer e.runner.Close()
+	e := newExploration(t.Context(), test.nextName(t), body)
+	defer e.driver.Close()
 	var result Result
-	if path := cmp.Or(races.Requested(), os.Getenv(replayVariable)); path != "" {
-		result = e.revisit(test, path)
-	} else {
+	switch served, path := os.Getenv(worker.Variable), os.Getenv(replayVariable); {
+	case served == e.driver.Name:
+		worker.Serve(func(worker.Request) (*driver.Driver, error) { return e.driver, nil })
+	case served != "":
+		return // the call to serve is still to come
+	case path != "":
+		result = e.replay(test, path)
+	default:
 		result = e.check(t, config)
 	}
 	if result.Verdict != Held {
@@ -48,51 +48,47 @@ func Check(t testing.TB, config Config, body func(*T)) {
 }
 
 func (e *exploration) check(t testing.TB, config Config) Result {
-	body, searching := e.body, !t.Failed()
-	e.body = func(run *T) {
+	body, searching := e.target.body, !t.Failed()
+	e.target.body = func(run *T) {
 		if searching && t.Failed() {
 			run.env.GiveUp("the body failed the test directly; fail a run with the *sim.T, so that it can be shrunk and replayed")
 		}
 		body(run)
 	}
-	result, failed := e.search(config)
-	if searching = false; failed == nil {
-		return result
+	outcome := e.search(config)
+	searching = false
+	if outcome.Failed == nil {
+		return e.result(outcome)
 	}
-	folder := cmp.Or(os.Getenv(outVariable), "lockstep-out")
-	if absolute, err := filepath.Abs(folder); err == nil {
-		folder = absolute
-	}
-	// The case is saved as found first, so that nothing is lost if shrinking is killed.
-	asFound, firstErr := failed.Save(folder)
-	e.shrink(failed)
-	path, err := failed.Save(folder)
-	switch result.Report = e.explain(failed); {
-	case err != nil && firstErr != nil:
+	name, folder := e.driver.Name, driver.TestFolder()
+	shrinker := worker.ShrinkerFor(outcome.Failed, e.driver, []string{"-test.run=" + draws.RunPattern(name)}, worker.Variable+"="+name)
+	var err error
+	outcome.Failed, err = driver.Keep(e.ctx, outcome.Failed, shrinker, folder)
+	result := e.result(outcome)
+	if folder.File == "" {
 		result.Report += "the case could not be saved: " + err.Error()
-		return result
-	case err != nil:
-		path = asFound
-	case path != asFound:
-		_ = os.Remove(asFound) // a spare case does no harm
+	} else {
+		result.Report += "replay: " + replayCommand(outcome.Failed, folder.File)
 	}
-	result.Report += "replay: " + replayCommand(failed, path)
 	return result
 }
 
-// revisit replays or shrinks the case at path, if it is this call's.
-func (e *exploration) revisit(test *record, path string) Result {
-	saved, err := casefile.Load(path, e.exactInput)
+// replay runs the case at path, if it is this call's.
+func (e *exploration) replay(test *record, path string) Result {
+	saved, err := casefile.Load(path, e.driver.Inputs)
 	if err != nil {
-		return inconclusive("%s: %v", replayVariable, err)
+		return e.result(inconclusive("%s: %v", replayVariable, err))
 	}
-	if test.wanted = saved.Suite; saved.Suite != e.name {
+	test.wanted = saved.Suite
+	if saved.Suite != e.driver.Name {
 		return Result{Held, "not run: " + replayVariable + " names a case of " + explain.Printable(saved.Suite)}
 	}
-	if test.found = true; races.Requested() == "" {
-		return e.replay(saved)
+	test.found = true
+	outcome := e.driver.Conclude(e.driver.Replay(e.ctx, saved, time.Time{}))
+	if outcome.Verdict == search.Held {
+		outcome.Reason += "; no other schedule was tried"
 	}
-	return inconclusive("this process only shrinks a race: %v", races.Serve(e.ctx, e.looseInput))
+	return e.result(outcome)
 }
 
 // A record is what Check keeps about a running test.
@@ -121,10 +117,8 @@ func recordOf(t testing.TB) *record {
 }
 
 func (r *record) nextName(t testing.TB) string {
-	if r.calls++; r.calls == 1 {
-		return t.Name()
-	}
-	return fmt.Sprint(t.Name(), callMark, r.calls)
+	r.calls++
+	return draws.CallName(t.Name(), r.calls)
 }
 
 // finish keeps a test that replayed nothing from passing.
@@ -146,11 +140,5 @@ func replayCommand(failed *casefile.Case, path string) string {
 		target = strings.TrimSuffix(info.Path, ".test")
 	}
 	return fmt.Sprintf("%s=%s go test %s -run %s %s", replayVariable,
-		explain.ShellWord(path), flags, explain.ShellWord(runPattern(failed.Suite)), explain.ShellWord(target))
-}
-
-// runPattern matches one test or subtest, and no other.
-func runPattern(name string) string {
-	name, _, _ = strings.Cut(name, callMark)
-	return "^" + strings.ReplaceAll(regexp.QuoteMeta(name), "/", "$/^") + "$"
+		explain.ShellWord(path), flags, explain.ShellWord(draws.RunPattern(failed.Suite)), explain.ShellWord(target))
 }

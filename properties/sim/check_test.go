@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/explorer/hook"
+	"github.com/lockstep/lockstep/internal/hook"
 	"github.com/lockstep/lockstep/properties/sim"
 	"github.com/lockstep/lockstep/runtime/seam"
 	"github.com/lockstep/lockstep/runtime/seam/atomic"

@@ -6,8 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/hook"
+	"github.com/lockstep/lockstep/internal/driver"
+	"github.com/lockstep/lockstep/internal/opcode"
+	"github.com/lockstep/lockstep/internal/search"
 )
 
 // A meeting notes whether threads ever shared anything that the explorer can see.
@@ -16,17 +17,17 @@ type meeting struct{ severalThreads, met bool }
 
 // see takes in one run. Waiting for a thread to end does not count: that is any
 // use of a wait group, or a thread's last step if that wakes another.
-func (m *meeting) see(result *explorer.Result) {
+func (m *meeting) see(result *search.Result) {
 	if m.met || len(result.Final.Threads) < 2 {
 		return
 	}
 	m.severalThreads = true
-	users, usedLater := map[int32]explorer.ThreadID{}, map[explorer.ThreadID]bool{}
+	users, usedLater := map[int32]search.ThreadID{}, map[search.ThreadID]bool{}
 	for _, step := range slices.Backward(result.Schedule) {
-		if step.Kind == hook.Choose || step.Value == 0 {
+		if step.Kind == opcode.Choose || step.Value == 0 {
 			continue
 		}
-		joins := step.Kind == hook.GroupAdd || step.Kind == hook.GroupWait || step.Kind == hook.Unpark && !usedLater[step.Thread]
+		joins := step.Kind == opcode.GroupAdd || step.Kind == opcode.GroupWait || step.Kind == opcode.Unpark && !usedLater[step.Thread]
 		usedLater[step.Thread] = true
 		if joins {
 			continue
@@ -41,8 +42,8 @@ func (m *meeting) see(result *explorer.Result) {
 
 // qualify adds to a pass that its threads never met. If the code under test has
 // locks or atomics that the explorer cannot see, it is no pass at all.
-func (m *meeting) qualify(ctx context.Context, pass Result) Result {
-	if m.met || !m.severalThreads {
+func (m *meeting) qualify(ctx context.Context, pass driver.Outcome) driver.Outcome {
+	if pass.Verdict != search.Held || m.met || !m.severalThreads {
 		return pass
 	}
 	const (
@@ -52,7 +53,7 @@ func (m *meeting) qualify(ctx context.Context, pass Result) Result {
 	if importer := unseenImport(ctx); importer != "" {
 		return inconclusive("%s, and %s%s", apart, importer, advice)
 	}
-	pass.Report += "\nnote: " + apart + advice
+	pass.Reason += "\nnote: " + apart + advice
 	return pass
 }
 

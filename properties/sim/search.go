@@ -5,16 +5,17 @@ import (
 	"context"
 	"fmt"
 	"hash/maphash"
+	"math"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/casefile"
-	"github.com/lockstep/lockstep/internal/explorer/exhaustive"
-	"github.com/lockstep/lockstep/internal/explorer/explain"
-	"github.com/lockstep/lockstep/internal/explorer/search"
+	"github.com/lockstep/lockstep/internal/draws"
+	"github.com/lockstep/lockstep/internal/driver"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/casefile"
+	"github.com/lockstep/lockstep/internal/search/exhaustive"
+	"github.com/lockstep/lockstep/internal/search/explain"
 )
 
 const (
@@ -27,99 +28,93 @@ const (
 
 // An exploration is the work on one body.
 type exploration struct {
-	ctx    context.Context
-	runner explorer.Runner
-	body   func(*T)
-	// name is the test's, and empty outside one.
-	name string
-
+	ctx     context.Context
+	target  *target
+	driver  *driver.Driver
 	meeting meeting
 }
 
-func inconclusive(format string, arguments ...any) Result {
-	return Result{Inconclusive, "INCONCLUSIVE: " + explain.Printable(fmt.Sprintf(format, arguments...))}
+// newExploration takes the name of the test's call, which is empty outside a test. Close its driver.
+func newExploration(ctx context.Context, name string, body func(*T)) *exploration {
+	target := newTarget(body)
+	return &exploration{ctx: ctx, target: target, driver: &driver.Driver{Name: name, Target: target}}
 }
 
-func (e *exploration) violated(failure search.Failure, seed uint64) (Result, *casefile.Case) {
-	return Result{Verdict: Violated}, &casefile.Case{Suite: e.name, Failure: failure, Seed: seed}
+func inconclusive(format string, arguments ...any) driver.Outcome {
+	return driver.Outcome{Verdict: search.Inconclusive, Reason: fmt.Sprintf(format, arguments...)}
 }
 
-// search returns a failure as found, and then leaves the report to its caller.
-func (e *exploration) search(config Config) (Result, *casefile.Case) {
+// result puts an outcome into words.
+func (e *exploration) result(outcome driver.Outcome) Result {
+	switch {
+	case outcome.Verdict == search.Held:
+		return Result{Held, "HELD: " + outcome.Reason}
+	case outcome.Verdict == search.Inconclusive:
+		return Result{Inconclusive, "INCONCLUSIVE: " + explain.Printable(outcome.Reason)}
+	case outcome.Trace != nil:
+		return Result{Violated, outcome.Explain(explain.Options{})}
+	}
+	return Result{Violated, e.driver.Explain(e.ctx, outcome.Failed, explain.Options{})}
+}
+
+// search returns a failure as found. The reason of a pass says what it covered.
+func (e *exploration) search(config Config) driver.Outcome {
 	switch {
 	case config.Schedules < 0 || config.Budget < 0 || config.Preemptions < 0:
-		return inconclusive("Config.Schedules, Budget and Preemptions may not be negative: %+v", config), nil
+		return inconclusive("Config.Schedules, Budget and Preemptions may not be negative: %+v", config)
 	case config.Preemptions > 0 && !config.Exhaustive:
-		return inconclusive("Config.Preemptions goes with Config.Exhaustive"), nil
+		return inconclusive("Config.Preemptions goes with Config.Exhaustive")
 	case config.Schedules > 0 || config.Budget > 0:
 	case config.Exhaustive:
 		config.Budget = defaultBudget
 	default:
 		config.Schedules = defaultSchedules
 	}
-	ctx, cancel := e.ctx, func() {}
-	if config.Budget > 0 {
-		ctx, cancel = context.WithTimeout(ctx, config.Budget)
-	}
-	defer cancel()
 	method := e.sample
 	if config.Exhaustive {
 		method = e.exhaust
 	}
-	result, failed := method(ctx, config)
-	if reason := e.runner.LateEscape(); reason != "" {
-		return inconclusive("%s", reason), nil
+	return e.meeting.qualify(e.ctx, e.driver.Conclude(method(config)))
+}
+
+// wentWrongEarly is the outcome of an input that failed, or gave up, while its draws were being recorded.
+func (e *exploration) wentWrongEarly(input search.Input) driver.Outcome {
+	early := e.target.early
+	outcome := driver.Outcome{Verdict: early.Verdict, Reason: early.Reason}
+	if early.Verdict == search.Violated {
+		outcome.Failed = &casefile.Case{Suite: e.driver.Name, Failure: search.FailureOf(input, early)}
 	}
-	if result.Verdict == Held {
-		result = e.meeting.qualify(e.ctx, result)
-	}
-	return result, failed
+	return outcome
 }
 
-// generate runs the body as far as its draws go, with source answering them.
-// That run may already have failed.
-func (e *exploration) generate(source func(name string, low, high int) int) (*input, explorer.Result) {
-	record := &recorder{source: source}
-	result := e.runner.Run(explorer.Config{}, explorer.Halt{}, func(env *explorer.Env) { e.body(&T{env: env, draws: record}) })
-	return &input{Draws: record.draws, body: e.body}, result
-}
-
-func wentWrong(result *explorer.Result) bool {
-	return result.Verdict == explorer.Violated || result.Verdict == explorer.Inconclusive
-}
-
-// failedEarly ends a search at a run of generate that went wrong.
-func (e *exploration) failedEarly(in *input, result *explorer.Result, seed uint64) (Result, *casefile.Case) {
-	if result.Verdict == explorer.Inconclusive {
-		return inconclusive("%s", result.Reason), nil
-	}
-	return e.violated(*search.FailureOf(in, result), seed)
-}
-
-func (e *exploration) sample(ctx context.Context, config Config) (Result, *casefile.Case) {
+func (e *exploration) sample(config Config) driver.Outcome {
 	seed := cmp.Or(config.Seed, 1+rand.Uint64N(1e9)) // short enough to type
 	random := rand.New(rand.NewPCG(seed, 0))
+	limits := driver.Limits{Visit: e.meeting.see}
+	if config.Budget > 0 {
+		limits.Until = time.Now().Add(config.Budget)
+	}
 	inputs, hashing, schedules := map[uint64]bool{}, maphash.MakeSeed(), 0
 	for turn, more := 1, true; more; turn++ {
-		in, start := e.generate(func(_ string, low, high int) int { return drawBetween(random, low, high) })
-		if wentWrong(&start) {
-			return e.failedEarly(in, &start, seed)
+		generated, _ := e.driver.NewCase(random.Uint64()) // what goes wrong is in target.early
+		if e.target.early != nil {
+			return e.wentWrongEarly(generated.Input)
 		}
-		options := search.Options{Seed: random.Uint64(), Schedules: share(turn, len(in.Draws) > 0, config.Schedules-schedules)}
-		options.Visit = e.meeting.see
-		switch outcome := search.Sample(ctx, &e.runner, in, options); {
-		case outcome.Failure != nil:
-			return e.violated(*outcome.Failure, seed)
-		case outcome.Inconclusive != "":
-			return inconclusive("%s; with %s and seed %d", outcome.Inconclusive, in, seed), nil
-		default:
-			schedules += outcome.Schedules
+		drawn := generated.Input.(*draws.Input).Draws
+		limits.Schedules = share(turn, len(drawn) > 0, config.Schedules-schedules)
+		outcome := e.driver.Sample(e.ctx, generated, limits)
+		switch {
+		case outcome.Verdict == search.Violated:
+			return outcome
+		case outcome.Verdict == search.Inconclusive || e.ctx.Err() != nil:
+			return inconclusive("%s; with %s and seed %d", cmp.Or(outcome.Reason, "the test has ended"), generated.Input, seed)
 		}
-		inputs[maphash.String(hashing, fmt.Sprint(in.Draws))] = true
-		more = len(in.Draws) > 0 && schedules != config.Schedules && ctx.Err() == nil
+		schedules += outcome.Schedules
+		inputs[maphash.String(hashing, fmt.Sprint(drawn))] = true
+		more = len(drawn) > 0 && schedules != config.Schedules && (config.Budget == 0 || time.Now().Before(limits.Until))
 	}
-	return Result{Held, fmt.Sprintf("HELD: %s sampled over %s, with seed %d",
-		explain.Count(schedules, "schedule"), explain.Count(len(inputs), "input"), seed)}, nil
+	return driver.Outcome{Verdict: search.Held, Reason: fmt.Sprintf("%s sampled over %s, with seed %d",
+		explain.Count(schedules, "schedule"), explain.Count(len(inputs), "input"), seed)}
 }
 
 // share returns how many schedules an input gets, or 0 for no limit. left is not
@@ -138,72 +133,41 @@ func share(turn int, drew bool, left int) int {
 	return schedules
 }
 
-// drawBetween favours the ends of the range and small numbers, where bugs gather.
-func drawBetween(random *rand.Rand, low, high int) int {
-	switch random.IntN(8) {
-	case 0:
-		return low
-	case 1:
-		return high
-	case 2, 3:
-		size := int(random.Int32() >> random.IntN(32))
-		if random.IntN(2) == 0 && low < 0 {
-			size = -size
-		}
-		if size >= low && size <= high {
-			return size
-		}
-	}
-	span := uint64(high) - uint64(low) + 1
-	if span == 0 {
-		return int(random.Uint64())
-	}
-	return low + int(random.Uint64N(span))
-}
-
-func (e *exploration) exhaust(ctx context.Context, config Config) (Result, *casefile.Case) {
+func (e *exploration) exhaust(config Config) driver.Outcome {
+	ctx, cancel := context.WithTimeout(e.ctx, cmp.Or(config.Budget, math.MaxInt64))
+	defer cancel()
 	options := exhaustive.Options{Preemptions: cmp.Or(config.Preemptions, exhaustive.Unbounded)}
-	options.Visit = func(result *explorer.Result) (tolerate bool) {
+	options.Visit = func(result *search.Result) (tolerate bool) {
 		e.meeting.see(result)
 		return false
 	}
 	inputs, covered, executions, spun := 0, 0, 0, false
-	for prefix, more := []drawn(nil), true; more; inputs++ {
-		in, start := e.generate(func(_ string, low, _ int) (value int) {
-			if value = low; len(prefix) > 0 {
+	for prefix, more := []draws.Draw(nil), true; more; inputs++ {
+		input := e.target.record(func(_ string, value, _ int) int {
+			if len(prefix) > 0 {
 				value, prefix = prefix[0].Value, prefix[1:]
 			}
 			return value
 		})
-		if wentWrong(&start) {
-			return e.failedEarly(in, &start, 0)
+		if e.target.early != nil {
+			return e.wentWrongEarly(input)
 		}
-		outcome := exhaustive.Outcome{Reason: "the budget ran out"}
-		if options.Executions = config.Schedules - executions; config.Schedules == 0 || options.Executions > 0 {
-			outcome = exhaustive.SearchInput(ctx, &e.runner, in, options)
+		outcome, counts := inconclusive("the budget ran out"), exhaustive.Outcome{}
+		options.Executions = config.Schedules - executions
+		if config.Schedules == 0 || options.Executions > 0 {
+			outcome, counts = e.driver.Exhaust(ctx, input, options)
 		}
-		covered, executions, spun = covered+outcome.Covered, executions+outcome.Executions, spun || outcome.Spun
-		if outcome.Verdict == explorer.Violated {
-			return e.violated(search.Failure{Input: in, Schedule: outcome.Schedule, Violation: outcome.Violation}, 0)
+		covered, executions, spun = covered+counts.Covered, executions+counts.Executions, spun || counts.Spun
+		if outcome.Verdict == search.Inconclusive {
+			outcome.Reason += fmt.Sprintf("; with %s, after %s and %s",
+				input, explain.Count(inputs, "input"), exhaustive.Describe(covered, options.Preemptions))
 		}
-		if outcome.Verdict != explorer.Held {
-			return inconclusive("%s; with %s, after %s and %s", outcome.Reason, in,
-				explain.Count(inputs, "input"), exhaustive.Describe(covered, options.Preemptions)), nil
+		if outcome.Verdict != search.Held {
+			return outcome
 		}
-		prefix, more = following(in.Draws)
+		prefix, more = input.Following()
 	}
-	return Result{Held, fmt.Sprintf("HELD: all %s over all %s, in %s\nassumes %s",
-		exhaustive.Describe(covered, options.Preemptions), explain.Count(inputs, "input"), explain.Count(executions, "execution"),
-		strings.Join(exhaustive.Assumptions(options.Preemptions, spun), "\nassumes "))}, nil
-}
-
-// following returns how the next input begins, counting as an odometer does.
-func following(draws []drawn) (prefix []drawn, more bool) {
-	for last, each := range slices.Backward(draws) {
-		if each.Value < each.high {
-			each.Value++
-			return append(slices.Clone(draws[:last]), each), true
-		}
-	}
-	return nil, false
+	return driver.Outcome{Verdict: search.Held, Reason: fmt.Sprintf("all %s over all %s, in %s\nassumes %s",
+		exhaustive.Describe(covered, options.Preemptions), explain.Count(inputs, "input"),
+		explain.Count(executions, "execution"), strings.Join(exhaustive.Assumptions(options.Preemptions, spun), "\nassumes "))}
 }

@@ -12,9 +12,11 @@ package sim
 
 import (
 	"context"
+	"fmt"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/draws"
+	"github.com/lockstep/lockstep/internal/seamrun"
 )
 
 // Config says how to search. The zero value samples 2,000 schedules.
@@ -56,20 +58,19 @@ type Result struct {
 // Run is [Check] without a test: it saves nothing, and returns what it found.
 // It does not shrink a data race.
 func Run(config Config, body func(*T)) Result {
-	e := &exploration{ctx: context.Background(), body: body}
-	defer e.runner.Close()
-	result, failed := e.search(config)
-	if failed != nil {
-		e.shrink(failed)
-		result.Report = e.explain(failed)
+	e := newExploration(context.Background(), "", body)
+	defer e.driver.Close()
+	outcome := e.search(config)
+	if outcome.Failed != nil && !outcome.Failed.Violation.IsRace() {
+		outcome.Failed = e.driver.Shrink(e.ctx, outcome.Failed, 0)
 	}
-	return result
+	return e.result(outcome)
 }
 
 // T is a body's link to one run. Any of the run's threads may use it.
 type T struct {
-	env   *explorer.Env
-	draws drawer
+	env   *seamrun.Env
+	draws draws.Drawer
 }
 
 // Draw returns a number from low to high, both included. Numbers shrink towards
@@ -82,7 +83,7 @@ func (t *T) Draw(name string, low, high int) int {
 	case !t.env.Undecided():
 		t.giveUp("Draw(%q) comes after seam.Go or seam.Choose; draw first", name)
 	}
-	value, err := t.draws.draw(name, low, high)
+	value, err := t.draws.Draw(name, low, high)
 	if err != nil {
 		t.giveUp("%v", err)
 	}
@@ -98,3 +99,14 @@ func (t *T) Fatalf(format string, arguments ...any) {
 // Logf adds a line to the explanation of a failure, among the steps of the
 // calling thread. Other runs print nothing.
 func (t *T) Logf(format string, arguments ...any) { t.env.Notef(format, arguments...) }
+
+func (t *T) giveUp(format string, arguments ...any) {
+	t.env.GiveUp(fmt.Sprintf(format, arguments...) + " (" + callerPlace() + ")")
+}
+
+func callerPlace() string {
+	if frames := seamrun.Callers(); len(frames) > 0 {
+		return frames[0].String()
+	}
+	return "the body"
+}

@@ -5,7 +5,8 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/lockstep/lockstep/internal/explorer/hook"
+	"github.com/lockstep/lockstep/internal/hook"
+	"github.com/lockstep/lockstep/internal/opcode"
 )
 
 // contexts stands for every context in the explorer's records. One cancellation
@@ -16,7 +17,7 @@ var contexts byte
 func WithCancel(parent context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(parent)
 	return ctx, func() {
-		thread := hook.Before(hook.Cancel, unsafe.Pointer(&contexts))
+		thread := hook.Before(opcode.Cancel, unsafe.Pointer(&contexts))
 		cancel()
 		hook.After(thread)
 	}
@@ -26,7 +27,7 @@ func WithCancel(parent context.Context) (context.Context, context.CancelFunc) {
 func Err(ctx context.Context) error {
 	if thread := hook.Current(); thread != nil && ctx.Done() != nil {
 		refuseRealDeadline(ctx, thread)
-		thread.Step(hook.Load, unsafe.Pointer(&contexts), 0)
+		thread.Step(opcode.Load, unsafe.Pointer(&contexts), 0)
 	}
 	return ctx.Err()
 }
@@ -43,7 +44,7 @@ func AfterCancel(ctx context.Context, f func()) (stop func() bool) {
 	var decided atomic.Bool
 	thread.Go("cancellation", func() {
 		hook.Current().Await(hook.Wait{
-			Kind: hook.AwaitCancel, Address: unsafe.Pointer(&contexts), Name: "a context", Timeout: hook.Forever,
+			Kind: opcode.AwaitCancel, Address: unsafe.Pointer(&contexts), Name: "a context", Timeout: opcode.Forever,
 			Ready: func() bool { return decided.Load() || ctx.Err() != nil },
 		})
 		if ctx.Err() != nil && decided.CompareAndSwap(false, true) {
@@ -51,7 +52,7 @@ func AfterCancel(ctx context.Context, f func()) (stop func() bool) {
 		}
 	})
 	return func() bool {
-		caller := hook.Before(hook.Cancel, unsafe.Pointer(&contexts))
+		caller := hook.Before(opcode.Cancel, unsafe.Pointer(&contexts))
 		stopped := ctx.Err() == nil && decided.CompareAndSwap(false, true)
 		hook.After(caller)
 		return stopped

@@ -4,7 +4,8 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/lockstep/lockstep/internal/explorer/hook"
+	"github.com/lockstep/lockstep/internal/hook"
+	"github.com/lockstep/lockstep/internal/opcode"
 )
 
 // A Parker puts one goroutine at a time to sleep until another wakes it. It
@@ -24,7 +25,7 @@ func NewParker(name string) *Parker {
 // Park waits for the permit and takes it.
 func (p *Parker) Park() {
 	if thread := hook.Current(); thread != nil {
-		p.parkControlled(thread, hook.Forever, nil)
+		p.parkControlled(thread, opcode.Forever, nil)
 		return
 	}
 	<-p.permit
@@ -61,7 +62,7 @@ func (p *Parker) ParkFor(timeout time.Duration, ready func() bool) (woken bool) 
 
 func (p *Parker) parkControlled(thread hook.Thread, timeout time.Duration, ready func() bool) bool {
 	address := unsafe.Pointer(p)
-	woken := thread.Await(hook.Wait{Kind: hook.Park, Address: address, Name: p.name, Timeout: timeout, Ready: ready})
+	woken := thread.Await(hook.Wait{Kind: opcode.Park, Address: address, Name: p.name, Timeout: timeout, Ready: ready})
 	if woken {
 		hook.Acquire(address)
 	}
@@ -71,7 +72,7 @@ func (p *Parker) parkControlled(thread hook.Thread, timeout time.Duration, ready
 // Unpark gives the permit. It never blocks, and any goroutine may call it.
 func (p *Parker) Unpark() {
 	if thread := hook.Current(); thread != nil {
-		thread.Await(hook.Wait{Kind: hook.Unpark, Address: unsafe.Pointer(p), Name: p.name, Timeout: hook.Forever})
+		thread.Await(hook.Wait{Kind: opcode.Unpark, Address: unsafe.Pointer(p), Name: p.name, Timeout: opcode.Forever})
 		hook.Release(unsafe.Pointer(p))
 		hook.After(thread)
 		return

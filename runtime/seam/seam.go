@@ -8,7 +8,8 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/explorer/hook"
+	"github.com/lockstep/lockstep/internal/hook"
+	"github.com/lockstep/lockstep/internal/opcode"
 )
 
 // Go runs body on a new goroutine. Explanations call it by name.
@@ -18,7 +19,7 @@ func Go(name string, body func()) { hook.Go(name, body) }
 // call Yield or Spin, which tells the explorer to prefer other threads.
 func Yield() {
 	if thread := hook.Current(); thread != nil {
-		thread.Step(hook.Yield, nil, 0)
+		thread.Step(opcode.Yield, nil, 0)
 		return
 	}
 	runtime.Gosched()
@@ -27,7 +28,7 @@ func Yield() {
 // Spin marks one turn of a short busy wait that keeps the processor.
 func Spin() {
 	if thread := hook.Current(); thread != nil {
-		thread.Step(hook.Yield, nil, 0)
+		thread.Step(opcode.Yield, nil, 0)
 	}
 }
 
@@ -44,7 +45,7 @@ func Choose(n int) int {
 // thread can run, or all that can are spinning to no effect.
 func Sleep(d time.Duration) {
 	if thread := hook.Current(); thread != nil {
-		thread.Await(hook.Wait{Kind: hook.Sleep, Timeout: max(d, 0)})
+		thread.Await(hook.Wait{Kind: opcode.Sleep, Timeout: max(d, 0)})
 		return
 	}
 	time.Sleep(d)

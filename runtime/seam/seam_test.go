@@ -7,8 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/strategy"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/strategy"
 	"github.com/lockstep/lockstep/runtime/seam"
 	"github.com/lockstep/lockstep/runtime/seam/atomic"
 	"github.com/lockstep/lockstep/runtime/seam/sync"
@@ -150,21 +151,21 @@ func TestContractsHoldBothWays(t *testing.T) {
 	for name, contract := range contracts {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel() // simulations and real goroutines share the process
-			program := func(env *explorer.Env) {
+			program := func(env *seamrun.Env) {
 				contract(func(holds bool, what string) {
 					if !holds {
 						env.Failf("contract", what, "")
 					}
 				})
 			}
-			results := []explorer.Result{explorer.RunReal(t.Context(), 0, program)}
-			var runner explorer.Runner
+			results := []search.Result{seamrun.RunReal(t.Context(), 0, program)}
+			var runner seamrun.Runner
 			defer runner.Close()
 			for seed := range uint64(100) {
-				results = append(results, runner.Run(explorer.Config{Channels: seed%2 == 0}, strategy.NewRandom(seed), program))
+				results = append(results, runner.Run(seamrun.Config{Channels: seed%2 == 0}, strategy.NewRandom(seed), program))
 			}
 			for run, result := range results {
-				if result.Verdict != explorer.Held {
+				if result.Verdict != search.Held {
 					t.Fatalf("run %d: %s %+v %s", run, result.Verdict, result.Violation, result.Reason)
 				}
 			}
@@ -173,10 +174,10 @@ func TestContractsHoldBothWays(t *testing.T) {
 }
 
 func TestMisuseIsAPanicUnderTheExplorer(t *testing.T) {
-	var runner explorer.Runner
+	var runner seamrun.Runner
 	defer runner.Close()
 	for index, misuse := range []func(){new(sync.Mutex).Unlock, new(sync.RWMutex).RUnlock, new(sync.WaitGroup).Done} {
-		if result := runner.Run(explorer.Config{}, &explorer.Replay{}, func(*explorer.Env) { misuse() }); result.Violation.Invariant != "panic" {
+		if result := runner.Run(seamrun.Config{}, &search.Replay{}, func(*seamrun.Env) { misuse() }); result.Violation.Invariant != "panic" {
 			t.Errorf("misuse %d: got %s %v", index, result.Verdict, result.Violation)
 		}
 	}

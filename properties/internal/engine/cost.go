@@ -3,8 +3,8 @@ package engine
 import (
 	"time"
 
-	"github.com/lockstep/lockstep/internal/explorer"
 	"github.com/lockstep/lockstep/internal/qwen3"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/suite"
 )
 
@@ -90,8 +90,9 @@ func (in *Input) work() work {
 	return total
 }
 
-// Configure keeps the explorer from giving up on an input only because it is large.
-func (in *Input) Configure(config *explorer.Config) {
+// Configure says where the engine calls its observer, and keeps a large input from being given up on.
+func (in *Input) Configure(config *seamrun.Config) {
+	config.ObserverSource = "/runtime/engine/event.go"
 	total := in.work()
 	config.MaxSteps = leastMaxSteps + maxStepsPerCall*total.calls
 	config.StuckAfter = leastStuckAfter * time.Duration(total.patience())

@@ -4,8 +4,9 @@ import (
 	"runtime"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/strategy"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/strategy"
 	"github.com/lockstep/lockstep/internal/suite"
 )
 
@@ -42,13 +43,13 @@ func costliest(graph *suite.Graph) *Input {
 // keptBy returns the bytes that a case has alive at the end of a schedule, and the records in its profile.
 func keptBy(t *testing.T, build func() *Input) (bytes, records int) {
 	t.Helper()
-	var runner explorer.Runner
+	var runner seamrun.Runner
 	defer runner.Close()
 	before := liveHeap()
 	input := build()
-	config := explorer.ConfigFor(input)
+	config := seamrun.ConfigFor(input)
 	config.MaxRecorded = 1
-	result := runner.Run(config, strategy.NewPortfolio(1).Next(), func(env *explorer.Env) {
+	result := runner.Run(config, strategy.NewPortfolio(1).Next(), func(env *seamrun.Env) {
 		d := newDriver(input, env)
 		d.start()
 		d.run(0)
@@ -56,7 +57,7 @@ func keptBy(t *testing.T, build func() *Input) (bytes, records int) {
 		records = len(d.engine.Profile().Records)
 		runtime.KeepAlive(d)
 	})
-	if result.Verdict != explorer.Held {
+	if result.Verdict != search.Held {
 		t.Fatalf("%v: %s %#v %s", input, result.Verdict, result.Violation, result.Reason)
 	}
 	return bytes, records
@@ -97,8 +98,8 @@ func TestTheExplorersLimitsGrowWithTheInput(t *testing.T) {
 	for i := range tasks {
 		tasks[i] = Task{Shape: MIX, ExtraBlocks: 99, After: after}
 	}
-	small := explorer.ConfigFor(&Input{Runs: []Run{{Operations: submitAll(tasks[:1])}}})
-	large := explorer.ConfigFor(&Input{Runs: []Run{{Operations: submitAll(tasks)}}})
+	small := seamrun.ConfigFor(&Input{Runs: []Run{{Operations: submitAll(tasks[:1])}}})
+	large := seamrun.ConfigFor(&Input{Runs: []Run{{Operations: submitAll(tasks)}}})
 	if calls := 300 * len(tasks); large.MaxSteps < 100*calls || large.StuckAfter <= small.StuckAfter || !large.Finite {
 		t.Errorf("one task has the rules %+v, and %d kernel calls have %+v", small, calls, large)
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/explain"
+	"github.com/lockstep/lockstep/internal/picture"
+	"github.com/lockstep/lockstep/internal/search/explain"
 	"github.com/lockstep/lockstep/model/heap"
 	"github.com/lockstep/lockstep/model/tasks"
 	"github.com/lockstep/lockstep/runtime/graph"
@@ -50,9 +50,9 @@ func (in *Input) String() string {
 
 // Drawing gives the tasks that the model accepts, with the edges that it
 // requires, and then the nodes of each graph.
-func (in *Input) Drawing() explorer.Drawing {
+func (in *Input) Drawing() picture.Drawing {
 	d := newDriver(in, nil)
-	var drawing explorer.Drawing
+	var drawing picture.Drawing
 	largest := 0
 	for i, recorded := range d.recordings {
 		if recorded.definition = d.sketch(recorded); recorded.definition == nil {
@@ -108,7 +108,7 @@ func label(kind string, id int, details ...string) string {
 	return fmt.Sprintf("%s %d (%s)", kind, id, strings.Join(details, ", "))
 }
 
-func draw(drawing *explorer.Drawing, steps []*tasks.Step, label func(id int) string) {
+func draw(drawing *picture.Drawing, steps []*tasks.Step, label func(id int) string) {
 	first := len(drawing.Tasks)
 	for id, step := range steps {
 		drawing.Tasks = append(drawing.Tasks, label(id))

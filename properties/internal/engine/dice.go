@@ -3,7 +3,7 @@ package engine
 import (
 	"pgregory.net/rapid"
 
-	"github.com/lockstep/lockstep/internal/explorer/splitmix"
+	"github.com/lockstep/lockstep/internal/search/splitmix"
 )
 
 // dice makes even choices. rapid's own lean towards small numbers, which helps

@@ -4,7 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/model/heap"
 	"github.com/lockstep/lockstep/model/tasks"
 	"github.com/lockstep/lockstep/properties/internal/engine/judge"
@@ -22,7 +23,7 @@ const milestoneEvery = 64
 type driver struct {
 	translator
 	input *Input
-	env   *explorer.Env
+	env   *seamrun.Env
 
 	engine     *engine.Engine
 	stall      time.Duration
@@ -38,7 +39,7 @@ type driver struct {
 }
 
 // Run makes the input's runs on one engine, and judges each against the model.
-func (in *Input) Run(env *explorer.Env) {
+func (in *Input) Run(env *seamrun.Env) {
 	if !env.Controlled() {
 		env.ExtendPatience(in.work().patience())
 	}
@@ -49,7 +50,7 @@ func (in *Input) Run(env *explorer.Env) {
 	}
 }
 
-func newDriver(in *Input, env *explorer.Env) *driver {
+func newDriver(in *Input, env *seamrun.Env) *driver {
 	d := &driver{input: in, env: env, names: &resolver{foreign: &tasks.Step{}}}
 	d.translator = translator{
 		handles: map[*tasks.Step]graph.Handle{}, buffers: map[*tasks.Buffer]graph.Buffer{}, memory: map[*tasks.Buffer][]byte{},
@@ -81,7 +82,7 @@ func (d *driver) nextNames() *resolver {
 	return d.names
 }
 
-func (d *driver) require(violation *explorer.Violation) {
+func (d *driver) require(violation *search.Violation) {
 	if violation != nil {
 		d.env.Fail(*violation)
 	}
@@ -90,7 +91,7 @@ func (d *driver) require(violation *explorer.Violation) {
 // pass reports a milestone now and then, which is also where a long run can be stopped.
 func (d *driver) pass(activity string, done, total int) {
 	if d.env != nil && done > 0 && done%milestoneEvery == 0 {
-		d.env.Pass(explorer.Milestone{Activity: activity, Done: done, Total: total})
+		d.env.Pass(seamrun.Milestone{Activity: activity, Done: done, Total: total})
 	}
 }
 

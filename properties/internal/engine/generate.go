@@ -5,7 +5,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/runtime/cores"
 )
@@ -36,7 +36,7 @@ type swarm struct {
 	stops        int // in a hundred faults, those of the body rather than a kernel
 }
 
-func generate(t *rapid.T, params suite.Params) explorer.Input {
+func generate(t *rapid.T, params suite.Params) seamrun.Input {
 	return generateWith(rapidDice(t), params)
 }
 

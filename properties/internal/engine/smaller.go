@@ -4,7 +4,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/runtime/cores"
 )
 
@@ -13,8 +13,8 @@ const mostCoupled = 200
 
 // Smaller proposes the moves that change several fields together. The candidates
 // share what they leave unchanged with the input.
-func (in *Input) Smaller() iter.Seq[explorer.Input] {
-	return func(yield func(explorer.Input) bool) {
+func (in *Input) Smaller() iter.Seq[search.Input] {
+	return func(yield func(search.Input) bool) {
 		for _, clusters := range slices.Compact([]int{1, 2, in.Clusters / 2, in.Clusters - 1}) {
 			if 0 < clusters && clusters < in.Clusters && !yield(in.onDevice(clusters)) {
 				return

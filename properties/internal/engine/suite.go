@@ -10,7 +10,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/properties/internal/engine/judge"
 )
@@ -23,23 +23,23 @@ var Suite = suite.Suite{
 	Concurrent: true,
 	Generate:   generate,
 	CaseBytes:  caseBytes,
-	New:        func() explorer.Input { return &Input{} },
+	New:        func() seamrun.Input { return &Input{} },
 	Small:      small,
 	SmallScope: "one cluster and one scheduler with a dummy, a task, a gang, an error, a scope, a launch, an edge and a reused slot",
 }
 
 // small lists the least workloads in which the submitter and a scheduler can
 // race: one task, an edge, a reused slot, a scope, a launch, a gang and an error.
-func small() iter.Seq[explorer.Input] {
+func small() iter.Seq[seamrun.Input] {
 	writer := Task{Shape: AIC, Arguments: []Argument{{Access: Write, Length: 1}}}
 	producer := Task{Shape: AIV, Arguments: []Argument{{Access: Output, Length: 1}}}
-	on := func(windowBits int, run Run, graphs ...Graph) explorer.Input {
+	on := func(windowBits int, run Run, graphs ...Graph) seamrun.Input {
 		return &Input{
 			Clusters: 1, Schedulers: 1, HeapLaunches: len(graphs), WindowBits: windowBits,
 			Buffers: []int{1}, Graphs: graphs, Runs: []Run{run},
 		}
 	}
-	return slices.Values([]explorer.Input{
+	return slices.Values([]seamrun.Input{
 		on(0, Run{Operations: submitAll([]Task{{Shape: Dummy}})}),
 		on(0, Run{Operations: submitAll([]Task{writer})}),
 		on(0, Run{Operations: submitAll([]Task{{Shape: AIV, ExtraBlocks: 1, SyncStart: true}})}),

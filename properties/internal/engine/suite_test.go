@@ -9,10 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/splitmix"
-	"github.com/lockstep/lockstep/internal/explorer/strategy"
 	"github.com/lockstep/lockstep/internal/qwen3"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/splitmix"
+	"github.com/lockstep/lockstep/internal/search/strategy"
 	"github.com/lockstep/lockstep/internal/suite"
 )
 
@@ -25,10 +26,10 @@ func holds(t *testing.T, input *Input) {
 	if err := input.Validate(); err != nil {
 		t.Fatal(err)
 	}
-	var runner explorer.Runner
+	var runner seamrun.Runner
 	defer runner.Close()
-	for _, result := range []explorer.Result{runner.RunInput(input, strategy.NewPortfolio(1).Next()), explorer.RunReal(t.Context(), 1, input.Run)} {
-		if result.Verdict != explorer.Held {
+	for _, result := range []search.Result{runner.RunInput(input, strategy.NewPortfolio(1).Next()), seamrun.RunReal(t.Context(), 1, input.Run)} {
+		if result.Verdict != search.Held {
 			t.Fatalf("%v: %s %#v %s", input, result.Verdict, result.Violation, result.Reason)
 		}
 	}
@@ -134,11 +135,11 @@ func BenchmarkGivenGraph(b *testing.B) {
 	for _, tasks := range []int{10_000, 100_000} {
 		b.Run(fmt.Sprint(tasks), func(b *testing.B) {
 			input := example(1, suite.Params{Graph: layered(tasks), Clusters: 24, Schedulers: 3})
-			var runner explorer.Runner
+			var runner seamrun.Runner
 			defer runner.Close()
 			b.ReportAllocs()
 			for b.Loop() {
-				if result := runner.RunInput(input, strategy.NewPortfolio(1).Next()); result.Verdict != explorer.Held {
+				if result := runner.RunInput(input, strategy.NewPortfolio(1).Next()); result.Verdict != search.Held {
 					b.Fatalf("%#v", result.Violation)
 				}
 			}

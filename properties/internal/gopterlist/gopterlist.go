@@ -10,8 +10,9 @@ import (
 	"github.com/leanovate/gopter"
 	"github.com/leanovate/gopter/commands"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/strategy"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/strategy"
 )
 
 // Search draws a configuration C and a list of operations O, and judges the
@@ -19,7 +20,7 @@ import (
 type Search[C, O any] struct {
 	Configuration gopter.Gen
 	Operation     func(C) gopter.Gen
-	Run           func(*explorer.Env, C, []O)
+	Run           func(*seamrun.Env, C, []O)
 }
 
 // history is gopter's system under test: a suite runs whole lists, so it grows one.
@@ -30,7 +31,7 @@ type history[C, O any] struct {
 
 // Check searches that many lists from a fixed seed, and returns the shrunk failure, if any.
 func (s Search[C, O]) Check(lists int) error {
-	var runner explorer.Runner
+	var runner seamrun.Runner
 	defer runner.Close()
 	parameters := gopter.DefaultTestParametersWithSeed(1)
 	parameters.MinSuccessfulTests, parameters.MaxSize = lists, 24
@@ -52,19 +53,19 @@ func (s Search[C, O]) Check(lists int) error {
 	return fmt.Errorf("gopter ended with status %v: %w", result.Status, result.Error)
 }
 
-func (s Search[C, O]) command(runner *explorer.Runner, operation O) commands.Command {
+func (s Search[C, O]) command(runner *seamrun.Runner, operation O) commands.Command {
 	return &commands.ProtoCommand{
 		Name: fmt.Sprintf("%+v", operation),
 		RunFunc: func(system commands.SystemUnderTest) commands.Result {
 			past := as[*history[C, O]](system)
 			past.operations = append(slices.Clip(past.operations), operation)
-			return runner.Run(explorer.Config{Finite: true}, strategy.NewRandom(1), func(env *explorer.Env) {
+			return runner.Run(seamrun.Config{Finite: true}, strategy.NewRandom(1), func(env *seamrun.Env) {
 				s.Run(env, past.configuration, past.operations)
 			})
 		},
 		PostConditionFunc: func(_ commands.State, outcome commands.Result) *gopter.PropResult {
-			result := as[explorer.Result](outcome)
-			return gopter.NewPropResult(result.Verdict == explorer.Held, fmt.Sprint(result.Violation, ": ", result.Violation.Message, result.Reason))
+			result := as[search.Result](outcome)
+			return gopter.NewPropResult(result.Verdict == search.Held, fmt.Sprint(result.Violation, ": ", result.Violation.Message, result.Reason))
 		},
 	}
 }

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/picture"
+	"github.com/lockstep/lockstep/internal/seamrun"
 )
 
 // margin is how many bytes are watched on each side of a block.
@@ -17,7 +18,7 @@ var plainBytes = bytes.Repeat([]byte{0xa5}, 64*blockBytes)
 
 // An arena is the heap's memory, with a note of who last wrote each part.
 type arena struct {
-	env     *explorer.Env
+	env     *seamrun.Env
 	memory  []byte    // the heap, between two margins
 	writers []*tenant // by block of 64 bytes; nil where the garbage is still there
 }
@@ -38,7 +39,7 @@ func (t *tenant) String() string {
 	return fmt.Sprintf("request %d (%s)", t.request, kindWords.Word(t.kind))
 }
 
-func newArena(env *explorer.Env, blocks int, garbage byte) *arena {
+func newArena(env *seamrun.Env, blocks int, garbage byte) *arena {
 	size := blocks*blockBytes + 2*margin
 	memory := bytes.Repeat([]byte{garbage}, size+blockBytes)
 	skip := int(-uintptr(unsafe.Pointer(&memory[0])) % blockBytes)
@@ -110,15 +111,15 @@ func (a *arena) show() {
 	if !a.env.Tracing() {
 		return
 	}
-	view := &explorer.HeapView{Bytes: len(a.writers) * blockBytes}
+	view := &picture.HeapView{Bytes: len(a.writers) * blockBytes}
 	for block, writer := range a.writers {
 		switch {
 		case writer == nil:
 		case block > 0 && a.writers[block-1] == writer:
 			view.Blocks[len(view.Blocks)-1].Bytes += blockBytes
 		default:
-			view.Blocks = append(view.Blocks, explorer.HeapBlock{Owner: writer.String(), Offset: block * blockBytes, Bytes: blockBytes})
+			view.Blocks = append(view.Blocks, picture.HeapBlock{Owner: writer.String(), Offset: block * blockBytes, Bytes: blockBytes})
 		}
 	}
-	a.env.Show(explorer.View{Heap: view})
+	a.env.Show(picture.View{Heap: view})
 }

@@ -5,7 +5,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/properties/internal/seldom"
 )
@@ -26,7 +26,7 @@ func (g *generator) flip(label string) bool { return rapid.Bool().Draw(g.T, labe
 
 func (g *generator) seldom(label string, flips int) bool { return seldom.Draw(g.T, label, flips) }
 
-func generate(t *rapid.T, params suite.Params) explorer.Input {
+func generate(t *rapid.T, params suite.Params) seamrun.Input {
 	g := &generator{T: t}
 	g.outputs, g.flaws, g.explicit = !g.seldom("no outputs", 2), g.seldom("flaws", 2), g.flip("explicit edges")
 	g.shapes, g.lingering, g.racing = g.flip("shapes"), g.flip("lingering"), g.flip("racing")

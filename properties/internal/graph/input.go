@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/explain"
+	"github.com/lockstep/lockstep/internal/picture"
+	"github.com/lockstep/lockstep/internal/search/explain"
 	"github.com/lockstep/lockstep/properties/internal/words"
 )
 
@@ -119,7 +119,7 @@ type View struct {
 	Offset int `json:"offset,omitempty"`
 }
 
-// Validate implements [explorer.Input].
+// Validate implements [seamrun.Input].
 func (in *Input) Validate() error {
 	if in.Window&(in.Window-1) != 0 {
 		return fmt.Errorf("window is %d, not a power of two", in.Window)
@@ -197,7 +197,7 @@ func each[T any](name string, list []T, most int, validate func(T) error) error 
 	return nil
 }
 
-// Operations implements [explorer.Input]. Each node recorded counts as one.
+// Operations implements [seamrun.Input]. Each node recorded counts as one.
 func (in *Input) Operations() int { return in.nodes() + len(in.Script) }
 
 func (in *Input) nodes() int {
@@ -214,8 +214,8 @@ func (in *Input) String() string {
 }
 
 // Drawing shows each graph's nodes with the edges that the model requires.
-func (in *Input) Drawing() explorer.Drawing {
-	var drawing explorer.Drawing
+func (in *Input) Drawing() picture.Drawing {
+	var drawing picture.Drawing
 	for index, body := range in.Graphs {
 		first, model := len(drawing.Tasks), newModelBody(body)
 		for _, node := range body.Nodes {

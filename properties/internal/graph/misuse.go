@@ -3,7 +3,7 @@ package graph
 import (
 	"math"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/properties/internal/misuse"
 	"github.com/lockstep/lockstep/runtime/graph"
@@ -11,7 +11,7 @@ import (
 )
 
 // tryMisuse makes the mistakes that a case cannot hold, or only at great length.
-func tryMisuse(env *explorer.Env) {
+func tryMisuse(env *seamrun.Env) {
 	const mostParameters, mostNodes = 1024, 1 << 24
 	one := func(size int, access graph.Access) graph.Signature {
 		return graph.Signature{Buffers: []graph.Parameter{{Size: size, Access: access}}}

@@ -8,8 +8,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/strategy"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/strategy"
 	"github.com/lockstep/lockstep/model/tasks"
 	"github.com/lockstep/lockstep/runtime/graph"
 )
@@ -28,10 +29,10 @@ func chain() *Input {
 }
 
 // violationOf binds and prepares a launch of chain, lets spoil interfere, and ends the run.
-func violationOf(spoil func(*launch)) explorer.Violation {
-	var runner explorer.Runner
+func violationOf(spoil func(*launch)) search.Violation {
+	var runner seamrun.Runner
 	defer runner.Close()
-	return runner.Run(explorer.Config{}, strategy.NewRandom(1), func(env *explorer.Env) {
+	return runner.Run(seamrun.Config{}, strategy.NewRandom(1), func(env *seamrun.Env) {
 		s := newSession(env, chain())
 		s.submit(0, s.in.Script[0])
 		spoil(s.lingering[0])

@@ -3,20 +3,20 @@ package graph
 import (
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/model/tasks"
 )
 
 // progress judges the order of one launch's events. Use it only inside Env.Observe.
 type progress struct {
-	env               *explorer.Env
+	env               *seamrun.Env
 	steps             []*tasks.Step
 	prepared, ready   bool // set just before the call that makes them so
 	active, retired   bool
 	started, finished []bool
 }
 
-func newProgress(env *explorer.Env, steps []*tasks.Step) *progress {
+func newProgress(env *seamrun.Env, steps []*tasks.Step) *progress {
 	return &progress{env: env, steps: steps, started: make([]bool, len(steps)), finished: make([]bool, len(steps))}
 }
 

@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/model/heap"
 	"github.com/lockstep/lockstep/model/recording"
@@ -24,7 +25,7 @@ type recorded struct {
 
 // A library is the runtime's cache of Definitions beside the model's catalogue.
 type library struct {
-	env       *explorer.Env
+	env       *seamrun.Env
 	cache     graph.Cache
 	catalogue recording.Catalogue
 	known     []*graph.Definition // by number
@@ -99,7 +100,7 @@ type nodeFacts struct {
 }
 
 // judgeDefinition compares a new Definition with the model, and returns its content.
-func judgeDefinition(env *explorer.Env, r *recorded) *recording.Content {
+func judgeDefinition(env *seamrun.Env, r *recorded) *recording.Content {
 	definition, steps := r.definition, r.model.Steps()
 	suite.Equal(env, "node count", len(steps), definition.Len())
 	suite.Equal(env, "required heap", r.model.RequiredHeap(), definition.RequiredHeap())
@@ -131,7 +132,7 @@ func judgeDefinition(env *explorer.Env, r *recorded) *recording.Content {
 }
 
 // judgeEdges demands every edge that the model requires, and a reason for any other.
-func judgeEdges(env *explorer.Env, steps []*tasks.Step, id int, edges []int32) (predecessors []int) {
+func judgeEdges(env *seamrun.Env, steps []*tasks.Step, id int, edges []int32) (predecessors []int) {
 	for index, edge := range edges {
 		predecessors = append(predecessors, int(edge))
 		if edge < 0 || int(edge) >= id || index > 0 && edge <= edges[index-1] {
@@ -165,7 +166,7 @@ var refusals = [...]struct{ model, runtime error }{
 }
 
 // judgeRefusal fails unless both sides accept, or both refuse for a common reason.
-func judgeRefusal(env *explorer.Env, what string, model, runtime error) (refused bool) {
+func judgeRefusal(env *seamrun.Env, what string, model, runtime error) (refused bool) {
 	if model == nil && runtime == nil {
 		return false
 	}
@@ -174,7 +175,7 @@ func judgeRefusal(env *explorer.Env, what string, model, runtime error) (refused
 			return true
 		}
 	}
-	violation := explorer.Violation{
+	violation := search.Violation{
 		Invariant: "model", Cause: "wrong refusal", Message: "the runtime and the model disagree on whether, or why, to refuse " + what,
 		Diff: suite.Diff(fmt.Sprint(model), fmt.Sprint(runtime)),
 	}

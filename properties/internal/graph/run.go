@@ -3,7 +3,7 @@ package graph
 import (
 	"errors"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/model/heap"
 	"github.com/lockstep/lockstep/model/tasks"
@@ -14,7 +14,7 @@ import (
 // A session stands in for the engine: it takes blocks from the heap, and steps
 // launches through their storage, one after another.
 type session struct {
-	env     *explorer.Env
+	env     *seamrun.Env
 	in      *Input
 	library library
 	graphs  []*recorded
@@ -31,8 +31,8 @@ type session struct {
 	modelBuffers []*tasks.Buffer
 }
 
-// Run implements [explorer.Input].
-func (in *Input) Run(env *explorer.Env) {
+// Run implements [seamrun.Input].
+func (in *Input) Run(env *seamrun.Env) {
 	s := newSession(env, in)
 	for request, operation := range in.Script {
 		switch operation.Kind {
@@ -51,7 +51,7 @@ func (in *Input) Run(env *explorer.Env) {
 	s.endRun()
 }
 
-func newSession(env *explorer.Env, in *Input) *session {
+func newSession(env *seamrun.Env, in *Input) *session {
 	s := &session{env: env, in: in, library: library{env: env}, arena: newArena(env, in.HeapBlocks, in.Garbage)}
 	if in.Misuse {
 		tryMisuse(env)

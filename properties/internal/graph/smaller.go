@@ -4,13 +4,13 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/search"
 )
 
 // Smaller yields the moves that keep blocks on top of each other. Lowering one
 // size alone shifts every later address, and the overlap is lost.
-func (in *Input) Smaller() iter.Seq[explorer.Input] {
-	return func(yield func(explorer.Input) bool) {
+func (in *Input) Smaller() iter.Seq[search.Input] {
+	return func(yield func(search.Input) bool) {
 		for _, moves := range []iter.Seq[*Input]{in.stacked, in.rescaled, in.merged} {
 			for smaller := range moves {
 				if !yield(smaller) {

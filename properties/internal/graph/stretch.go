@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/model/tasks"
 	"github.com/lockstep/lockstep/runtime/graph"
@@ -13,7 +13,7 @@ import (
 
 // judgeStretched records a graph again with every size and offset multiplied,
 // up to the largest heap. That needs no memory, and must change no edge.
-func judgeStretched(env *explorer.Env, r *recorded) {
+func judgeStretched(env *seamrun.Env, r *recorded) {
 	largest := max(r.model.RequiredHeap(), 1)
 	for _, parameter := range r.model.parameters {
 		largest = max(largest, parameter.Size)

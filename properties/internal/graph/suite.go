@@ -8,7 +8,7 @@ package graph
 import (
 	"iter"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/suite"
 )
 
@@ -38,14 +38,14 @@ var Suite = suite.Suite{
 	},
 	Concurrent: true,
 	Generate:   generate,
-	New:        func() explorer.Input { return new(Input) },
+	New:        func() seamrun.Input { return new(Input) },
 	Small:      small,
 	SmallScope: "every graph of up to 3 nodes, raced once into garbage and once as an affine replay",
 }
 
 // small yields every graph of up to 3 nodes, raced once into garbage and once as an affine replay.
-func small() iter.Seq[explorer.Input] {
-	return func(yield func(explorer.Input) bool) {
+func small() iter.Seq[seamrun.Input] {
+	return func(yield func(seamrun.Input) bool) {
 		for nodes := 1; nodes <= 3; nodes++ {
 			for edges := range 1 << (nodes * (nodes - 1) / 2) {
 				in := &Input{

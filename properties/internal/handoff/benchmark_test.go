@@ -5,8 +5,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/strategy"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/strategy"
 )
 
 // BenchmarkStep gives the cost of one scheduling step, oracles and set-up
@@ -14,11 +15,11 @@ import (
 func BenchmarkStep(b *testing.B) {
 	b.Run("impl=sim", func(b *testing.B) {
 		in := &Input{Capacity: 2, Producer: slices.Repeat([]Operation{{Kind: Push}}, 64)}
-		var runner explorer.Runner
-		defer runner.Close()
+		var executor seamrun.Executor
+		defer executor.Close()
 		random, steps := strategy.NewRandom(1), 0
-		runner.Repeat(in, random, func(result *explorer.Result) explorer.Strategy {
-			if result.Verdict != explorer.Held {
+		executor.Repeat(b.Context(), in, random, func(result *search.Result) search.Strategy {
+			if result.Verdict != search.Held {
 				b.Errorf("%s: %s", result.Verdict, result.Violation.Message)
 			}
 			if steps += result.Steps; steps >= b.N || b.Failed() {

@@ -7,7 +7,7 @@ import (
 	"github.com/leanovate/gopter"
 	"github.com/leanovate/gopter/gen"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/properties/internal/gopterlist"
 )
 
@@ -23,7 +23,7 @@ func gopterSearch(queue broken) gopterlist.Search[int, Operation] {
 				return Operation{Kind: Kind(drawn[0].(int)), Items: drawn[1].(int)}
 			})
 		},
-		Run: func(env *explorer.Env, capacity int, sequence []Operation) {
+		Run: func(env *seamrun.Env, capacity int, sequence []Operation) {
 			queue.run(env, &Input{Capacity: capacity, Sequence: sequence})
 		},
 	}

@@ -6,8 +6,8 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/explain"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/explain"
 	"github.com/lockstep/lockstep/properties/internal/words"
 )
 
@@ -43,7 +43,7 @@ type Input struct {
 	LateDrain bool `json:"late_drain,omitempty"`
 }
 
-// Validate implements [explorer.Input].
+// Validate implements [seamrun.Input].
 func (in *Input) Validate() error {
 	return cmp.Or(
 		words.InRange("capacity", in.Capacity, 1, maxCapacity),
@@ -74,7 +74,7 @@ func validateScript(name string, script []Operation, mayPush, mayPop bool) error
 	return nil
 }
 
-// Operations implements [explorer.Input]. Each item offered counts as one.
+// Operations implements [seamrun.Input]. Each item offered counts as one.
 func (in *Input) Operations() int {
 	count := 0
 	for _, script := range in.scripts() {
@@ -94,8 +94,8 @@ func (in *Input) String() string {
 }
 
 // Smaller shrinks the ring together with the batches that fill it.
-func (in *Input) Smaller() iter.Seq[explorer.Input] {
-	return func(yield func(explorer.Input) bool) {
+func (in *Input) Smaller() iter.Seq[search.Input] {
+	return func(yield func(search.Input) bool) {
 		for _, capacity := range []int{1, in.Capacity / 2, in.Capacity - 1} {
 			if capacity >= 1 && capacity < in.Capacity && !yield(in.resized(capacity)) {
 				return

@@ -1,7 +1,7 @@
 package handoff
 
 import (
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/model/ring"
 )
 
@@ -11,7 +11,7 @@ import (
 //
 // All counts are of items since the ring was made. Use it only inside Env.Observe.
 type ledger struct {
-	env      *explorer.Env
+	env      *seamrun.Env
 	capacity int
 
 	accepted, offered   int // pushes that have ended; and those, with the push in progress

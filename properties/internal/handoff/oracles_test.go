@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/strategy"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search/strategy"
 	"github.com/lockstep/lockstep/model/ring"
 )
 
@@ -19,7 +19,7 @@ type broken struct {
 	pop                    func(Queue, Operation) ([]int, ring.Status)
 }
 
-func (b broken) run(env *explorer.Env, in *Input) {
+func (b broken) run(env *seamrun.Env, in *Input) {
 	b.Queue, _ = newRuntimeQueue(in.Capacity+b.extraRoom, 0)
 	in.runOn(env, b)
 }
@@ -61,7 +61,7 @@ var reversing = broken{pop: func(queue Queue, form Operation) ([]int, ring.Statu
 }}
 
 func TestEachOracleFails(t *testing.T) {
-	var runner explorer.Runner
+	var runner seamrun.Runner
 	defer runner.Close()
 	script := func(kinds ...Kind) (operations []Operation) {
 		for _, kind := range kinds {
@@ -93,7 +93,7 @@ func TestEachOracleFails(t *testing.T) {
 		{"quiet: not empty", broken{extraLength: 1}, Input{Producer: script(Push)}},
 	} {
 		test.in.Capacity = 2
-		got := runner.Run(explorer.Config{}, strategy.NewRandom(1), func(env *explorer.Env) { test.queue.run(env, &test.in) }).Violation
+		got := runner.Run(seamrun.Config{}, strategy.NewRandom(1), func(env *seamrun.Env) { test.queue.run(env, &test.in) }).Violation
 		if got.String() != test.want {
 			t.Errorf("%+v: want %s, got %s: %s", test.in, test.want, got, got.Message)
 		}
@@ -101,7 +101,7 @@ func TestEachOracleFails(t *testing.T) {
 }
 
 func TestItemThatSlipsPastCloseIsLost(t *testing.T) {
-	got := explorer.RunReal(t.Context(), 1, func(env *explorer.Env) {
+	got := seamrun.RunReal(t.Context(), 1, func(env *seamrun.Env) {
 		l := &ledger{env: env, capacity: 1, closing: true}
 		l.beginPush(Operation{Kind: Push})
 		l.beginPop(Operation{Kind: Pop})

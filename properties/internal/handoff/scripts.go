@@ -4,15 +4,15 @@ import (
 	"math"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/model/ring"
 	"github.com/lockstep/lockstep/properties/internal/misuse"
 	"github.com/lockstep/lockstep/runtime/seam"
 	"github.com/lockstep/lockstep/runtime/seam/sync"
 )
 
-// Run implements [explorer.Input].
-func (in *Input) Run(env *explorer.Env) {
+// Run implements [seamrun.Input].
+func (in *Input) Run(env *seamrun.Env) {
 	if in.Misuse {
 		type settings struct{ Capacity, Spins int }
 		build := func(s settings) (Queue, error) { return newRuntimeQueue(s.Capacity, s.Spins) }
@@ -25,7 +25,7 @@ func (in *Input) Run(env *explorer.Env) {
 	in.runOn(env, queue)
 }
 
-func (in *Input) runOn(env *explorer.Env, queue Queue) {
+func (in *Input) runOn(env *seamrun.Env, queue Queue) {
 	if len(in.Producer)+len(in.Consumer)+len(in.Bystander) == 0 {
 		RunSequence(env, queue, in.Capacity, in.fullSequence())
 		return
@@ -64,7 +64,7 @@ func (in *Input) runOn(env *explorer.Env, queue Queue) {
 
 // A session is the threads of one run, around one queue.
 type session struct {
-	env     *explorer.Env
+	env     *seamrun.Env
 	queue   Queue
 	ledger  *ledger
 	threads sync.WaitGroup

@@ -3,7 +3,7 @@ package handoff
 import (
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/model/ring"
 )
@@ -56,14 +56,14 @@ func (r *reference) apply(operation Operation) outcome {
 // RunSequence makes each call on an empty queue of the given capacity and on
 // the model, and fails at the first difference. It skips pauses, and blocking
 // calls that would wait. What is left in the queue is then popped and compared too.
-func RunSequence(env *explorer.Env, queue Queue, capacity int, sequence []Operation) {
+func RunSequence(env *seamrun.Env, queue Queue, capacity int, sequence []Operation) {
 	model := runSequence(env, queue, capacity, sequence)
 	for len(model.Items) > 0 {
 		compare(env, queue, model, Operation{Kind: TryPop})
 	}
 }
 
-func runSequence(env *explorer.Env, queue Queue, capacity int, sequence []Operation) *reference {
+func runSequence(env *seamrun.Env, queue Queue, capacity int, sequence []Operation) *reference {
 	model := &reference{Ring: ring.Ring{Capacity: capacity}}
 	for _, operation := range sequence {
 		if model.applies(operation) {
@@ -73,7 +73,7 @@ func runSequence(env *explorer.Env, queue Queue, capacity int, sequence []Operat
 	return model
 }
 
-func compare(env *explorer.Env, queue Queue, model *reference, operation Operation) {
+func compare(env *seamrun.Env, queue Queue, model *reference, operation Operation) {
 	got := outcome{Status: ring.OK}
 	switch {
 	case operation.Kind.Pushes():
@@ -99,7 +99,7 @@ func compare(env *explorer.Env, queue Queue, model *reference, operation Operati
 	reachSequential(env, model, operation, want)
 }
 
-func reachSequential(env *explorer.Env, model *reference, operation Operation, result outcome) {
+func reachSequential(env *seamrun.Env, model *reference, operation Operation, result outcome) {
 	if result.Status == ring.Full {
 		env.Reach(goalFull)
 	}

@@ -5,7 +5,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/subject"
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/model/ring"
@@ -31,7 +31,7 @@ func ForSubject(command string) (subject.Suite, error) {
 		capacity := DrawCapacity(t)
 		return &Input{Capacity: capacity, Sequence: supported(DrawSequence(t, capacity, kinds[:2], kinds[2:4]))}
 	}
-	run := func(in *Input, env *explorer.Env, session *subject.Session) {
+	run := func(in *Input, env *seamrun.Env, session *subject.Session) {
 		holds := session.Ask(subject.Request("new", in.Capacity), "ok HOLDS").Numbers[0]
 		if holds < 1 {
 			env.Failf("bounds", "capacity", "a ring made for %d items says that it holds %d", in.Capacity, holds)

@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/model/ring"
 	"github.com/lockstep/lockstep/properties/internal/seldom"
@@ -38,7 +38,7 @@ var Suite = suite.Suite{
 	},
 	Concurrent: true,
 	Generate:   generate,
-	New:        func() explorer.Input { return new(Input) },
+	New:        func() seamrun.Input { return new(Input) },
 	Small:      small,
 	SmallScope: "capacities 1-2 with up to 3 items: each form of push against the same form of pop; up to 2 items also with a close, or with one spin",
 }
@@ -48,7 +48,7 @@ var (
 	popKinds  = []Kind{Pop, TryPop, PopFor, PopBatch, TryPopBatch}
 )
 
-func generate(t *rapid.T, params suite.Params) explorer.Input {
+func generate(t *rapid.T, params suite.Params) seamrun.Input {
 	in := &Input{Capacity: DrawCapacity(t), Spins: rapid.SampledFrom([]int{0, 0, 0, 1, 2}).Draw(t, "spins")}
 	length := 6
 	if params.Large {
@@ -151,8 +151,8 @@ func drawOperation(t *rapid.T, edge int, kinds []Kind) Operation {
 // small yields, for capacities 1 and 2 and up to 3 items, each form of push
 // against the same form of pop. A close, or a turn of spinning, multiplies the
 // classes of schedules many times over, so those go with fewer items.
-func small() iter.Seq[explorer.Input] {
-	var inputs []explorer.Input
+func small() iter.Seq[seamrun.Input] {
+	var inputs []seamrun.Input
 	closing := []Operation{{Kind: Close}}
 	for items := 1; items <= 3; items++ {
 		for capacity := 1; capacity <= 2; capacity++ {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/explorer/explain"
+	"github.com/lockstep/lockstep/internal/search/explain"
 	"github.com/lockstep/lockstep/internal/suite"
 	model "github.com/lockstep/lockstep/model/heap"
 	"github.com/lockstep/lockstep/runtime/ringheap"

@@ -5,7 +5,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/suite"
 	model "github.com/lockstep/lockstep/model/heap"
 	"github.com/lockstep/lockstep/properties/internal/seldom"
@@ -54,7 +54,7 @@ func generate(t *rapid.T, params suite.Params) *Input {
 }
 
 // generateForRuntime adds what only the runtime's heap is asked.
-func generateForRuntime(t *rapid.T, params suite.Params) explorer.Input {
+func generateForRuntime(t *rapid.T, params suite.Params) seamrun.Input {
 	in := generate(t, params)
 	if !in.Concurrent && seldom.Draw(t, "long run", 5) {
 		// The operations begin about 2^32 bytes into the run.

@@ -8,7 +8,7 @@ import (
 	"github.com/leanovate/gopter"
 	"github.com/leanovate/gopter/gen"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/properties/internal/gopterlist"
 	"github.com/lockstep/lockstep/runtime/ringheap"
 )
@@ -28,7 +28,7 @@ func gopterSearch(wrap func(*ringheap.Heap) allocator) gopterlist.Search[Input, 
 					return Operation{drawn[0].(Kind), drawn[1].(int), drawn[2].(uint64), drawn[3].(bool), drawn[4].(int)}
 				})
 		},
-		Run: func(env *explorer.Env, in Input, steps []Operation) {
+		Run: func(env *seamrun.Env, in Input, steps []Operation) {
 			in.Steps = steps
 			in.run(env, wrap)
 		},

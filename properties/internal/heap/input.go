@@ -5,8 +5,8 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/explain"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/explain"
 	model "github.com/lockstep/lockstep/model/heap"
 )
 
@@ -108,8 +108,8 @@ func (in *Input) bytes() int { return in.Blocks * model.Alignment }
 
 // Smaller shrinks the heap together with its requests, since wraps and exact
 // fits survive no change to one of them alone.
-func (in *Input) Smaller() iter.Seq[explorer.Input] {
-	return func(yield func(explorer.Input) bool) {
+func (in *Input) Smaller() iter.Seq[search.Input] {
+	return func(yield func(search.Input) bool) {
 		for blocks := 1; blocks < in.Blocks; blocks += 1 + blocks/4 {
 			if !yield(in.scaled(blocks, 0)) || !yield(in.scaled(blocks, in.Blocks-1)) {
 				return

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/strategy"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search/strategy"
 	"github.com/lockstep/lockstep/runtime/ringheap"
 )
 
@@ -127,8 +127,8 @@ func TestEachOracleFails(t *testing.T) {
 	} {
 		for _, concurrent := range []bool{false, true} {
 			in := &Input{Blocks: 2, Window: 4, Concurrent: concurrent, Steps: test.steps}
-			var runner explorer.Runner
-			result := runner.Run(explorer.ConfigFor(in), strategy.NewRandom(1), func(env *explorer.Env) { in.run(env, test.wrap) })
+			var runner seamrun.Runner
+			result := runner.Run(seamrun.ConfigFor(in), strategy.NewRandom(1), func(env *seamrun.Env) { in.run(env, test.wrap) })
 			runner.Close()
 			if got := result.Violation.String() + ": " + result.Violation.Message; !strings.HasPrefix(got, test.want) {
 				t.Errorf("%v: got %q, want %q", in, got, test.want)

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/picture"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	model "github.com/lockstep/lockstep/model/heap"
 	"github.com/lockstep/lockstep/runtime/ringheap"
 )
@@ -14,7 +15,7 @@ import (
 // ledger judges no-overlap from the grants and releases that really happened,
 // whatever the model expected. It is oracle state.
 type ledger struct {
-	env   *explorer.Env
+	env   *seamrun.Env
 	bytes int
 	// inOrder keeps a released block live until all earlier ones are released.
 	inOrder bool
@@ -71,15 +72,15 @@ func (l *ledger) show() {
 	if !l.env.Tracing() {
 		return
 	}
-	view := &explorer.HeapView{Bytes: l.bytes}
+	view := &picture.HeapView{Bytes: l.bytes}
 	for _, live := range l.live {
 		owner := fmt.Sprint("block ", live.ID)
 		if live.Released {
 			owner += " (released)"
 		}
-		view.Blocks = append(view.Blocks, explorer.HeapBlock{Owner: owner, Offset: live.Offset, Bytes: live.Size})
+		view.Blocks = append(view.Blocks, picture.HeapBlock{Owner: owner, Offset: live.Offset, Bytes: live.Size})
 	}
-	l.env.Show(explorer.View{Heap: view})
+	l.env.Show(picture.View{Heap: view})
 }
 
 // admit enters a grant in the ledger.

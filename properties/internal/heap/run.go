@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/suite"
 	model "github.com/lockstep/lockstep/model/heap"
 	"github.com/lockstep/lockstep/properties/internal/misuse"
@@ -36,7 +36,7 @@ type allocator interface {
 
 // runner is the allocating thread's state.
 type runner struct {
-	env   *explorer.Env
+	env   *seamrun.Env
 	input *Input
 	heap  allocator
 	// The model hears of a release when it is started, and slowest only when a
@@ -52,11 +52,11 @@ type runner struct {
 }
 
 // Run runs the operations on a ring heap beside the model.
-func (in *Input) Run(env *explorer.Env) {
+func (in *Input) Run(env *seamrun.Env) {
 	in.run(env, func(heap *ringheap.Heap) allocator { return heap })
 }
 
-func (in *Input) run(env *explorer.Env, wrap func(*ringheap.Heap) allocator) {
+func (in *Input) run(env *seamrun.Env, wrap func(*ringheap.Heap) allocator) {
 	if in.Misuse {
 		tryMisuse(env)
 	}
@@ -83,7 +83,7 @@ func (in *Input) run(env *explorer.Env, wrap func(*ringheap.Heap) allocator) {
 	r.drain()
 }
 
-func tryMisuse(env *explorer.Env) {
+func tryMisuse(env *seamrun.Env) {
 	misuse.Require(env, ringheap.New, ringheap.ErrConfig, []ringheap.Config{
 		{Bytes: 0, Window: 1}, {Bytes: -64, Window: 1}, {Bytes: 65, Window: 1}, {Bytes: 96, Window: 1},
 		{Bytes: 64, Window: 0}, {Bytes: 64, Window: 3}, {Bytes: 64, Window: math.MinInt},

@@ -5,7 +5,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/subject"
 	"github.com/lockstep/lockstep/internal/suite"
 	model "github.com/lockstep/lockstep/model/heap"
@@ -41,7 +41,7 @@ func generateForSubject(t *rapid.T, params suite.Params) *Input {
 // contract judges an allocator with any placement rule: it may put a block
 // wherever there is room, and may be full whenever it holds a block.
 type contract struct {
-	env       *explorer.Env
+	env       *seamrun.Env
 	session   *subject.Session
 	ledger    *ledger
 	alignment int
@@ -50,7 +50,7 @@ type contract struct {
 	released  []model.Block
 }
 
-func runSubject(in *Input, env *explorer.Env, session *subject.Session) {
+func runSubject(in *Input, env *seamrun.Env, session *subject.Session) {
 	c := &contract{
 		env: env, session: session, ledger: &ledger{env: env, bytes: in.bytes()},
 		alignment: session.Declared(alignment),

@@ -6,7 +6,7 @@ package heap
 import (
 	"iter"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/suite"
 )
 
@@ -38,7 +38,7 @@ var Suite = suite.Suite{
 	},
 	Concurrent: true,
 	Generate:   generateForRuntime,
-	New:        func() explorer.Input { return new(Input) },
+	New:        func() seamrun.Input { return new(Input) },
 	Small:      small,
 	SmallScope: "every list of 3 operations from an alphabet of 6 that starts with a request, on heaps of 1-2 blocks and slots, with concurrent releases",
 }
@@ -46,7 +46,7 @@ var Suite = suite.Suite{
 // small yields every list of three operations from a short alphabet, on heaps
 // of one and two blocks and slots, with concurrent releases. Shorter lists are
 // their prefixes.
-func small() iter.Seq[explorer.Input] {
+func small() iter.Seq[seamrun.Input] {
 	alphabet := []Operation{
 		{Kind: Allocate, Size: 0, Wait: true},
 		{Kind: Allocate, Size: 64, Tag: 1, Wait: true},
@@ -55,7 +55,7 @@ func small() iter.Seq[explorer.Input] {
 		{Kind: Pin},
 		{Kind: Interrupt},
 	}
-	return func(yield func(explorer.Input) bool) {
+	return func(yield func(seamrun.Input) bool) {
 		for _, size := range [][2]int{{1, 1}, {1, 2}, {2, 1}, {2, 2}} {
 			for _, first := range alphabet[:3] { // the rest do little to an empty heap
 				for _, second := range alphabet {

@@ -4,24 +4,25 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/strategy"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/strategy"
 )
 
 func TestRequireFailsUnlessAllAreRefusedByName(t *testing.T) {
-	var runner explorer.Runner
+	var runner seamrun.Runner
 	defer runner.Close()
 	for _, test := range []struct {
 		want     error
 		settings []string
-		verdict  explorer.Verdict
+		verdict  search.Verdict
 	}{
-		{nil, []string{"x", ""}, explorer.Held},
-		{strconv.ErrSyntax, []string{"x"}, explorer.Held},
-		{nil, []string{"x", "1"}, explorer.Violated},
-		{strconv.ErrRange, []string{"x"}, explorer.Violated},
+		{nil, []string{"x", ""}, search.Held},
+		{strconv.ErrSyntax, []string{"x"}, search.Held},
+		{nil, []string{"x", "1"}, search.Violated},
+		{strconv.ErrRange, []string{"x"}, search.Violated},
 	} {
-		result := runner.Run(explorer.Config{}, strategy.NewRandom(1), func(env *explorer.Env) {
+		result := runner.Run(seamrun.Config{}, strategy.NewRandom(1), func(env *seamrun.Env) {
 			Require(env, strconv.Atoi, test.want, test.settings...)
 		})
 		if result.Verdict != test.verdict {

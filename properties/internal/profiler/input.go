@@ -6,8 +6,8 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/explain"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/explain"
 	"github.com/lockstep/lockstep/properties/internal/words"
 )
 
@@ -64,7 +64,7 @@ type Input struct {
 	Script              []Operation `json:"script"`
 }
 
-// Validate implements [explorer.Input].
+// Validate implements [seamrun.Input].
 func (in *Input) Validate() error {
 	for index, operation := range in.Script {
 		if err := cmp.Or(
@@ -89,7 +89,7 @@ func (in *Input) Validate() error {
 	)
 }
 
-// Operations implements [explorer.Input]. Each record counts as one.
+// Operations implements [seamrun.Input]. Each record counts as one.
 func (in *Input) Operations() int {
 	count := 0
 	for _, operation := range in.Script {
@@ -115,8 +115,8 @@ func (in *Input) String() string {
 }
 
 // Smaller makes each record a buffer of its own, keeping the number of buffers sent.
-func (in *Input) Smaller() iter.Seq[explorer.Input] {
-	return func(yield func(explorer.Input) bool) {
+func (in *Input) Smaller() iter.Seq[search.Input] {
+	return func(yield func(search.Input) bool) {
 		if in.BufferRecords == 1 {
 			return
 		}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/model/pipeline"
 	"github.com/lockstep/lockstep/runtime/profiler"
 	"github.com/lockstep/lockstep/runtime/seam"
@@ -12,7 +12,7 @@ import (
 
 // A shardOracle judges one shard in one run.
 type shardOracle struct {
-	env        *explorer.Env
+	env        *seamrun.Env
 	in         *Input
 	run, index int
 	script     []Operation
@@ -26,7 +26,7 @@ type shardOracle struct {
 	warned    bool
 }
 
-func newShardOracle(env *explorer.Env, in *Input, run, index int, script []Operation) *shardOracle {
+func newShardOracle(env *seamrun.Env, in *Input, run, index int, script []Operation) *shardOracle {
 	o := &shardOracle{env: env, in: in, run: run, index: index, hold: seam.Sleep, idleSince: now()}
 	o.model.BufferRecords = in.BufferRecords
 	serial := 0
@@ -95,7 +95,7 @@ func (o *shardOracle) warn() {
 }
 
 // judgeRun compares what a run collected with the model, once Stop has returned.
-func judgeRun(env *explorer.Env, shards []*shardOracle, result profiler.Result, stopError error) {
+func judgeRun(env *seamrun.Env, shards []*shardOracle, result profiler.Result, stopError error) {
 	var want, got []profiler.Record
 	for _, o := range shards {
 		want = append(want, slices.Concat(o.model.Delivered...)...)
@@ -139,7 +139,7 @@ func (o *shardOracle) judgeShard() {
 // keptRecords is a run's result, which belongs to the caller, and a copy of it.
 type keptRecords struct{ given, copied []profiler.Record }
 
-func (k *keptRecords) replace(env *explorer.Env, next []profiler.Record) {
+func (k *keptRecords) replace(env *seamrun.Env, next []profiler.Record) {
 	if !slices.Equal(k.given, k.copied) {
 		env.Failf("no-lost-buffer", "two owners", "a later run overwrote the records that Stop had returned")
 	}
@@ -147,7 +147,7 @@ func (k *keptRecords) replace(env *explorer.Env, next []profiler.Record) {
 }
 
 // explainRecords tells a lost record from a repeated one, and both from a wrong order.
-func explainRecords(env *explorer.Env, got, want []profiler.Record) {
+func explainRecords(env *seamrun.Env, got, want []profiler.Record) {
 	times := make(map[profiler.Record]int, len(got))
 	for _, record := range got {
 		times[record]++

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/strategy"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search/strategy"
 	"github.com/lockstep/lockstep/runtime/profiler"
 	"github.com/lockstep/lockstep/runtime/seam"
 )
@@ -31,7 +31,7 @@ func deliver(o *shardOracle, stopError error, buffers ...[]int) {
 }
 
 func TestEachOracleFails(t *testing.T) {
-	var runner explorer.Runner
+	var runner seamrun.Runner
 	defer runner.Close()
 	first, second := []int{1, 2}, []int{3}
 	for _, test := range []struct {
@@ -61,7 +61,7 @@ func TestEachOracleFails(t *testing.T) {
 		{"model: no warning", func(o *shardOracle) { o.model.Pause(time.Second); deliver(o, nil, first, second) }},
 		{"model: wrong error", func(o *shardOracle) { expect(o.env, "Stop", nil, profiler.ErrNotRunning) }},
 	} {
-		got := runner.Run(explorer.Config{}, strategy.NewRandom(1), func(env *explorer.Env) {
+		got := runner.Run(seamrun.Config{}, strategy.NewRandom(1), func(env *seamrun.Env) {
 			in := twoBuffers()
 			test.play(newShardOracle(env, in, 0, 0, in.Script))
 		}).Violation

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/properties/internal/misuse"
 	"github.com/lockstep/lockstep/runtime/profiler"
 	"github.com/lockstep/lockstep/runtime/seam"
@@ -14,7 +14,7 @@ import (
 
 // A session is one profiler, through all the runs of a case.
 type session struct {
-	env      *explorer.Env
+	env      *seamrun.Env
 	in       *Input
 	profiler *profiler.Profiler
 	writers  []*profiler.Writer
@@ -22,8 +22,8 @@ type session struct {
 	previous keptRecords
 }
 
-// Run implements [explorer.Input].
-func (in *Input) Run(env *explorer.Env) {
+// Run implements [seamrun.Input].
+func (in *Input) Run(env *seamrun.Env) {
 	s := &session{env: env, in: in}
 	if in.Misuse {
 		misuse.Require(env, profiler.New, nil, []profiler.Config{
@@ -114,7 +114,7 @@ func (s *session) write(shard *shardOracle) {
 	}
 }
 
-func expect(env *explorer.Env, call string, got, want error) {
+func expect(env *seamrun.Env, call string, got, want error) {
 	if !errors.Is(got, want) {
 		env.Failf("model", "wrong error", "%s returned %v, but the model returns %v", call, got, want)
 	}

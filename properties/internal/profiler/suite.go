@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/properties/internal/seldom"
 )
@@ -28,12 +28,12 @@ var Suite = suite.Suite{
 	Goals:      []string{goalHostRingFull, goalWriterWaits, goalIdleTimeout, goalPartialBuffer, goalBufferReused, goalSecondRun},
 	Concurrent: true,
 	Generate:   generate,
-	New:        func() explorer.Input { return new(Input) },
+	New:        func() seamrun.Input { return new(Input) },
 	Small:      small,
 	SmallScope: "one record in a full or a partly filled buffer, before or after the idle warning, with every queue at capacity 1",
 }
 
-func generate(t *rapid.T, params suite.Params) explorer.Input {
+func generate(t *rapid.T, params suite.Params) seamrun.Input {
 	size := rapid.SampledFrom([]int{1, 2, 1, 3, 4, 8})
 	in := &Input{
 		Shards:           rapid.SampledFrom([]int{1, 1, 2, 3}).Draw(t, "shards"),
@@ -83,9 +83,9 @@ func drawOperation(t *rapid.T, in *Input, kinds []Kind) Operation {
 
 // small yields one buffer sent, full or not, before and after the idle warning.
 // A second buffer makes the classes of schedules too many to exhaust in a minute.
-func small() iter.Seq[explorer.Input] {
+func small() iter.Seq[seamrun.Input] {
 	one := Operation{Kind: Append, Records: 1}
-	return func(yield func(explorer.Input) bool) {
+	return func(yield func(seamrun.Input) bool) {
 		for _, script := range [][]Operation{{one}, {{Kind: Pause, Microseconds: 2}, one}} {
 			for records := 1; records <= 2; records++ {
 				if !yield(&Input{Shards: 1, BufferRecords: records, Buffers: 1, DeviceQueue: 1, HostRing: 1, IdleMicroseconds: 1, Script: script}) {

@@ -3,7 +3,7 @@ package signals
 import (
 	"pgregory.net/rapid"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/suite"
 )
 
@@ -29,7 +29,7 @@ func pick[T any](d drawer, label string, choices ...T) T {
 	return rapid.SampledFrom(choices).Draw(d.T, label)
 }
 
-func generate(t *rapid.T, params suite.Params) explorer.Input {
+func generate(t *rapid.T, params suite.Params) seamrun.Input {
 	d := drawer{T: t, scale: 1}
 	if params.Large {
 		d.scale = 6

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/explain"
+	"github.com/lockstep/lockstep/internal/picture"
+	"github.com/lockstep/lockstep/internal/search/explain"
 	"github.com/lockstep/lockstep/model/launch"
 	"github.com/lockstep/lockstep/properties/internal/words"
 )
@@ -71,7 +71,7 @@ type Failure struct {
 	How  Manner `json:"how"`
 }
 
-// Validate implements explorer.Input.
+// Validate implements seamrun.Input.
 func (in *Input) Validate() error {
 	err := cmp.Or(
 		words.InRange("queue_capacity", in.QueueCapacity, 0, maxCapacity),
@@ -187,8 +187,8 @@ func sources(index int, distances []int) []int {
 }
 
 // Drawing shows the graphs, with the stream that the model deals each node to.
-func (in *Input) Drawing() explorer.Drawing {
-	var drawing explorer.Drawing
+func (in *Input) Drawing() picture.Drawing {
+	var drawing picture.Drawing
 	for number, graph := range in.Graphs {
 		first, resolved := len(drawing.Tasks), graph.model()
 		names := make([]string, len(resolved))

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/model/launch"
 	"github.com/lockstep/lockstep/runtime/graph"
@@ -30,7 +31,7 @@ var healthy = subject{
 // A run is the caller's thread, and what its kernels share with it.
 type run struct {
 	subject
-	env    *explorer.Env
+	env    *seamrun.Env
 	input  *Input
 	graphs []*instance
 	// launches is worked out beforehand, so that kernels can read it freely.
@@ -52,10 +53,10 @@ type plannedLaunch struct {
 	ordinal uint64 // among the launches of its graph
 }
 
-// Run implements explorer.Input.
-func (in *Input) Run(env *explorer.Env) { in.runOn(env, healthy) }
+// Run implements seamrun.Input.
+func (in *Input) Run(env *seamrun.Env) { in.runOn(env, healthy) }
 
-func (in *Input) runOn(env *explorer.Env, subject subject) {
+func (in *Input) runOn(env *seamrun.Env, subject subject) {
 	r := &run{subject: subject, env: env, input: in}
 	var models []launch.Graph
 	for number := range in.Graphs {
@@ -214,6 +215,6 @@ func (r *run) observe(event func()) {
 
 func (r *run) report(violation *launch.Violation) {
 	if violation != nil {
-		r.env.Fail(explorer.Violation{Invariant: violation.Invariant, Cause: violation.Cause, Message: violation.Message})
+		r.env.Fail(search.Violation{Invariant: violation.Invariant, Cause: violation.Cause, Message: violation.Message})
 	}
 }

@@ -4,14 +4,14 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/search"
 )
 
 // Smaller offers the moves that change several fields together: the same bug
 // often shows with one graph or on a plain shape, and removing a node changes
 // the distance of every edge across it.
-func (in *Input) Smaller() iter.Seq[explorer.Input] {
-	return func(yield func(explorer.Input) bool) {
+func (in *Input) Smaller() iter.Seq[search.Input] {
+	return func(yield func(search.Input) bool) {
 		for number, graph := range in.Graphs {
 			alone := *in
 			if alone.Graphs = []Graph{graph}; len(in.Graphs) > 1 && !yield(&alone) {

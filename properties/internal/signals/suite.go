@@ -6,7 +6,7 @@ package signals
 import (
 	"iter"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/suite"
 )
 
@@ -17,7 +17,7 @@ var Suite = suite.Suite{
 	Goals:            goals,
 	Concurrent:       true,
 	Generate:         generate,
-	New:              func() explorer.Input { return new(Input) },
+	New:              func() seamrun.Input { return new(Input) },
 	Small:            small,
 	SmallScope:       "one launch, two on one stream, two on different streams, and one with a side stream",
 	SmallPreemptions: 2,
@@ -25,8 +25,8 @@ var Suite = suite.Suite{
 
 // small lists the least inputs that use each mechanism: a side stream's fence
 // and join, a recycled fence, and a launch that follows one on another stream.
-func small() iter.Seq[explorer.Input] {
-	return func(yield func(explorer.Input) bool) {
+func small() iter.Seq[seamrun.Input] {
+	return func(yield func(seamrun.Input) bool) {
 		for _, plan := range []struct {
 			shape  shape
 			fences int

@@ -6,8 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/strategy"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/strategy"
 	"github.com/lockstep/lockstep/runtime/graph"
 	"github.com/lockstep/lockstep/runtime/seam"
 	"github.com/lockstep/lockstep/runtime/streams"
@@ -18,16 +19,16 @@ func inputOf(nodes []Node, steps ...Step) *Input {
 }
 
 // firstViolation samples schedules, and returns the zero Violation if all hold.
-func firstViolation(in *Input, broken subject, schedules uint64) explorer.Violation {
-	var runner explorer.Runner
+func firstViolation(in *Input, broken subject, schedules uint64) search.Violation {
+	var runner seamrun.Runner
 	defer runner.Close()
 	for seed := range schedules {
-		result := runner.Run(explorer.ConfigFor(in), strategy.NewRandom(seed), func(env *explorer.Env) { in.runOn(env, broken) })
-		if result.Verdict != explorer.Held {
-			return explorer.Violation{Invariant: result.Violation.Invariant, Cause: result.Violation.Cause, Message: result.Violation.Message + result.Reason}
+		result := runner.Run(seamrun.ConfigFor(in), strategy.NewRandom(seed), func(env *seamrun.Env) { in.runOn(env, broken) })
+		if result.Verdict != search.Held {
+			return search.Violation{Invariant: result.Violation.Invariant, Cause: result.Violation.Cause, Message: result.Violation.Message + result.Reason}
 		}
 	}
-	return explorer.Violation{}
+	return search.Violation{}
 }
 
 func TestNamedShapesHoldOverTenUnsynchronizedLaunches(t *testing.T) {
@@ -37,7 +38,7 @@ func TestNamedShapesHoldOverTenUnsynchronizedLaunches(t *testing.T) {
 			for i := range in.Steps {
 				in.Steps[i].Stream = i % streams
 			}
-			if violation := firstViolation(in, healthy, 2); violation != (explorer.Violation{}) {
+			if violation := firstViolation(in, healthy, 2); violation != (search.Violation{}) {
 				t.Errorf("%+v on %d streams: %v: %s", shape, streams, violation, violation.Message)
 			}
 		}

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/picture"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/suite"
 	model "github.com/lockstep/lockstep/model/tracker"
 )
@@ -117,7 +119,7 @@ func ids(tracker *model.Tracker) []int {
 	return ids
 }
 
-func compare[T int | uint64](env *explorer.Env, cause string, what func() string, want, got []T) {
+func compare[T int | uint64](env *seamrun.Env, cause string, what func() string, want, got []T) {
 	if slices.Equal(want, got) {
 		return
 	}
@@ -128,7 +130,7 @@ func compare[T int | uint64](env *explorer.Env, cause string, what func() string
 	if extra := without(got, want); len(extra) > 0 {
 		message += fmt.Sprintf("; extra %v", extra)
 	}
-	env.Fail(explorer.Violation{Invariant: "model", Cause: cause, Message: message, Diff: suite.Diff(want, got)})
+	env.Fail(search.Violation{Invariant: "model", Cause: cause, Message: message, Diff: suite.Diff(want, got)})
 }
 
 // without returns the first few of these that are not among those.
@@ -138,7 +140,7 @@ func without[T comparable](these, those []T) []T {
 }
 
 func (r *runner) show(want, got answers) {
-	r.env.Show(explorer.View{Cores: &explorer.CoresView{Clusters: r.model.Clusters(), Masks: []explorer.CoreMask{
+	r.env.Show(picture.View{Cores: &picture.CoresView{Clusters: r.model.Clusters(), Masks: []picture.CoreMask{
 		{Name: "idle (model)", Bits: want.idleCores()},
 		{Name: "idle (tracker)", Bits: got.idleCores()},
 		{Name: "running (model)", Bits: want.running},

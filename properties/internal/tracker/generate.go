@@ -6,7 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/suite"
 	model "github.com/lockstep/lockstep/model/tracker"
 	"github.com/lockstep/lockstep/properties/internal/seldom"
@@ -50,7 +50,7 @@ func generate(t *rapid.T, params suite.Params, limits model.Limits) *Input {
 }
 
 // generateForRuntime adds a long run on one core, which would take a subject too long.
-func generateForRuntime(t *rapid.T, params suite.Params) explorer.Input {
+func generateForRuntime(t *rapid.T, params suite.Params) seamrun.Input {
 	in := generate(t, params, runtimeLimits)
 	if seldom.Draw(t, "long run", 5) {
 		repeats := 1 << 8

@@ -7,7 +7,7 @@ import (
 	"github.com/leanovate/gopter"
 	"github.com/leanovate/gopter/gen"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/properties/internal/gopterlist"
 )
 
@@ -29,7 +29,7 @@ func gopterSearch(lie string) gopterlist.Search[Assignment, Operation] {
 					}
 				})
 		},
-		Run: func(env *explorer.Env, a Assignment, steps []Operation) {
+		Run: func(env *seamrun.Env, a Assignment, steps []Operation) {
 			(&Input{a, steps}).run(env, runtimeLimits, broken{&masks{env: env}, lie})
 		},
 	}

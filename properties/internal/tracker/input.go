@@ -5,8 +5,8 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/explain"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/explain"
 	model "github.com/lockstep/lockstep/model/tracker"
 )
 
@@ -127,8 +127,8 @@ func (in *Input) String() string {
 }
 
 // Smaller starts from a later assignment, or gives the same share to fewer schedulers.
-func (in *Input) Smaller() iter.Seq[explorer.Input] {
-	return func(yield func(explorer.Input) bool) {
+func (in *Input) Smaller() iter.Seq[search.Input] {
+	return func(yield func(search.Input) bool) {
 		for i, step := range in.Steps {
 			if step.Kind == Assign && !yield(&Input{Assignment: *step.Assignment, Steps: slices.Clone(in.Steps[i+1:])}) {
 				return

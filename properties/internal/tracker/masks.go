@@ -3,7 +3,7 @@ package tracker
 import (
 	"errors"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	model "github.com/lockstep/lockstep/model/tracker"
 	"github.com/lockstep/lockstep/runtime/cores"
 )
@@ -13,7 +13,7 @@ var runtimeLimits = model.Limits{Clusters: 42, Schedulers: 64}
 
 // masks presents the runtime's tracker in the model's terms.
 type masks struct {
-	env     *explorer.Env
+	env     *seamrun.Env
 	tracker cores.Tracker
 }
 

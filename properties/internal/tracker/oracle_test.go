@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/explorer"
-	"github.com/lockstep/lockstep/internal/explorer/strategy"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search/strategy"
 	model "github.com/lockstep/lockstep/model/tracker"
 )
 
@@ -84,7 +84,7 @@ func TestEachOracleFails(t *testing.T) {
 		{Kind: Status, Index: 64, Token: 1, Fin: true},
 		{Kind: Dispatch, Index: -1},
 	}}
-	var runner explorer.Runner
+	var runner seamrun.Runner
 	defer runner.Close()
 	for lie, want := range map[string]string{
 		"ids":         "model: core ids: the core ids differ from the model's; missing [64 65]",
@@ -102,7 +102,7 @@ func TestEachOracleFails(t *testing.T) {
 		"accepts":     "bounds: accepted: index out of range",
 		"panics":      "bounds: not refused by name: index out of range",
 	} {
-		result := runner.Run(explorer.ConfigFor(in), strategy.NewRandom(1), func(env *explorer.Env) {
+		result := runner.Run(seamrun.ConfigFor(in), strategy.NewRandom(1), func(env *seamrun.Env) {
 			in.run(env, runtimeLimits, broken{&masks{env: env}, lie})
 		})
 		if got := result.Violation.String() + ": " + result.Violation.Message; !strings.HasPrefix(got, want) {

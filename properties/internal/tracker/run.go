@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	model "github.com/lockstep/lockstep/model/tracker"
 )
 
@@ -32,7 +32,7 @@ type inspector interface {
 var errRefused = errors.New("refused")
 
 type runner struct {
-	env       *explorer.Env
+	env       *seamrun.Env
 	limits    model.Limits
 	model     *model.Tracker
 	tracker   implementation
@@ -40,9 +40,9 @@ type runner struct {
 }
 
 // Run runs the operations on the runtime's tracker beside the model.
-func (in *Input) Run(env *explorer.Env) { in.run(env, runtimeLimits, &masks{env: env}) }
+func (in *Input) Run(env *seamrun.Env) { in.run(env, runtimeLimits, &masks{env: env}) }
 
-func (in *Input) run(env *explorer.Env, limits model.Limits, tracker implementation) {
+func (in *Input) run(env *seamrun.Env, limits model.Limits, tracker implementation) {
 	r := &runner{env: env, limits: limits, model: &model.Tracker{}, tracker: tracker}
 	r.inspector, _ = tracker.(inspector)
 	r.compareIDs()

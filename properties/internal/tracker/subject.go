@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/subject"
 	"github.com/lockstep/lockstep/internal/suite"
 	model "github.com/lockstep/lockstep/model/tracker"
@@ -31,7 +31,7 @@ func ForSubject(command string, fixed suite.Params) (subject.Suite, error) {
 		return subject.Suite{}, fmt.Errorf("%w: the subject declares capacity=%d and schedulers=%d", err, limits.Clusters, limits.Schedulers)
 	}
 	draw := func(t *rapid.T, params suite.Params) *Input { return generate(t, params, limits) }
-	run := func(in *Input, env *explorer.Env, session *subject.Session) { in.run(env, limits, remote{session}) }
+	run := func(in *Input, env *seamrun.Env, session *subject.Session) { in.run(env, limits, remote{session}) }
 	return subject.NewSuite(program, contractGoals, draw, run), nil
 }
 

@@ -5,7 +5,7 @@ package tracker
 import (
 	"iter"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/suite"
 )
 
@@ -39,20 +39,20 @@ var Suite = suite.Suite{
 	Name:       "tracker",
 	Goals:      append([]string{goalHighBit, goalStraddle}, contractGoals...),
 	Generate:   generateForRuntime,
-	New:        func() explorer.Input { return new(Input) },
+	New:        func() seamrun.Input { return new(Input) },
 	Small:      small,
 	SmallScope: "both assignment paths for every cluster count up to one past capacity on 1-2 schedulers, and every list of 4 steps on one core",
 }
 
 // small yields both paths for every cluster count up to one past the capacity
 // on one and two schedulers, then every list of four steps on one core.
-func small() iter.Seq[explorer.Input] {
-	return func(yield func(explorer.Input) bool) {
+func small() iter.Seq[seamrun.Input] {
+	return func(yield func(seamrun.Input) bool) {
 		_ = smallAssignments(yield) && smallHistories(nil, yield)
 	}
 }
 
-func smallAssignments(yield func(explorer.Input) bool) bool {
+func smallAssignments(yield func(seamrun.Input) bool) bool {
 	fill := []Operation{{Kind: Place, Shape: "aic+aiv0+aiv1", Repeats: runtimeLimits.Clusters}}
 	for schedulers := 1; schedulers <= 2; schedulers++ {
 		for clusters := range schedulers*runtimeLimits.Clusters + 2 {
@@ -66,7 +66,7 @@ func smallAssignments(yield func(explorer.Input) bool) bool {
 	return true
 }
 
-func smallHistories(steps []Operation, yield func(explorer.Input) bool) bool {
+func smallHistories(steps []Operation, yield func(seamrun.Input) bool) bool {
 	if len(steps) == 4 {
 		return yield(&Input{Assignment{Clusters: 1, Schedulers: 1}, steps})
 	}

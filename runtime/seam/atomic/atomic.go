@@ -6,13 +6,14 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/lockstep/lockstep/internal/explorer/hook"
+	"github.com/lockstep/lockstep/internal/hook"
+	"github.com/lockstep/lockstep/internal/opcode"
 )
 
 //go:generate go run generate.go
 
 //go:noinline
-func beforeLoad(address unsafe.Pointer) { hook.Before(hook.Load, address) }
+func beforeLoad(address unsafe.Pointer) { hook.Before(opcode.Load, address) }
 
 // afterSwap yields only after a swap that wrote, which is how the explorer
 // knows that a failed one was a read.
@@ -66,14 +67,14 @@ func (x *Pointer[T]) Load() *T {
 
 // Store sets the pointer.
 func (x *Pointer[T]) Store(value *T) {
-	thread := announce(hook.Store, unsafe.Pointer(x))
+	thread := announce(opcode.Store, unsafe.Pointer(x))
 	atomic.StorePointer(&x.v, unsafe.Pointer(value))
 	hook.After(thread)
 }
 
 // Swap sets the pointer and returns the old one.
 func (x *Pointer[T]) Swap(value *T) *T {
-	thread := announce(hook.Update, unsafe.Pointer(x))
+	thread := announce(opcode.Update, unsafe.Pointer(x))
 	old := atomic.SwapPointer(&x.v, unsafe.Pointer(value))
 	hook.After(thread)
 	return (*T)(old)
@@ -81,7 +82,7 @@ func (x *Pointer[T]) Swap(value *T) *T {
 
 // CompareAndSwap sets the pointer to next if it is old, and reports whether it did.
 func (x *Pointer[T]) CompareAndSwap(old, next *T) bool {
-	thread := announce(hook.CompareAndSwap, unsafe.Pointer(x))
+	thread := announce(opcode.CompareAndSwap, unsafe.Pointer(x))
 	return afterSwap(thread, atomic.CompareAndSwapPointer(&x.v, unsafe.Pointer(old), unsafe.Pointer(next)))
 }
 
@@ -90,20 +91,20 @@ type Value struct{ v atomic.Value }
 
 // Load returns the value, or nil before the first Store.
 func (x *Value) Load() any {
-	announce(hook.Load, unsafe.Pointer(x))
+	announce(opcode.Load, unsafe.Pointer(x))
 	return x.v.Load()
 }
 
 // Store sets the value. It panics on nil and on a change of type.
 func (x *Value) Store(value any) {
-	thread := announce(hook.Store, unsafe.Pointer(x))
+	thread := announce(opcode.Store, unsafe.Pointer(x))
 	x.v.Store(value)
 	hook.After(thread)
 }
 
 // Swap sets the value and returns the old one.
 func (x *Value) Swap(value any) any {
-	thread := announce(hook.Update, unsafe.Pointer(x))
+	thread := announce(opcode.Update, unsafe.Pointer(x))
 	old := x.v.Swap(value)
 	hook.After(thread)
 	return old
@@ -111,11 +112,11 @@ func (x *Value) Swap(value any) any {
 
 // CompareAndSwap sets the value to next if it is old, and reports whether it did.
 func (x *Value) CompareAndSwap(old, next any) bool {
-	thread := announce(hook.CompareAndSwap, unsafe.Pointer(x))
+	thread := announce(opcode.CompareAndSwap, unsafe.Pointer(x))
 	return afterSwap(thread, x.v.CompareAndSwap(old, next))
 }
 
-func announce(kind hook.Kind, address unsafe.Pointer) hook.Thread {
+func announce(kind opcode.Kind, address unsafe.Pointer) hook.Thread {
 	if atomic.LoadInt32(&hook.Active) == 0 {
 		return nil
 	}

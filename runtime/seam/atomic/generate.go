@@ -21,7 +21,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/lockstep/lockstep/internal/explorer/hook"
+	"github.com/lockstep/lockstep/internal/hook"
 )
 {{range .}}{{$T := .}}{{$t := lower .}}
 // {{$T}} is an atomic {{$t}}. The zero value is zero. It must not be copied after first use.
@@ -48,7 +48,7 @@ func (x *{{$T}}) Store(value {{$t}}) {
 }
 
 func (x *{{$T}}) store(value {{$t}}) {
-	thread := hook.Before(hook.Store, unsafe.Pointer(x))
+	thread := hook.Before(opcode.Store, unsafe.Pointer(x))
 	atomic.Store{{$T}}(&x.v, value)
 	hook.After(thread)
 }
@@ -62,7 +62,7 @@ func (x *{{$T}}) CompareAndSwap(old, next {{$t}}) bool {
 }
 
 func (x *{{$T}}) compareAndSwap(old, next {{$t}}) bool {
-	thread := hook.Before(hook.CompareAndSwap, unsafe.Pointer(x))
+	thread := hook.Before(opcode.CompareAndSwap, unsafe.Pointer(x))
 	return afterSwap(thread, atomic.CompareAndSwap{{$T}}(&x.v, old, next))
 }
 {{range updates}}
@@ -75,7 +75,7 @@ func (x *{{$T}}) {{.Name}}({{.Argument}} {{$t}}) {{$t}} {
 }
 
 func (x *{{$T}}) {{lower .Name}}({{.Argument}} {{$t}}) {{$t}} {
-	thread := hook.Before(hook.Update, unsafe.Pointer(x))
+	thread := hook.Before(opcode.Update, unsafe.Pointer(x))
 	result := atomic.{{.Name}}{{$T}}(&x.v, {{.Argument}})
 	hook.After(thread)
 	return result

@@ -6,7 +6,8 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/lockstep/lockstep/internal/explorer/hook"
+	"github.com/lockstep/lockstep/internal/hook"
+	"github.com/lockstep/lockstep/internal/opcode"
 )
 
 // Int32 is an atomic int32. The zero value is zero. It must not be copied after first use.
@@ -33,7 +34,7 @@ func (x *Int32) Store(value int32) {
 }
 
 func (x *Int32) store(value int32) {
-	thread := hook.Before(hook.Store, unsafe.Pointer(x))
+	thread := hook.Before(opcode.Store, unsafe.Pointer(x))
 	atomic.StoreInt32(&x.v, value)
 	hook.After(thread)
 }
@@ -47,7 +48,7 @@ func (x *Int32) CompareAndSwap(old, next int32) bool {
 }
 
 func (x *Int32) compareAndSwap(old, next int32) bool {
-	thread := hook.Before(hook.CompareAndSwap, unsafe.Pointer(x))
+	thread := hook.Before(opcode.CompareAndSwap, unsafe.Pointer(x))
 	return afterSwap(thread, atomic.CompareAndSwapInt32(&x.v, old, next))
 }
 
@@ -60,7 +61,7 @@ func (x *Int32) Add(delta int32) int32 {
 }
 
 func (x *Int32) add(delta int32) int32 {
-	thread := hook.Before(hook.Update, unsafe.Pointer(x))
+	thread := hook.Before(opcode.Update, unsafe.Pointer(x))
 	result := atomic.AddInt32(&x.v, delta)
 	hook.After(thread)
 	return result
@@ -75,7 +76,7 @@ func (x *Int32) Swap(value int32) int32 {
 }
 
 func (x *Int32) swap(value int32) int32 {
-	thread := hook.Before(hook.Update, unsafe.Pointer(x))
+	thread := hook.Before(opcode.Update, unsafe.Pointer(x))
 	result := atomic.SwapInt32(&x.v, value)
 	hook.After(thread)
 	return result
@@ -90,7 +91,7 @@ func (x *Int32) And(mask int32) int32 {
 }
 
 func (x *Int32) and(mask int32) int32 {
-	thread := hook.Before(hook.Update, unsafe.Pointer(x))
+	thread := hook.Before(opcode.Update, unsafe.Pointer(x))
 	result := atomic.AndInt32(&x.v, mask)
 	hook.After(thread)
 	return result
@@ -105,7 +106,7 @@ func (x *Int32) Or(mask int32) int32 {
 }
 
 func (x *Int32) or(mask int32) int32 {
-	thread := hook.Before(hook.Update, unsafe.Pointer(x))
+	thread := hook.Before(opcode.Update, unsafe.Pointer(x))
 	result := atomic.OrInt32(&x.v, mask)
 	hook.After(thread)
 	return result
@@ -135,7 +136,7 @@ func (x *Int64) Store(value int64) {
 }
 
 func (x *Int64) store(value int64) {
-	thread := hook.Before(hook.Store, unsafe.Pointer(x))
+	thread := hook.Before(opcode.Store, unsafe.Pointer(x))
 	atomic.StoreInt64(&x.v, value)
 	hook.After(thread)
 }
@@ -149,7 +150,7 @@ func (x *Int64) CompareAndSwap(old, next int64) bool {
 }
 
 func (x *Int64) compareAndSwap(old, next int64) bool {
-	thread := hook.Before(hook.CompareAndSwap, unsafe.Pointer(x))
+	thread := hook.Before(opcode.CompareAndSwap, unsafe.Pointer(x))
 	return afterSwap(thread, atomic.CompareAndSwapInt64(&x.v, old, next))
 }
 
@@ -162,7 +163,7 @@ func (x *Int64) Add(delta int64) int64 {
 }
 
 func (x *Int64) add(delta int64) int64 {
-	thread := hook.Before(hook.Update, unsafe.Pointer(x))
+	thread := hook.Before(opcode.Update, unsafe.Pointer(x))
 	result := atomic.AddInt64(&x.v, delta)
 	hook.After(thread)
 	return result
@@ -177,7 +178,7 @@ func (x *Int64) Swap(value int64) int64 {
 }
 
 func (x *Int64) swap(value int64) int64 {
-	thread := hook.Before(hook.Update, unsafe.Pointer(x))
+	thread := hook.Before(opcode.Update, unsafe.Pointer(x))
 	result := atomic.SwapInt64(&x.v, value)
 	hook.After(thread)
 	return result
@@ -192,7 +193,7 @@ func (x *Int64) And(mask int64) int64 {
 }
 
 func (x *Int64) and(mask int64) int64 {
-	thread := hook.Before(hook.Update, unsafe.Pointer(x))
+	thread := hook.Before(opcode.Update, unsafe.Pointer(x))
 	result := atomic.AndInt64(&x.v, mask)
 	hook.After(thread)
 	return result
@@ -207,7 +208,7 @@ func (x *Int64) Or(mask int64) int64 {
 }
 
 func (x *Int64) or(mask int64) int64 {
-	thread := hook.Before(hook.Update, unsafe.Pointer(x))
+	thread := hook.Before(opcode.Update, unsafe.Pointer(x))
 	result := atomic.OrInt64(&x.v, mask)
 	hook.After(thread)
 	return result
@@ -237,7 +238,7 @@ func (x *Uint32) Store(value uint32) {
 }
 
 func (x *Uint32) store(value uint32) {
-	thread := hook.Before(hook.Store, unsafe.Pointer(x))
+	thread := hook.Before(opcode.Store, unsafe.Pointer(x))
 	atomic.StoreUint32(&x.v, value)
 	hook.After(thread)
 }
@@ -251,7 +252,7 @@ func (x *Uint32) CompareAndSwap(old, next uint32) bool {
 }
 
 func (x *Uint32) compareAndSwap(old, next uint32) bool {
-	thread := hook.Before(hook.CompareAndSwap, unsafe.Pointer(x))
+	thread := hook.Before(opcode.CompareAndSwap, unsafe.Pointer(x))
 	return afterSwap(thread, atomic.CompareAndSwapUint32(&x.v, old, next))
 }
 
@@ -264,7 +265,7 @@ func (x *Uint32) Add(delta uint32) uint32 {
 }
 
 func (x *Uint32) add(delta uint32) uint32 {
-	thread := hook.Before(hook.Update, unsafe.Pointer(x))
+	thread := hook.Before(opcode.Update, unsafe.Pointer(x))
 	result := atomic.AddUint32(&x.v, delta)
 	hook.After(thread)
 	return result
@@ -279,7 +280,7 @@ func (x *Uint32) Swap(value uint32) uint32 {
 }
 
 func (x *Uint32) swap(value uint32) uint32 {
-	thread := hook.Before(hook.Update, unsafe.Pointer(x))
+	thread := hook.Before(opcode.Update, unsafe.Pointer(x))
 	result := atomic.SwapUint32(&x.v, value)
 	hook.After(thread)
 	return result
@@ -294,7 +295,7 @@ func (x *Uint32) And(mask uint32) uint32 {
 }
 
 func (x *Uint32) and(mask uint32) uint32 {
-	thread := hook.Before(hook.Update, unsafe.Pointer(x))
+	thread := hook.Before(opcode.Update, unsafe.Pointer(x))
 	result := atomic.AndUint32(&x.v, mask)
 	hook.After(thread)
 	return result
@@ -309,7 +310,7 @@ func (x *Uint32) Or(mask uint32) uint32 {
 }
 
 func (x *Uint32) or(mask uint32) uint32 {
-	thread := hook.Before(hook.Update, unsafe.Pointer(x))
+	thread := hook.Before(opcode.Update, unsafe.Pointer(x))
 	result := atomic.OrUint32(&x.v, mask)
 	hook.After(thread)
 	return result
@@ -339,7 +340,7 @@ func (x *Uint64) Store(value uint64) {
 }
 
 func (x *Uint64) store(value uint64) {
-	thread := hook.Before(hook.Store, unsafe.Pointer(x))
+	thread := hook.Before(opcode.Store, unsafe.Pointer(x))
 	atomic.StoreUint64(&x.v, value)
 	hook.After(thread)
 }
@@ -353,7 +354,7 @@ func (x *Uint64) CompareAndSwap(old, next uint64) bool {
 }
 
 func (x *Uint64) compareAndSwap(old, next uint64) bool {
-	thread := hook.Before(hook.CompareAndSwap, unsafe.Pointer(x))
+	thread := hook.Before(opcode.CompareAndSwap, unsafe.Pointer(x))
 	return afterSwap(thread, atomic.CompareAndSwapUint64(&x.v, old, next))
 }
 
@@ -366,7 +367,7 @@ func (x *Uint64) Add(delta uint64) uint64 {
 }
 
 func (x *Uint64) add(delta uint64) uint64 {
-	thread := hook.Before(hook.Update, unsafe.Pointer(x))
+	thread := hook.Before(opcode.Update, unsafe.Pointer(x))
 	result := atomic.AddUint64(&x.v, delta)
 	hook.After(thread)
 	return result
@@ -381,7 +382,7 @@ func (x *Uint64) Swap(value uint64) uint64 {
 }
 
 func (x *Uint64) swap(value uint64) uint64 {
-	thread := hook.Before(hook.Update, unsafe.Pointer(x))
+	thread := hook.Before(opcode.Update, unsafe.Pointer(x))
 	result := atomic.SwapUint64(&x.v, value)
 	hook.After(thread)
 	return result
@@ -396,7 +397,7 @@ func (x *Uint64) And(mask uint64) uint64 {
 }
 
 func (x *Uint64) and(mask uint64) uint64 {
-	thread := hook.Before(hook.Update, unsafe.Pointer(x))
+	thread := hook.Before(opcode.Update, unsafe.Pointer(x))
 	result := atomic.AndUint64(&x.v, mask)
 	hook.After(thread)
 	return result
@@ -411,7 +412,7 @@ func (x *Uint64) Or(mask uint64) uint64 {
 }
 
 func (x *Uint64) or(mask uint64) uint64 {
-	thread := hook.Before(hook.Update, unsafe.Pointer(x))
+	thread := hook.Before(opcode.Update, unsafe.Pointer(x))
 	result := atomic.OrUint64(&x.v, mask)
 	hook.After(thread)
 	return result
@@ -441,7 +442,7 @@ func (x *Uintptr) Store(value uintptr) {
 }
 
 func (x *Uintptr) store(value uintptr) {
-	thread := hook.Before(hook.Store, unsafe.Pointer(x))
+	thread := hook.Before(opcode.Store, unsafe.Pointer(x))
 	atomic.StoreUintptr(&x.v, value)
 	hook.After(thread)
 }
@@ -455,7 +456,7 @@ func (x *Uintptr) CompareAndSwap(old, next uintptr) bool {
 }
 
 func (x *Uintptr) compareAndSwap(old, next uintptr) bool {
-	thread := hook.Before(hook.CompareAndSwap, unsafe.Pointer(x))
+	thread := hook.Before(opcode.CompareAndSwap, unsafe.Pointer(x))
 	return afterSwap(thread, atomic.CompareAndSwapUintptr(&x.v, old, next))
 }
 
@@ -468,7 +469,7 @@ func (x *Uintptr) Add(delta uintptr) uintptr {
 }
 
 func (x *Uintptr) add(delta uintptr) uintptr {
-	thread := hook.Before(hook.Update, unsafe.Pointer(x))
+	thread := hook.Before(opcode.Update, unsafe.Pointer(x))
 	result := atomic.AddUintptr(&x.v, delta)
 	hook.After(thread)
 	return result
@@ -483,7 +484,7 @@ func (x *Uintptr) Swap(value uintptr) uintptr {
 }
 
 func (x *Uintptr) swap(value uintptr) uintptr {
-	thread := hook.Before(hook.Update, unsafe.Pointer(x))
+	thread := hook.Before(opcode.Update, unsafe.Pointer(x))
 	result := atomic.SwapUintptr(&x.v, value)
 	hook.After(thread)
 	return result
@@ -498,7 +499,7 @@ func (x *Uintptr) And(mask uintptr) uintptr {
 }
 
 func (x *Uintptr) and(mask uintptr) uintptr {
-	thread := hook.Before(hook.Update, unsafe.Pointer(x))
+	thread := hook.Before(opcode.Update, unsafe.Pointer(x))
 	result := atomic.AndUintptr(&x.v, mask)
 	hook.After(thread)
 	return result
@@ -513,7 +514,7 @@ func (x *Uintptr) Or(mask uintptr) uintptr {
 }
 
 func (x *Uintptr) or(mask uintptr) uintptr {
-	thread := hook.Before(hook.Update, unsafe.Pointer(x))
+	thread := hook.Before(opcode.Update, unsafe.Pointer(x))
 	result := atomic.OrUintptr(&x.v, mask)
 	hook.After(thread)
 	return result

@@ -4,7 +4,8 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/lockstep/lockstep/internal/explorer/hook"
+	"github.com/lockstep/lockstep/internal/hook"
+	"github.com/lockstep/lockstep/internal/opcode"
 )
 
 // Cond is a condition variable over the lock L. It wakes waiters in the order
@@ -21,9 +22,9 @@ func (c *Cond) Wait() {
 		(*sync.Cond)(c).Wait()
 		return
 	}
-	thread.Step(hook.CondEnlist, unsafe.Pointer(c), 0)
+	thread.Step(opcode.CondEnlist, unsafe.Pointer(c), 0)
 	c.L.Unlock()
-	thread.Step(hook.CondWait, unsafe.Pointer(c), 0)
+	thread.Step(opcode.CondWait, unsafe.Pointer(c), 0)
 	hook.Acquire(unsafe.Pointer(c))
 	c.L.Lock()
 }
@@ -31,7 +32,7 @@ func (c *Cond) Wait() {
 // Signal wakes one waiter, if there is one.
 func (c *Cond) Signal() {
 	if thread := hook.Current(); thread != nil {
-		c.wake(thread, hook.Signal)
+		c.wake(thread, opcode.Signal)
 		return
 	}
 	(*sync.Cond)(c).Signal()
@@ -40,13 +41,13 @@ func (c *Cond) Signal() {
 // Broadcast wakes every waiter.
 func (c *Cond) Broadcast() {
 	if thread := hook.Current(); thread != nil {
-		c.wake(thread, hook.Broadcast)
+		c.wake(thread, opcode.Broadcast)
 		return
 	}
 	(*sync.Cond)(c).Broadcast()
 }
 
-func (c *Cond) wake(thread hook.Thread, kind hook.Kind) {
+func (c *Cond) wake(thread hook.Thread, kind opcode.Kind) {
 	thread.Step(kind, unsafe.Pointer(c), 0)
 	hook.Release(unsafe.Pointer(c))
 	hook.After(thread)

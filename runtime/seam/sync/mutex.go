@@ -7,7 +7,8 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/lockstep/lockstep/internal/explorer/hook"
+	"github.com/lockstep/lockstep/internal/hook"
+	"github.com/lockstep/lockstep/internal/opcode"
 )
 
 // Locker is the standard sync.Locker.
@@ -20,7 +21,7 @@ type Mutex struct{ real sync.Mutex }
 // Lock waits until the mutex is free and takes it.
 func (m *Mutex) Lock() {
 	if thread := hook.Current(); thread != nil {
-		lock(thread, hook.Lock, unsafe.Pointer(m))
+		lock(thread, opcode.Lock, unsafe.Pointer(m))
 		return
 	}
 	m.real.Lock()
@@ -29,7 +30,7 @@ func (m *Mutex) Lock() {
 // TryLock takes the mutex if it is free, and reports whether it did.
 func (m *Mutex) TryLock() bool {
 	if thread := hook.Current(); thread != nil {
-		return lock(thread, hook.TryLock, unsafe.Pointer(m))
+		return lock(thread, opcode.TryLock, unsafe.Pointer(m))
 	}
 	return m.real.TryLock()
 }
@@ -37,13 +38,13 @@ func (m *Mutex) TryLock() bool {
 // Unlock frees the mutex, which must be locked.
 func (m *Mutex) Unlock() {
 	if thread := hook.Current(); thread != nil {
-		unlock(thread, hook.Unlock, unsafe.Pointer(m), unsafe.Pointer(m))
+		unlock(thread, opcode.Unlock, unsafe.Pointer(m), unsafe.Pointer(m))
 		return
 	}
 	m.real.Unlock()
 }
 
-func lock(thread hook.Thread, kind hook.Kind, address unsafe.Pointer) bool {
+func lock(thread hook.Thread, kind opcode.Kind, address unsafe.Pointer) bool {
 	taken := thread.Step(kind, address, 0) != 0
 	if taken {
 		hook.Acquire(address)
@@ -51,7 +52,7 @@ func lock(thread hook.Thread, kind hook.Kind, address unsafe.Pointer) bool {
 	return taken
 }
 
-func unlock(thread hook.Thread, kind hook.Kind, address, edge unsafe.Pointer) {
+func unlock(thread hook.Thread, kind opcode.Kind, address, edge unsafe.Pointer) {
 	if thread.Step(kind, address, 0) == 0 {
 		panic("sync: unlock of unlocked mutex")
 	}

@@ -4,7 +4,8 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/lockstep/lockstep/internal/explorer/hook"
+	"github.com/lockstep/lockstep/internal/hook"
+	"github.com/lockstep/lockstep/internal/opcode"
 )
 
 // RWMutex is held by one writer or by any number of readers. A waiting writer
@@ -19,8 +20,8 @@ func (m *RWMutex) readersEdge() unsafe.Pointer { return unsafe.Add(unsafe.Pointe
 // Lock takes the lock for writing.
 func (m *RWMutex) Lock() {
 	if thread := hook.Current(); thread != nil {
-		lock(thread, hook.Lock, unsafe.Pointer(m))
-		thread.Step(hook.AwaitReaders, unsafe.Pointer(m), 0)
+		lock(thread, opcode.Lock, unsafe.Pointer(m))
+		thread.Step(opcode.AwaitReaders, unsafe.Pointer(m), 0)
 		hook.Acquire(m.readersEdge())
 		return
 	}
@@ -33,7 +34,7 @@ func (m *RWMutex) TryLock() bool {
 	if thread == nil {
 		return m.real.TryLock()
 	}
-	taken := lock(thread, hook.TryLock, unsafe.Pointer(m))
+	taken := lock(thread, opcode.TryLock, unsafe.Pointer(m))
 	if taken {
 		hook.Acquire(m.readersEdge())
 	}
@@ -43,7 +44,7 @@ func (m *RWMutex) TryLock() bool {
 // Unlock undoes Lock.
 func (m *RWMutex) Unlock() {
 	if thread := hook.Current(); thread != nil {
-		unlock(thread, hook.Unlock, unsafe.Pointer(m), unsafe.Pointer(m))
+		unlock(thread, opcode.Unlock, unsafe.Pointer(m), unsafe.Pointer(m))
 		return
 	}
 	m.real.Unlock()
@@ -52,7 +53,7 @@ func (m *RWMutex) Unlock() {
 // RLock takes the lock for reading.
 func (m *RWMutex) RLock() {
 	if thread := hook.Current(); thread != nil {
-		lock(thread, hook.ReadLock, unsafe.Pointer(m))
+		lock(thread, opcode.ReadLock, unsafe.Pointer(m))
 		return
 	}
 	m.real.RLock()
@@ -62,7 +63,7 @@ func (m *RWMutex) RLock() {
 // reports whether it did.
 func (m *RWMutex) TryRLock() bool {
 	if thread := hook.Current(); thread != nil {
-		return lock(thread, hook.TryReadLock, unsafe.Pointer(m))
+		return lock(thread, opcode.TryReadLock, unsafe.Pointer(m))
 	}
 	return m.real.TryRLock()
 }
@@ -70,7 +71,7 @@ func (m *RWMutex) TryRLock() bool {
 // RUnlock undoes one RLock.
 func (m *RWMutex) RUnlock() {
 	if thread := hook.Current(); thread != nil {
-		unlock(thread, hook.ReadUnlock, unsafe.Pointer(m), m.readersEdge())
+		unlock(thread, opcode.ReadUnlock, unsafe.Pointer(m), m.readersEdge())
 		return
 	}
 	m.real.RUnlock()

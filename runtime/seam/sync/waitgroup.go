@@ -4,7 +4,8 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/lockstep/lockstep/internal/explorer/hook"
+	"github.com/lockstep/lockstep/internal/hook"
+	"github.com/lockstep/lockstep/internal/opcode"
 )
 
 // WaitGroup waits for a count of tasks to reach zero. It must not be copied
@@ -21,7 +22,7 @@ func (g *WaitGroup) Add(delta int) {
 		}
 		return
 	}
-	if thread.Step(hook.GroupAdd, unsafe.Pointer(g), int64(delta)) < 0 {
+	if thread.Step(opcode.GroupAdd, unsafe.Pointer(g), int64(delta)) < 0 {
 		panic("sync: negative WaitGroup counter")
 	}
 	if delta < 0 {
@@ -36,7 +37,7 @@ func (g *WaitGroup) Done() { g.Add(-1) }
 // Wait returns once the count is zero.
 func (g *WaitGroup) Wait() {
 	if thread := hook.Current(); thread != nil {
-		thread.Step(hook.GroupWait, unsafe.Pointer(g), 0)
+		thread.Step(opcode.GroupWait, unsafe.Pointer(g), 0)
 		hook.Acquire(unsafe.Pointer(g))
 		return
 	}

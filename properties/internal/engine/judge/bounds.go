@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/model/heap"
 	"github.com/lockstep/lockstep/model/tasks"
 	"github.com/lockstep/lockstep/runtime/engine"
@@ -17,7 +17,7 @@ import (
 // schedulers keep to their limit, and that the bytes around the heap and the caller's buffers never change.
 type bounds struct{ *facts }
 
-func (b *bounds) check(event *Event) *explorer.Violation {
+func (b *bounds) check(event *Event) *search.Violation {
 	switch event.Kind {
 	case Answered:
 		if event.Err == nil || IsRefusal(event.Err) {
@@ -66,7 +66,7 @@ func IsRefusal(err error) bool {
 }
 
 // CheckRefusal compares the runtime's answer to a submission with the model's.
-func CheckRefusal(model, runtime error) *explorer.Violation {
+func CheckRefusal(model, runtime error) *search.Violation {
 	switch {
 	case model == nil && runtime == nil:
 		return nil
@@ -78,7 +78,7 @@ func CheckRefusal(model, runtime error) *explorer.Violation {
 	return notRefused(model, runtime)
 }
 
-func notRefused(model, runtime error) *explorer.Violation {
+func notRefused(model, runtime error) *search.Violation {
 	invariant := "model"
 	if i := slices.IndexFunc(refusals, func(r refusal) bool { return errors.Is(model, r.model) }); i >= 0 {
 		invariant = refusals[i].invariant

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/picture"
 	"github.com/lockstep/lockstep/model/tasks"
 	"github.com/lockstep/lockstep/runtime/engine"
 )
@@ -171,7 +171,7 @@ func (f *facts) describeUnit(event *Event) string {
 }
 
 // View pictures what an event is about to change: the heap or the cores. Call it before See.
-func (j *Judge) View(event *Event) (view explorer.View, changed bool) {
+func (j *Judge) View(event *Event) (view picture.View, changed bool) {
 	if j.identify(event) != nil {
 		return view, false
 	}
@@ -189,11 +189,11 @@ func (j *Judge) View(event *Event) (view explorer.View, changed bool) {
 // shownTasks keeps tracing a long run linear.
 const shownTasks = 64
 
-func (f *facts) heapView(event *Event) *explorer.HeapView {
-	view := &explorer.HeapView{Bytes: len(f.Heap.Bytes)}
+func (f *facts) heapView(event *Event) *picture.HeapView {
+	view := &picture.HeapView{Bytes: len(f.Heap.Bytes)}
 	show := func(owner string, bytes []byte) {
 		if offset := address(bytes) - address(f.Heap.Bytes); len(bytes) > 0 && offset < uintptr(view.Bytes) {
-			view.Blocks = append(view.Blocks, explorer.HeapBlock{Owner: owner, Offset: int(offset), Bytes: len(bytes)})
+			view.Blocks = append(view.Blocks, picture.HeapBlock{Owner: owner, Offset: int(offset), Bytes: len(bytes)})
 		}
 	}
 	for id := max(event.unit.ID-shownTasks, 0); id < min(event.unit.ID+shownTasks, len(f.tasks)); id++ {
@@ -210,8 +210,8 @@ func (f *facts) heapView(event *Event) *explorer.HeapView {
 	return view
 }
 
-func (f *facts) coresView(event *Event) *explorer.CoresView {
-	running, pending := explorer.CoreMask{Name: "running"}, explorer.CoreMask{Name: "pending"}
+func (f *facts) coresView(event *Event) *picture.CoresView {
+	running, pending := picture.CoreMask{Name: "running"}, picture.CoreMask{Name: "pending"}
 	for core, dispatches := range f.cores {
 		held := len(dispatches)
 		if core == event.Core && event.Kind == engine.Dispatched {
@@ -228,5 +228,5 @@ func (f *facts) coresView(event *Event) *explorer.CoresView {
 			pending.Bits = append(pending.Bits, bit)
 		}
 	}
-	return &explorer.CoresView{Clusters: f.Clusters, Masks: []explorer.CoreMask{running, pending}}
+	return &picture.CoresView{Clusters: f.Clusters, Masks: []picture.CoreMask{running, pending}}
 }

@@ -3,7 +3,7 @@ package judge
 import (
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/model/tasks"
 	"github.com/lockstep/lockstep/runtime/engine"
 	"github.com/lockstep/lockstep/runtime/graph"
@@ -27,7 +27,7 @@ func (p pair) ends() (from, to uint32) { return uint32(p), uint32(p >> 32) }
 
 func newEdges(f *facts) *edges { return &edges{facts: f, leadsTo: make([]*unit, len(f.tasks))} }
 
-func (e *edges) check(event *Event) *explorer.Violation {
+func (e *edges) check(event *Event) *search.Violation {
 	switch to := event.unit; event.Kind {
 	case engine.Edge:
 		if event.From >= event.Task {
@@ -62,7 +62,7 @@ func (e *edges) check(event *Event) *explorer.Violation {
 }
 
 // checkProfile allows more edges than were made: a profile also lists those from finished tasks.
-func (e *edges) checkProfile(listed []profiler.Edge) *explorer.Violation {
+func (e *edges) checkProfile(listed []profiler.Edge) *search.Violation {
 	present := make([]pair, 0, len(listed))
 	var explicit []pair
 	for _, step := range e.Steps {
@@ -98,7 +98,7 @@ func justified(from, to *tasks.Step) bool {
 }
 
 // CheckDefinition compares a recording with the model's: its edges, then its layout.
-func CheckDefinition(model *tasks.Graph, definition *graph.Definition) *explorer.Violation {
+func CheckDefinition(model *tasks.Graph, definition *graph.Definition) *search.Violation {
 	nodes := model.Steps()
 	if definition.Len() != len(nodes) {
 		return differs("the number of recorded nodes", len(nodes), definition.Len())

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/model/heap"
 	"github.com/lockstep/lockstep/model/tasks"
 	"github.com/lockstep/lockstep/runtime/engine"
@@ -212,7 +212,7 @@ func (s *story) unobserve() {
 }
 
 // verdict also describes and pictures each event, which must cope with any that is spoilt.
-func (s *story) verdict() *explorer.Violation {
+func (s *story) verdict() *search.Violation {
 	judge := New(s.plan, func(string) {})
 	for _, event := range s.events {
 		judge.Describe(event)

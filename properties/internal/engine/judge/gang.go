@@ -1,7 +1,7 @@
 package judge
 
 import (
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/model/tasks"
 	"github.com/lockstep/lockstep/runtime/engine"
 )
@@ -21,7 +21,7 @@ func newGang(f *facts) *gang {
 	return &gang{facts: f, taken: map[*unit][]bool{}, acknowledged: make([]uint64, f.Schedulers)}
 }
 
-func (g *gang) check(event *Event) *explorer.Violation {
+func (g *gang) check(event *Event) *search.Violation {
 	switch event.Kind {
 	case engine.DrainBegun:
 		if g.drain != 0 {
@@ -50,7 +50,7 @@ func (g *gang) check(event *Event) *explorer.Violation {
 	return nil
 }
 
-func (g *gang) checkDrain(event *Event) *explorer.Violation {
+func (g *gang) checkDrain(event *Event) *search.Violation {
 	if event.Attempt == 0 {
 		if g.drain != 0 && g.acknowledged[g.owner(event.Core)] == g.drain {
 			return violated("gang", "dispatch during a drain", "scheduler %d dispatches %s after acknowledging drain %d",
@@ -76,7 +76,7 @@ func (g *gang) checkDrain(event *Event) *explorer.Violation {
 	return nil
 }
 
-func (g *gang) checkSeat(event *Event) *explorer.Violation {
+func (g *gang) checkSeat(event *Event) *search.Violation {
 	u := event.unit
 	if held := g.cores[event.Core]; len(held) > 0 {
 		return violated("gang", "busy core", "%s, of a gang, goes to core %d, which holds %s", g.part(event), event.Core, g.name(held[0].unit))

@@ -1,7 +1,7 @@
 package judge
 
 import (
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/model/heap"
 	"github.com/lockstep/lockstep/runtime/engine"
 )
@@ -30,7 +30,7 @@ func newGeneration(f *facts) *generation {
 	return &generation{facts: f, claims: make([]claims, len(f.tasks)), frozen: make([]frozenLine, len(f.Heap.Bytes)/heap.Alignment)}
 }
 
-func (g *generation) check(event *Event) *explorer.Violation {
+func (g *generation) check(event *Event) *search.Violation {
 	switch u := event.unit; event.Kind {
 	case engine.Placed:
 		return g.checkPlacement(u, event.Offset)
@@ -55,7 +55,7 @@ func (g *generation) check(event *Event) *explorer.Violation {
 	return nil
 }
 
-func (g *generation) checkPlacement(task *unit, base int) *explorer.Violation {
+func (g *generation) checkPlacement(task *unit, base int) *search.Violation {
 	if task.placed {
 		return violated("generation", "placed twice", "%s is given a slot twice", g.name(task))
 	}
@@ -76,7 +76,7 @@ func (g *generation) finish(task *unit, storage []byte) {
 	}
 }
 
-func (g *generation) checkRelease(task *unit) *explorer.Violation {
+func (g *generation) checkRelease(task *unit) *search.Violation {
 	switch claims := g.claims[task.ID]; {
 	case task.released:
 		return violated("generation", "released twice", "%s is released twice", g.name(task))
@@ -91,7 +91,7 @@ func (g *generation) checkRelease(task *unit) *explorer.Violation {
 }
 
 // checkFrozen needs no lucky schedule: a late write shows even if it harmed no one this time.
-func (g *generation) checkFrozen() *explorer.Violation {
+func (g *generation) checkFrozen() *search.Violation {
 	for line, frozen := range g.frozen {
 		for i, want := range frozen.contents {
 			if at := line*heap.Alignment + i; g.Heap.Bytes[at] != want {

@@ -8,7 +8,7 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/model/tasks"
 	"github.com/lockstep/lockstep/runtime/engine"
 	"github.com/lockstep/lockstep/runtime/profiler"
@@ -183,7 +183,7 @@ func (f *facts) apply(event *Event) {
 
 // A checker judges one invariant.
 type checker interface {
-	check(event *Event) *explorer.Violation
+	check(event *Event) *search.Violation
 }
 
 // Judge checks one run.
@@ -228,7 +228,7 @@ func New(plan *Plan, reach func(goal string)) *Judge {
 }
 
 // See judges the next event. After a violation the judge must not be used again.
-func (j *Judge) See(event *Event) *explorer.Violation {
+func (j *Judge) See(event *Event) *search.Violation {
 	if violation := j.identify(event); violation != nil {
 		return violation
 	}
@@ -244,12 +244,12 @@ func (j *Judge) See(event *Event) *explorer.Violation {
 }
 
 // SeeRecords judges records that the profiler of an observed run streams, instead of keeping them for its profile.
-func (j *Judge) SeeRecords(records []profiler.Record) *explorer.Violation {
+func (j *Judge) SeeRecords(records []profiler.Record) *search.Violation {
 	return j.records.stream(records)
 }
 
 // identify finds what an event names, so that checkers can trust its indices.
-func (j *Judge) identify(event *Event) *explorer.Violation {
+func (j *Judge) identify(event *Event) *search.Violation {
 	if event.Kind == engine.Placed && j.refusal != nil {
 		return notRefused(j.refusal, nil)
 	}
@@ -269,8 +269,8 @@ func (j *Judge) identify(event *Event) *explorer.Violation {
 	return nil
 }
 
-func violated(invariant, cause, format string, arguments ...any) *explorer.Violation {
-	return &explorer.Violation{Invariant: invariant, Cause: cause, Message: fmt.Sprintf(format, arguments...)}
+func violated(invariant, cause, format string, arguments ...any) *search.Violation {
+	return &search.Violation{Invariant: invariant, Cause: cause, Message: fmt.Sprintf(format, arguments...)}
 }
 
 func address(bytes []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(bytes))) }

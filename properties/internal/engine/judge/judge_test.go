@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/model/heap"
 	"github.com/lockstep/lockstep/model/tasks"
 	"github.com/lockstep/lockstep/runtime/engine"
@@ -324,7 +324,7 @@ func TestStreamedRecordsAreJudgedLikeKeptOnes(t *testing.T) {
 		records := spoil(s.outcome.Profile.Records)
 		s.outcome.Profile.Records = nil
 		judge := New(s.plan, func(string) {})
-		var got *explorer.Violation
+		var got *search.Violation
 		for _, event := range s.events {
 			if got == nil && event.Kind == Returned {
 				got = judge.SeeRecords(records)

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/runtime/engine"
 )
 
@@ -21,7 +21,7 @@ type history struct{ ran, ranBefore, finishedBefore bool }
 
 func newLive(f *facts) *live { return &live{facts: f, histories: make([]history, len(f.tasks))} }
 
-func (l *live) check(event *Event) *explorer.Violation {
+func (l *live) check(event *Event) *search.Violation {
 	switch event.Kind {
 	case KernelStarted, Unblocked:
 		if l.overdue() > 0 {
@@ -51,7 +51,7 @@ func (l *live) check(event *Event) *explorer.Violation {
 	return nil
 }
 
-func (l *live) checkSuccess() *explorer.Violation {
+func (l *live) checkSuccess() *search.Violation {
 	for i := range l.tasks {
 		if task := &l.tasks[i]; !task.finished {
 			return violated("live", "task never finished", "the run succeeds, but %s never finished", l.name(task))
@@ -60,12 +60,12 @@ func (l *live) checkSuccess() *explorer.Violation {
 	return nil
 }
 
-func (l *live) notReported() *explorer.Violation {
+func (l *live) notReported() *search.Violation {
 	return violated("live", "stall not reported",
 		"the run goes on %v after it must have stalled, with a stall limit of %v", l.overdue(), l.Stall)
 }
 
-func (l *live) checkStall(report *engine.StallError) *explorer.Violation {
+func (l *live) checkStall(report *engine.StallError) *search.Violation {
 	if !l.mayHaveStalled() {
 		return violated("live", "stalled", "the run stalls, though no kernel holds it up: %v", report)
 	}

@@ -3,7 +3,7 @@ package judge
 import (
 	"time"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/runtime/engine"
 )
 
@@ -33,7 +33,7 @@ func newParallel(f *facts) *parallel {
 	return &parallel{facts: f, waits: make([]waits, f.units), inDrain: make([]bool, f.Schedulers), stopped: !f.VirtualTime}
 }
 
-func (p *parallel) check(event *Event) *explorer.Violation {
+func (p *parallel) check(event *Event) *search.Violation {
 	if p.stopped = p.stopped || p.mayHaveStalled(); p.stopped {
 		return nil
 	}
@@ -103,7 +103,7 @@ func (p *parallel) take(u *unit) {
 	}
 }
 
-func (p *parallel) checkRest(passed time.Duration) *explorer.Violation {
+func (p *parallel) checkRest(passed time.Duration) *search.Violation {
 	if p.kernels < min(p.Workers, p.working) {
 		return violated("live", "idle worker", "%d cores have work, but for %v only %d of the %d workers run a kernel",
 			p.working, passed, p.kernels, p.Workers)

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/runtime/engine"
 	"github.com/lockstep/lockstep/runtime/graph"
@@ -25,13 +25,13 @@ type model struct {
 	oldest, liveBytes int // as far as releases have been announced
 }
 
-func differs[T any](what string, model, runtime T) *explorer.Violation {
+func differs[T any](what string, model, runtime T) *search.Violation {
 	violation := violated("model", what, "the runtime and the model disagree on %s", what)
 	violation.Diff = suite.Diff(model, runtime)
 	return violation
 }
 
-func (m *model) check(event *Event) *explorer.Violation {
+func (m *model) check(event *Event) *search.Violation {
 	switch u := event.unit; event.Kind {
 	case engine.Placed:
 		return m.checkPlacement(event)
@@ -67,7 +67,7 @@ func (m *model) check(event *Event) *explorer.Violation {
 	return nil
 }
 
-func (m *model) checkPlacement(event *Event) *explorer.Violation {
+func (m *model) checkPlacement(event *Event) *search.Violation {
 	task := event.unit
 	switch {
 	case task.ID != m.want.Tasks:
@@ -93,12 +93,12 @@ func (m *model) checkPlacement(event *Event) *explorer.Violation {
 	return nil
 }
 
-func (m *model) about(u *unit, violation *explorer.Violation) *explorer.Violation {
+func (m *model) about(u *unit, violation *search.Violation) *search.Violation {
 	violation.Message += ", for " + m.name(u)
 	return violation
 }
 
-func (m *model) checkAnswer(event *Event) *explorer.Violation {
+func (m *model) checkAnswer(event *Event) *search.Violation {
 	switch {
 	case m.told != nil && !errors.Is(event.Err, m.told):
 		return differs("the answer of a run that has failed", m.told.Error(), fmt.Sprint(event.Err))
@@ -112,7 +112,7 @@ func (m *model) checkAnswer(event *Event) *explorer.Violation {
 	return nil
 }
 
-func (m *model) checkCall(u *unit, got *Call) *explorer.Violation {
+func (m *model) checkCall(u *unit, got *Call) *search.Violation {
 	want := u.call()
 	switch {
 	case got.Blocks != u.Blocks || got.Parts != u.Shape.Parts():
@@ -134,7 +134,7 @@ func (m *model) checkCall(u *unit, got *Call) *explorer.Violation {
 }
 
 // checkFinish keeps a task whose kernel failed from releasing those that would read its results.
-func (m *model) checkFinish(u *unit) *explorer.Violation {
+func (m *model) checkFinish(u *unit) *search.Violation {
 	for i := range m.faults {
 		if fault := &m.faults[i]; fault.Busy && fault.Task == uint64(u.task().ID) && (u.outer == nil || fault.Node == u.ID) {
 			return violated("model", "failed task finished", "%s counts as finished, although its kernel failed", m.name(u))
@@ -144,7 +144,7 @@ func (m *model) checkFinish(u *unit) *explorer.Violation {
 }
 
 // checkResult accepts any error that was first in some order of the faults.
-func (m *model) checkResult() *explorer.Violation {
+func (m *model) checkResult() *search.Violation {
 	if m.told != nil && !errors.Is(m.result, m.told) {
 		return differs("which error came first", m.told.Error(), fmt.Sprint(m.result))
 	}
@@ -191,7 +191,7 @@ func (m *model) explains(fault *Event, result error) bool {
 	return errors.Is(result, fault.Err)
 }
 
-func (m *model) checkMemory() *explorer.Violation {
+func (m *model) checkMemory() *search.Violation {
 	for i, memory := range m.Memory {
 		for at, want := range memory.Model.Bytes {
 			if memory.Bytes[at] != want {
@@ -206,7 +206,7 @@ func (m *model) checkMemory() *explorer.Violation {
 }
 
 // checkLeftovers judges the statistics of a failed run. What is live is the newest tasks, at least from the first unreleased one on.
-func (m *model) checkLeftovers(got engine.Stats) *explorer.Violation {
+func (m *model) checkLeftovers(got engine.Stats) *search.Violation {
 	if m.Unobserved {
 		return nil
 	}
@@ -226,7 +226,7 @@ func (m *model) checkLeftovers(got engine.Stats) *explorer.Violation {
 	return nil
 }
 
-func (m *model) checkStats(got engine.Stats) *explorer.Violation {
+func (m *model) checkStats(got engine.Stats) *search.Violation {
 	least, most, inWindow := max(m.want.HighWater, m.LeastHighWater), 0, 0
 	for id, step := range m.Steps {
 		inWindow += step.Size

@@ -3,13 +3,13 @@ package judge
 import (
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/model/tasks"
 	"github.com/lockstep/lockstep/runtime/profiler"
 )
 
 // checkProfile compares what a profile says of the device and the tasks. Its records and edges have checkers of their own.
-func (m *model) checkProfile(profile *profiler.Capture) *explorer.Violation {
+func (m *model) checkProfile(profile *profiler.Capture) *search.Violation {
 	switch {
 	case profile == nil:
 		return nil
@@ -53,7 +53,7 @@ type KeptProfile struct {
 }
 
 // Replace checks that the run which made next has left the kept profile alone, and keeps next.
-func (k *KeptProfile) Replace(next *profiler.Capture) *explorer.Violation {
+func (k *KeptProfile) Replace(next *profiler.Capture) *search.Violation {
 	if old := k.given; old != nil &&
 		(!slices.Equal(old.Tasks, k.copied.Tasks) || !slices.Equal(old.Edges, k.copied.Edges) || !slices.Equal(old.Records, k.copied.Records)) {
 		return violated("no-lost-buffer", "two owners", "a later run changed the profile of an earlier one")

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/runtime/engine"
 	"github.com/lockstep/lockstep/runtime/profiler"
 )
@@ -32,7 +32,7 @@ func newNoLostBuffer(f *facts) *noLostBuffer {
 	return &noLostBuffer{facts: f, calls: make([][]profiled, len(f.cores)), forgotten: make([]uint64, len(f.cores))}
 }
 
-func (n *noLostBuffer) check(event *Event) *explorer.Violation {
+func (n *noLostBuffer) check(event *Event) *search.Violation {
 	if !n.Profiled {
 		return nil
 	}
@@ -67,7 +67,7 @@ func (n *noLostBuffer) running(core int) *profiled {
 }
 
 // stream takes records while the run goes on, and forgets their calls so that memory stays flat.
-func (n *noLostBuffer) stream(records []profiler.Record) *explorer.Violation {
+func (n *noLostBuffer) stream(records []profiler.Record) *search.Violation {
 	for _, record := range records {
 		if violation := n.collect(record); violation != nil {
 			return violation
@@ -80,7 +80,7 @@ func (n *noLostBuffer) stream(records []profiler.Record) *explorer.Violation {
 	return nil
 }
 
-func (n *noLostBuffer) reconcile(profile *profiler.Capture) *explorer.Violation {
+func (n *noLostBuffer) reconcile(profile *profiler.Capture) *search.Violation {
 	var records []profiler.Record
 	if profile != nil {
 		records = profile.Records
@@ -101,7 +101,7 @@ func (n *noLostBuffer) reconcile(profile *profiler.Capture) *explorer.Violation 
 	return nil
 }
 
-func (n *noLostBuffer) collect(record profiler.Record) *explorer.Violation {
+func (n *noLostBuffer) collect(record profiler.Record) *search.Violation {
 	core, index := int(record.Core), record.Token-1
 	if core < 0 || core >= len(n.calls) || index >= n.forgotten[core]+uint64(len(n.calls[core])) {
 		return violated("no-lost-buffer", "record invented", "nothing was dispatched for the record %+v", record)

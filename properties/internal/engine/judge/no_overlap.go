@@ -1,7 +1,7 @@
 package judge
 
 import (
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/model/heap"
 	"github.com/lockstep/lockstep/runtime/engine"
 )
@@ -25,7 +25,7 @@ func newNoOverlap(f *facts) *noOverlap {
 	return n
 }
 
-func (n *noOverlap) check(event *Event) *explorer.Violation {
+func (n *noOverlap) check(event *Event) *search.Violation {
 	switch event.Kind {
 	case engine.Placed:
 		if violation := n.checkLayout(event); violation != nil {
@@ -45,7 +45,7 @@ func (n *noOverlap) check(event *Event) *explorer.Violation {
 	return nil
 }
 
-func (n *noOverlap) checkLayout(event *Event) *explorer.Violation {
+func (n *noOverlap) checkLayout(event *Event) *search.Violation {
 	task, base := event.unit, event.Offset
 	if base < 0 || base%heap.Alignment != 0 || base+task.Size > len(n.Heap.Bytes) {
 		return violated("no-overlap", "misplaced block", "%s gets bytes %d to %d of a heap of %d",
@@ -63,7 +63,7 @@ func (n *noOverlap) checkLayout(event *Event) *explorer.Violation {
 	return nil
 }
 
-func (n *noOverlap) claim(task *unit, base int) *explorer.Violation {
+func (n *noOverlap) claim(task *unit, base int) *search.Violation {
 	for n.oldest < task.ID && n.tasks[n.oldest].released {
 		n.oldest++
 	}
@@ -81,7 +81,7 @@ func (n *noOverlap) claim(task *unit, base int) *explorer.Violation {
 	return nil
 }
 
-func (n *noOverlap) overlap(task, owner *unit, start, length int) *explorer.Violation {
+func (n *noOverlap) overlap(task, owner *unit, start, length int) *search.Violation {
 	if owner.released {
 		return violated("no-overlap", "reclaimed out of order", "%s gets bytes %d to %d from %s, although the earlier %s is not released",
 			n.name(task), start, start+length, n.name(owner), n.name(&n.tasks[n.oldest]))
@@ -91,7 +91,7 @@ func (n *noOverlap) overlap(task, owner *unit, start, length int) *explorer.Viol
 }
 
 // checkIntact compares outputs, after their last use, with the model's.
-func (n *noOverlap) checkIntact(task *unit, contents []byte) *explorer.Violation {
+func (n *noOverlap) checkIntact(task *unit, contents []byte) *search.Violation {
 	if !task.finished || n.users[task.ID] > 0 || len(contents) != task.OutputBytes {
 		return nil // the run was cut short, or else generation reports an early release
 	}

@@ -1,7 +1,7 @@
 package judge
 
 import (
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/model/tasks"
 	"github.com/lockstep/lockstep/runtime/engine"
 )
@@ -31,7 +31,7 @@ func newOnce(f *facts) *once {
 	return &once{facts: f, progress: make([]progress, f.units), exits: make([]exits, len(f.cores))}
 }
 
-func (o *once) check(event *Event) *explorer.Violation {
+func (o *once) check(event *Event) *search.Violation {
 	switch u := event.unit; event.Kind {
 	case engine.Dispatched:
 		if violation := o.checkCore(event); violation != nil {
@@ -75,7 +75,7 @@ func (o *once) exitsBegan() bool {
 	return len(o.tasks) > 0 && o.tasks[0].placed
 }
 
-func (o *once) checkCore(event *Event) *explorer.Violation {
+func (o *once) checkCore(event *Event) *search.Violation {
 	switch core := event.Core; {
 	case event.Scheduler != o.owner(core):
 		return violated("once", "foreign core", "scheduler %d dispatches to core %d, which belongs to scheduler %d", event.Scheduler, core, o.owner(core))
@@ -87,7 +87,7 @@ func (o *once) checkCore(event *Event) *explorer.Violation {
 	return nil
 }
 
-func (o *once) checkBlock(event *Event) *explorer.Violation {
+func (o *once) checkBlock(event *Event) *search.Violation {
 	u, progress := event.unit, &o.progress[event.unit.index]
 	if violation := o.checkPlace(event); violation != nil {
 		return violation
@@ -108,7 +108,7 @@ func (o *once) checkBlock(event *Event) *explorer.Violation {
 }
 
 // checkPlace demands a part that exists, on a core of its shape.
-func (f *facts) checkPlace(event *Event) *explorer.Violation {
+func (f *facts) checkPlace(event *Event) *search.Violation {
 	u := event.unit
 	if event.Block < 0 || event.Block >= u.Blocks || event.Part < 0 || event.Part >= u.Shape.Parts() {
 		return violated("once", "no such block", "block %d, part %d of %s is dispatched, but it has %d blocks of %d parts",
@@ -132,7 +132,7 @@ func (d *dispatch) is(event *Event) bool {
 	return d.unit == event.unit && d.block == event.Block && d.part == event.Part
 }
 
-func (o *once) checkStart(event *Event) *explorer.Violation {
+func (o *once) checkStart(event *Event) *search.Violation {
 	switch next := o.next(event.Core); {
 	case o.exits[event.Core].announced:
 		return violated("once", "work after exit", "core %d runs %s after its EXIT", event.Core, o.part(event))
@@ -144,7 +144,7 @@ func (o *once) checkStart(event *Event) *explorer.Violation {
 	return nil
 }
 
-func (o *once) checkRetirement(event *Event) *explorer.Violation {
+func (o *once) checkRetirement(event *Event) *search.Violation {
 	switch held := o.cores[event.Core]; {
 	case len(held) == 0 || !held[0].is(event):
 		return violated("once", "completion out of turn", "%s is retired from core %d, but is not the oldest dispatch there", o.part(event), event.Core)
@@ -156,7 +156,7 @@ func (o *once) checkRetirement(event *Event) *explorer.Violation {
 	return nil // a failing run skips kernels, and their tasks then must not finish
 }
 
-func (o *once) checkFinish(u *unit) *explorer.Violation {
+func (o *once) checkFinish(u *unit) *search.Violation {
 	progress := &o.progress[u.index]
 	progress.blocks = nil
 	switch {
@@ -168,7 +168,7 @@ func (o *once) checkFinish(u *unit) *explorer.Violation {
 	return nil
 }
 
-func (o *once) checkExit(event *Event) *explorer.Violation {
+func (o *once) checkExit(event *Event) *search.Violation {
 	core := event.Core
 	seen := &o.exits[core].delivered
 	if event.Kind == engine.Exited {

@@ -1,7 +1,7 @@
 package judge
 
 import (
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/runtime/engine"
 )
 
@@ -12,7 +12,7 @@ type order struct {
 	waitedFor int // the tasks before this were finished at the last Wait
 }
 
-func (o *order) check(event *Event) *explorer.Violation {
+func (o *order) check(event *Event) *search.Violation {
 	switch u := event.unit; event.Kind {
 	case engine.Dispatched, engine.Activated:
 		return o.checkStart(u)
@@ -32,7 +32,7 @@ func (o *order) check(event *Event) *explorer.Violation {
 	return nil
 }
 
-func (o *order) checkStart(u *unit) *explorer.Violation {
+func (o *order) checkStart(u *unit) *search.Violation {
 	switch {
 	case u.started:
 		return nil
@@ -50,7 +50,7 @@ func (o *order) checkStart(u *unit) *explorer.Violation {
 	return nil
 }
 
-func (o *order) checkWait() *explorer.Violation {
+func (o *order) checkWait() *search.Violation {
 	for ; o.waitedFor < len(o.tasks) && o.tasks[o.waitedFor].submitted; o.waitedFor++ {
 		if task := &o.tasks[o.waitedFor]; !task.finished {
 			return violated("order", "wait returned early", "Wait returns before %s has finished", o.name(task))

@@ -1,7 +1,7 @@
 package judge
 
 import (
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/runtime/engine"
 )
 
@@ -13,7 +13,7 @@ type quiet struct {
 	ended    bool
 }
 
-func (q *quiet) check(event *Event) *explorer.Violation {
+func (q *quiet) check(event *Event) *search.Violation {
 	switch {
 	case event.Kind == Returned:
 		// The kernel may have ended just as the run gave up on it.
@@ -30,7 +30,7 @@ func (q *quiet) check(event *Event) *explorer.Violation {
 	return nil
 }
 
-func (q *quiet) checkRest(stats engine.Stats) *explorer.Violation {
+func (q *quiet) checkRest(stats engine.Stats) *search.Violation {
 	if q.kernels > 0 {
 		return violated("quiet", "kernel left running", "Wait returns while %d kernels are running", q.kernels)
 	}

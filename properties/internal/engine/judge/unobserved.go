@@ -3,7 +3,7 @@ package judge
 import (
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/explorer"
+	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/runtime/engine"
 	"github.com/lockstep/lockstep/runtime/profiler"
 )
@@ -28,7 +28,7 @@ func newUnobserved(f *facts) *unobserved {
 	return &unobserved{facts: f, progress: make([]calls, f.units), occupied: make([]bool, len(f.cores))}
 }
 
-func (o *unobserved) check(event *Event) *explorer.Violation {
+func (o *unobserved) check(event *Event) *search.Violation {
 	switch event.Kind {
 	case Answered:
 		if event.Err != nil {
@@ -56,7 +56,7 @@ func (o *unobserved) check(event *Event) *explorer.Violation {
 	return nil
 }
 
-func (o *unobserved) checkStart(event *Event) *explorer.Violation {
+func (o *unobserved) checkStart(event *Event) *search.Violation {
 	u, own := event.unit, &o.progress[event.unit.index]
 	if violation := o.checkPlace(event); violation != nil {
 		return violation
@@ -103,7 +103,7 @@ func (o *unobserved) hasFinished(u *unit) bool {
 	return u.finished
 }
 
-func (o *unobserved) checkWait() *explorer.Violation {
+func (o *unobserved) checkWait() *search.Violation {
 	for ; o.waitedFor < o.accepted; o.waitedFor++ {
 		if task := &o.tasks[o.waitedFor]; !o.hasFinished(task) {
 			return violated("order", "wait returned early", "a wait returns before %s has finished", o.name(task))
@@ -112,7 +112,7 @@ func (o *unobserved) checkWait() *explorer.Violation {
 	return nil
 }
 
-func (o *unobserved) checkRecords(profile *profiler.Capture) *explorer.Violation {
+func (o *unobserved) checkRecords(profile *profiler.Capture) *search.Violation {
 	if profile == nil || len(profile.Records) != o.ended {
 		return violated("no-lost-buffer", "record lost", "the profile does not have one record for each of the %d kernel calls", o.ended)
 	}

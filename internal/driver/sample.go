@@ -1,0 +1,132 @@
+package driver
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/casefile"
+	"github.com/lockstep/lockstep/internal/search/strategy"
+)
+
+// Limits bound the sampling of one input. At least one schedule is always begun.
+type Limits struct {
+	// Schedules, if not 0, is the most to run.
+	Schedules int
+	// Steps, if not 0, ends the search once two schedules or more have taken that many in all.
+	Steps int
+	// Until, if set, is when to begin no more schedules.
+	Until time.Time
+	// First, if not nil, makes the first run in place of the portfolio.
+	First search.Strategy
+	// Visit, if not nil, sees each run that counts.
+	Visit func(*search.Result)
+}
+
+// Usual returns the limits of a generated case. A long one gets fewer schedules, down to two,
+// since a new input then finds more than another schedule of the old.
+func Usual() Limits { return Limits{Schedules: 24, Steps: 12_000} }
+
+// thorough returns the limits of an input that is known to matter.
+func thorough(until time.Time) Limits { return Limits{Schedules: 2000, Steps: 1_000_000, Until: until} }
+
+func expired(until time.Time) bool { return !until.IsZero() && time.Now().After(until) }
+
+// A sampling is the search of one input.
+type sampling struct {
+	Outcome
+	limits    Limits
+	portfolio *strategy.Portfolio
+	steps     int
+}
+
+// Sample runs a case's input under the schedules that its seed gives, until one fails, a limit
+// is reached or ctx ends. Apart from time and ctx, the outcome depends only on the arguments.
+func (d *Driver) Sample(ctx context.Context, sampled *casefile.Case, limits Limits) Outcome {
+	s := sampling{Outcome: Outcome{Verdict: search.Held}, limits: limits, portfolio: strategy.NewPortfolio(sampled.Seed)}
+	next := limits.First
+	if next == nil {
+		next = s.portfolio.Next()
+	}
+	for next != nil {
+		var doubted *search.Result
+		d.Repeat(ctx, sampled.Input, next, func(result *search.Result) search.Strategy {
+			if result.Verdict == search.Stopped && ctx.Err() != nil {
+				return nil // it did not run to its end, so it does not count
+			}
+			s.count(sampled, result)
+			if !d.needsRerun(result, limits) {
+				return s.next(ctx)
+			}
+			doubted = new(*result)
+			doubted.Schedule = slices.Clone(result.Schedule)
+			return nil
+		})
+		if doubted == nil {
+			break
+		}
+		d.rerun(ctx, sampled, doubted, &s.Outcome)
+		next = s.next(ctx)
+	}
+	return s.Outcome
+}
+
+func (s *sampling) count(sampled *casefile.Case, result *search.Result) {
+	first := s.Schedules == 0
+	s.Schedules++
+	s.steps += result.Steps
+	s.Sequential = first && result.Sequential
+	s.Skipped = (first || s.Skipped) && result.Skipped
+	s.reach(result.Goals)
+	if s.limits.Visit != nil {
+		s.limits.Visit(result)
+	}
+	if !first || s.limits.First == nil {
+		s.portfolio.Learn(result)
+	}
+	switch result.Verdict {
+	case search.Violated:
+		s.fail(sampled, result)
+	case search.Inconclusive:
+		s.giveUp(result.Reason)
+	default:
+	}
+}
+
+// next returns the strategy of the next run, or nil if the search is over.
+func (s *sampling) next(ctx context.Context) search.Strategy {
+	enough := s.Schedules == s.limits.Schedules || s.limits.Steps > 0 && s.Schedules >= 2 && s.steps >= s.limits.Steps
+	if s.Verdict != search.Held || s.Sequential || enough || expired(s.limits.Until) || ctx.Err() != nil {
+		return nil
+	}
+	return s.portfolio.Next()
+}
+
+// A realRunner is a target that can also run without control, under the machine's own scheduler and clock.
+type realRunner interface {
+	RunReal(ctx context.Context, input search.Input, seed uint64) search.Result
+}
+
+// SampleReal runs a case once without control. If that fails, it looks for a controlled schedule
+// that fails too, since only that can be replayed exactly. A run that ctx cuts short does not count.
+// The goals that it reaches are left out, since they would make counts vary.
+func (d *Driver) SampleReal(ctx context.Context, sampled *casefile.Case) Outcome {
+	target, able := d.Target.(realRunner)
+	if !able {
+		return Outcome{Verdict: search.Inconclusive, Reason: "this kind of case cannot run on real goroutines"}
+	}
+	result := target.RunReal(ctx, sampled.Input, sampled.Seed)
+	if result.Verdict == search.Stopped {
+		return Outcome{Verdict: search.Held}
+	}
+	outcome := Outcome{Verdict: result.Verdict, Reason: result.Reason, RealRuns: 1}
+	if result.Verdict == search.Violated {
+		outcome.Failed = d.Sample(ctx, d.CaseOf(sampled.Input, sampled.Seed+1), thorough(time.Time{})).Failed
+	}
+	if result.Verdict == search.Violated && outcome.Failed == nil {
+		outcome.fail(sampled, &result)
+		outcome.Failed.Mode = casefile.Real
+	}
+	return outcome
+}

@@ -1,5 +1,0 @@
-//go:build !linux
-
-package atomicfile
-
-func stageUnnamed(string, []byte) (string, bool) { return "", false }

@@ -1,4 +1,0 @@
-package explorer
-
-// RunRealWithin is RunReal with less patience for a hang.
-var RunRealWithin = runReal

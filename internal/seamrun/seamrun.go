@@ -1,0 +1,89 @@
+// Package seamrun is the executor for programs written on the seam. It runs their threads one step
+// at a time, announces each step to a search.Strategy, and obeys its choices.
+package seamrun
+
+import (
+	"time"
+
+	"github.com/lockstep/lockstep/internal/hook"
+	"github.com/lockstep/lockstep/internal/search"
+)
+
+// An Input is one that runs on the seam. It may also have Configure(*Config).
+type Input interface {
+	search.Input
+	// Run runs the subject beside its model. It is deterministic, leaves the
+	// input unchanged, and may be called from several goroutines at once.
+	Run(env *Env)
+}
+
+// Config sets the rules of one run. The zero value suits a program whose
+// threads all end.
+type Config struct {
+	// Finite says that the program calls Env.Observe or Env.Progress as it works,
+	// and only finitely often, so a fair phase without either is a livelock.
+	Finite bool
+	// Daemons ends the run when the first thread does. Otherwise a thread that
+	// is left for good violates "quiet".
+	Daemons bool
+	// Unmodified is for programs that were not written for the seam. Their workers may
+	// stay busy until a timer stops them, so the clock moves then too, and a loop
+	// of theirs that only reads is never taken for a livelock. They may be huge,
+	// and then the strategy decides only their first steps.
+	Unmodified bool
+	// PacedClock never lets the clock outrun a real one. See Result.ClockRanAhead.
+	PacedClock bool
+	// Trace records Result.Trace, and where each thread waits. It is slow.
+	Trace bool
+	// Channels switches threads by channels instead of coroutines. The race
+	// detector needs that, so it is always on under -race.
+	Channels bool
+	// UnfairSteps is how many steps without progress the strategy may take before
+	// the explorer schedules fairly instead. The default is 20,000.
+	UnfairSteps int
+	// FairSteps is how many more there must be before it may declare a livelock.
+	// The default is 200,000.
+	FairSteps int
+	// MaxSteps makes a run inconclusive. The default is 5 million, or 500 million if Finite.
+	MaxSteps int
+	// MaxRecorded, if not 0, is the most decisions that Result.Schedule keeps. The
+	// strategy still makes the rest, and Result.Unrecorded counts them.
+	MaxRecorded int
+	// StuckAfter is how long, in real time, one step may take. The default is 20 s.
+	StuckAfter time.Duration
+	// ObserverSource ends the path of a file from which the program calls its oracles. What they
+	// say then belongs at the line that caused the event, not at their own.
+	ObserverSource string
+
+	// stop, once closed, ends the run as Stopped.
+	stop <-chan struct{}
+}
+
+// ConfigFor returns the rules under which input runs.
+func ConfigFor(input Input) Config {
+	config := Config{Finite: true}
+	if custom, ok := input.(interface{ Configure(*Config) }); ok {
+		custom.Configure(&config)
+	}
+	return config
+}
+
+func (c Config) withDefaults() Config {
+	c.Channels = c.Channels || hook.RaceEnabled
+	if c.UnfairSteps <= 0 {
+		c.UnfairSteps = 20_000
+	}
+	if c.FairSteps <= 0 {
+		c.FairSteps = 200_000
+	}
+	if c.MaxSteps <= 0 {
+		c.MaxSteps = 5_000_000
+		if c.Finite {
+			c.MaxSteps = 500_000_000
+		}
+	}
+	if c.StuckAfter <= 0 {
+		c.StuckAfter = 20 * time.Second
+	}
+	return c
+}

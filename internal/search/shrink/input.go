@@ -1,0 +1,160 @@
+package shrink
+
+import (
+	"iter"
+	"reflect"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/search"
+)
+
+// Inputs shrink by reflection, so a new suite needs no shrinking code: slices
+// lose elements, pointers become nil, numbers approach zero and booleans become
+// false. Strings stay, as do unexported fields and those tagged shrink:"-" or json:"-".
+
+// A path leads from an input to a value in it, by field and element indices.
+type path []int
+
+// pairLimit is how many numbers an input may have for pairs of them to be tried.
+const pairLimit = 24
+
+// shrinkInput makes one pass of every kind, and reports whether any helped.
+func (s *shrinker) shrinkInput(pairs bool) bool {
+	// An input's own moves go first: they know which leaps are likely to land.
+	improved := s.applyOwnMoves()
+	improved = s.walk(nil, s.removeParts) || improved
+	improved = s.walk(nil, s.lowerScalar) || improved
+	return improved || pairs && s.lowerPairs()
+}
+
+func (s *shrinker) applyOwnMoves() (improved bool) {
+	for s.tryOwnMoves() {
+		improved = true
+	}
+	return improved
+}
+
+func (s *shrinker) tryOwnMoves() bool {
+	own, ok := s.best.Input.(interface{ Smaller() iter.Seq[search.Input] })
+	if !ok {
+		return false
+	}
+	for candidate := range own.Smaller() {
+		if !reflect.DeepEqual(candidate, s.best.Input) && s.tryInput(candidate) {
+			return true
+		}
+		if s.spent() {
+			break
+		}
+	}
+	return false
+}
+
+// walk visits the value at where and then all that it contains, as they stand
+// after each visit.
+func (s *shrinker) walk(where path, visit func(path) bool) bool {
+	improved := visit(where)
+	for index := 0; !s.spent(); index++ {
+		value := reflect.Indirect(s.at(where))
+		switch value.Kind() {
+		case reflect.Struct:
+			if index == value.NumField() {
+				return improved
+			}
+			if field := value.Type().Field(index); !field.IsExported() || field.Tag.Get("shrink") == "-" || field.Tag.Get("json") == "-" {
+				continue
+			}
+		case reflect.Slice, reflect.Array:
+			if index >= value.Len() {
+				return improved
+			}
+		default:
+			return improved
+		}
+		improved = s.walk(append(slices.Clip(where), index), visit) || improved
+	}
+	return improved
+}
+
+// removeParts deletes runs of elements, long runs first, or clears a pointer.
+func (s *shrinker) removeParts(where path) (improved bool) {
+	value := s.at(where)
+	if value.Kind() == reflect.Pointer && len(where) > 0 && !value.IsNil() {
+		return s.tryInput(with(s.best.Input, where, reflect.Zero(value.Type())))
+	}
+	if value.Kind() != reflect.Slice {
+		return false
+	}
+	for size := value.Len(); size > 0; size = min(size/2, value.Len()) {
+		// From the end, since later operations lean on earlier ones.
+		for end := value.Len(); end > 0 && !s.spent(); end -= size {
+			rest := reflect.AppendSlice(reflect.Zero(value.Type()), value.Slice(0, max(end-size, 0)))
+			rest = reflect.AppendSlice(rest, value.Slice(end, value.Len()))
+			if s.tryInput(with(s.best.Input, where, rest)) {
+				value, improved = rest, true
+			}
+		}
+	}
+	return improved
+}
+
+func (s *shrinker) lowerScalar(where path) (improved bool) {
+	value := s.at(where)
+	if value.Kind() == reflect.Bool && value.Bool() {
+		return s.tryInput(with(s.best.Input, where, reflect.Zero(value.Type())))
+	}
+	for again := true; again; improved = improved || again {
+		again = false
+		for lower := range below(magnitude(s.at(where))) {
+			if again = s.tryInput(withMagnitude(s.best.Input, where, lower)); again {
+				break
+			}
+		}
+	}
+	return improved
+}
+
+// below yields 0, 1, 2 and then numbers that close in on n by halves. For a
+// seed or a hash, where nearness means nothing, it stops at half.
+func below(n uint64) iter.Seq[uint64] {
+	return func(yield func(uint64) bool) {
+		for small := range min(n, 3) {
+			if !yield(small) {
+				return
+			}
+		}
+		for gap := n - n/2; gap > 0 && n < 1<<40; gap /= 2 {
+			if n-gap > 2 && !yield(n-gap) {
+				return
+			}
+		}
+	}
+}
+
+// lowerPairs lowers two numbers at once, such as a capacity and the count that fills it.
+func (s *shrinker) lowerPairs() bool {
+	var numbers []path
+	s.walk(nil, func(where path) bool {
+		if magnitude(s.at(where)) > 0 {
+			numbers = append(numbers, where)
+		}
+		return false
+	})
+	if len(numbers) > pairLimit {
+		return false
+	}
+	for i, first := range numbers {
+		for _, second := range numbers[i+1:] {
+			a, b := magnitude(s.at(first)), magnitude(s.at(second))
+			both := func(a, b uint64) bool {
+				return s.tryInput(withMagnitude(withMagnitude(s.best.Input, first, a), second, b))
+			}
+			if max(a, b) > 2 && both(a/2, b/2) || both(a-1, b-1) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (s *shrinker) at(where path) reflect.Value { return valueAt(s.best.Input, where) }

@@ -1,0 +1,137 @@
+package strategy
+
+import (
+	"github.com/lockstep/lockstep/internal/opcode"
+	"github.com/lockstep/lockstep/internal/search"
+)
+
+// A siteID numbers call sites in the order they were first seen. Unlike threads
+// and objects, a site means the same in every run of a program.
+type siteID int32
+
+// initial stands for whatever wrote an object before the run had two threads.
+const initial siteID = 0
+
+// A pair says that the operation at one site saw what was written at another.
+type pair struct{ read, write siteID }
+
+type site struct {
+	kind opcode.Kind
+	// family leads towards the one site that stands for all that have shared an object.
+	family siteID
+	// visits counts this run's arrivals, and mostVisits those of any run.
+	visits, mostVisits int
+	// sources lists the sites that this one has read from.
+	sources []siteID
+}
+
+// sites is what guided runs have learnt about a program, and where this run stands.
+type sites struct {
+	numbers map[uintptr]siteID
+	all     []site
+	pairs   int // distinct ones seen
+
+	next    []siteID // by thread
+	objects []objectSites
+	// last is the site of the step just taken, and lastSource the write that it saw.
+	last, lastSource siteID
+}
+
+type objectSites struct{ writer, user siteID }
+
+func (s *sites) beginRun() {
+	if s.numbers == nil {
+		s.numbers, s.all = make(map[uintptr]siteID, 64), make([]site, 1, 64)
+	}
+	for i := range s.all {
+		s.all[i].visits = 0
+	}
+	s.next, s.objects = s.next[:0], s.objects[:0]
+}
+
+func (s *sites) observe(state *search.State) {
+	known := len(s.next)
+	for thread := known; thread < len(state.Threads); thread++ {
+		s.next = append(s.next, s.arrive(state.Threads[thread].Next))
+	}
+	thread := state.Last.Thread
+	if s.last = initial; int(thread) >= known {
+		return
+	}
+	if s.last = s.next[thread]; state.Last.Object != 0 {
+		s.access(&state.Last)
+	}
+	if !state.Threads[thread].Done {
+		s.next[thread] = s.arrive(state.Threads[thread].Next)
+	}
+}
+
+func (s *sites) arrive(op search.Op) siteID {
+	// With the kind mixed in, a run that is given no sites still tells kinds apart.
+	key := op.Site*64 + uintptr(op.Kind)
+	id, known := s.numbers[key]
+	if !known {
+		id = siteID(len(s.all))
+		s.numbers[key], s.all = id, append(s.all, site{kind: op.Kind, family: id})
+	}
+	site := &s.all[id]
+	site.visits++
+	site.mostVisits = max(site.mostVisits, site.visits)
+	return id
+}
+
+func (s *sites) access(event *search.Event) {
+	for len(s.objects) <= int(event.Object) {
+		s.objects = append(s.objects, objectSites{})
+	}
+	object := &s.objects[event.Object]
+	if object.user != initial && object.user != s.last {
+		s.all[s.familyOf(s.last)].family = s.familyOf(object.user)
+	}
+	object.user, s.lastSource = s.last, object.writer
+	if reads(event.Kind) && !s.seen(pair{s.last, object.writer}) {
+		s.all[s.last].sources = append(s.all[s.last].sources, object.writer)
+		s.pairs++
+	}
+	if !event.ReadOnly {
+		object.writer = s.last
+	}
+}
+
+func (s *sites) seen(p pair) bool {
+	for _, source := range s.all[p.read].sources {
+		if source == p.write {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *sites) familyOf(id siteID) siteID {
+	for s.all[id].family != id {
+		s.all[id].family = s.all[s.all[id].family].family
+		id = s.all[id].family
+	}
+	return id
+}
+
+func (s *sites) writerOf(object search.ObjectID) siteID {
+	if int(object) >= len(s.objects) {
+		return initial
+	}
+	return s.objects[object].writer
+}
+
+// reads reports whether what an operation does depends on the write before it.
+func reads(kind opcode.Kind) bool {
+	switch kind {
+	case opcode.Store, opcode.Unlock, opcode.ReadUnlock, opcode.Unpark, opcode.GroupAdd, opcode.Cancel:
+		return false
+	default:
+		return hasObject(kind)
+	}
+}
+
+func writes(kind opcode.Kind) bool { return hasObject(kind) && kind != opcode.Load }
+
+func hasObject(kind opcode.Kind) bool { return kind >= opcode.Load }

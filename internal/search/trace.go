@@ -1,0 +1,66 @@
+package search
+
+import (
+	"fmt"
+	"path"
+	"time"
+)
+
+// A Trace is a run in words, for explanations and the report.
+type Trace struct {
+	Threads []TraceThread `json:"threads"`
+	// Steps holds at least the last MaxTraceSteps entries. Dropped counts earlier ones.
+	Steps   []TraceStep `json:"steps"`
+	Dropped int         `json:"dropped,omitempty"`
+}
+
+// MaxTraceSteps bounds the memory that tracing a long run takes.
+const MaxTraceSteps = 100_000
+
+// A TraceThread is one thread, as it stood when the run ended.
+type TraceThread struct {
+	// Name is unique within the run.
+	Name string `json:"name"`
+	// ExitedAt is the thread's last step if Exited.
+	Exited   bool `json:"exited,omitempty"`
+	ExitedAt int  `json:"exited_at,omitempty"`
+	// Blocked says that the thread could not run. Waits then says what for, and
+	// who last did anything about it.
+	Blocked bool    `json:"blocked,omitempty"`
+	Waits   string  `json:"waits,omitempty"`
+	Frames  []Frame `json:"frames,omitempty"`
+}
+
+// A TraceStep is one step, or something that its thread did before the next.
+type TraceStep struct {
+	// Step counts from 1. Entries that are not steps carry the number of the step before.
+	Step   int      `json:"step"`
+	Thread ThreadID `json:"thread"`
+	// Kind is the name of a opcode.Kind, or "note", "view", "spawn", "exit", "panic" or "fail".
+	Kind   string        `json:"kind"`
+	Object ObjectID      `json:"object,omitempty"`
+	Text   string        `json:"text,omitempty"`
+	Frames []Frame       `json:"frames,omitempty"` // innermost first
+	Now    time.Duration `json:"now,omitempty"`
+	// Wrote marks a step that changed its object.
+	Wrote bool `json:"wrote,omitempty"`
+	// Preemption marks a step taken while the thread before could have gone on.
+	Preemption bool `json:"preemption,omitempty"`
+	// Forced marks a step that no strategy picked: one of the only thread, or of a fair phase.
+	Forced bool `json:"forced,omitempty"`
+	// View is set, in place of the text, if Kind is "view". It does not leave its process.
+	View Attachment `json:"-"`
+}
+
+// An Attachment is a picture of the program's state, which only its target and the report understand.
+type Attachment interface{ IsAttachment() }
+
+// A Frame is a place in the program's source.
+type Frame struct {
+	Function string `json:"function"`
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+}
+
+// String gives the place as "ring.go:41".
+func (f Frame) String() string { return fmt.Sprintf("%s:%d", path.Base(f.File), f.Line) }

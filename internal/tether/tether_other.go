@@ -1,7 +1,0 @@
-//go:build !linux
-
-package tether
-
-import "os/exec"
-
-func tie(*exec.Cmd) {}

@@ -1,0 +1,10 @@
+//go:build !unix
+
+package worker
+
+import "os/exec"
+
+// startGroup has no groups to use here. A worker ends when it sees its input close, but its children may not.
+func startGroup(command *exec.Cmd) (kill func(), err error) {
+	return func() { _ = command.Process.Kill() }, command.Start() // it may have ended by itself
+}
