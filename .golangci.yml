@@ -33,6 +33,7 @@ linters:
       forbid:
         - pattern: ^(time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTimer|NewTicker)|runtime\.Gosched|context\.(AfterFunc|With(Cancel|Timeout|Deadline).*|Context\.(Done|Err)))$
           msg: the runtime reaches time and cancellation through the seam
+    # layout_test.go has the rules between folders.
     depguard:
       rules:
         runtime:
@@ -41,27 +42,10 @@ linters:
           allow: [$gostd, github.com/lockstep/lockstep/runtime]
           deny:
             - {pkg: sync, desc: use runtime/seam/sync and runtime/seam/atomic}
-        carried-into-users-builds:
-          list-mode: strict
-          files: ["**/runtime/seam/**", "**/internal/explorer/**", "**/properties/sim/**", "!$test"]
-          allow:
-            - $gostd
-            - github.com/lockstep/lockstep/internal/explorer
-            - github.com/lockstep/lockstep/runtime/seam
         model:
           list-mode: strict
           files: ["**/model/**", "!$test"]
           allow: [$gostd, github.com/lockstep/lockstep/model]
-        suites:
-          list-mode: lax
-          files: ["**/properties/**", "!$test"]
-          allow:
-            - github.com/lockstep/lockstep/internal/explorer
-            - github.com/lockstep/lockstep/internal/suite
-            - github.com/lockstep/lockstep/internal/qwen3
-            - github.com/lockstep/lockstep/internal/subject
-          deny:
-            - {pkg: github.com/lockstep/lockstep/internal, desc: suites do not depend on what drives them}
   exclusions:
     rules:
       - linters: [forbidigo]

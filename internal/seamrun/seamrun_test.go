@@ -305,9 +305,9 @@ func TestRealGoroutinesAreJudgedToo(t *testing.T) {
 	release := make(chan struct{})
 	defer close(release)
 	for want, program := range map[string]func(*seamrun.Env){
-		"held":                            waitForFlag(seam.Yield),
+		"held":                           waitForFlag(seam.Yield),
 		"panic: in seamrun_test.explode": func(*seamrun.Env) { seam.Go("bomb", explode) },
-		"fifo: order":                     func(env *seamrun.Env) { env.Observe(func() { env.Failf("fifo", "order", "") }) },
+		"fifo: order":                    func(env *seamrun.Env) { env.Observe(func() { env.Failf("fifo", "order", "") }) },
 	} {
 		if got := outcome(seamrun.RunReal(t.Context(), 1, program)); got != want {
 			t.Errorf("got %s, want %s", got, want)

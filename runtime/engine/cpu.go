@@ -54,38 +54,38 @@ func dropFirst[Core any](waiting []*Core) []*Core {
 // inlineCPU runs each core on its owner's thread, so nothing in it is shared.
 type inlineCPU struct {
 	cores []inlineCore
-	lanes []lane // by scheduler
+	lists []busyList // by scheduler
 }
 
 type inlineCore struct {
 	backlog backlog
 	status  cores.Status
-	lane    *lane
+	list    *busyList
 	_       [32]byte // neighbours have different owners
 }
 
-// A lane lists one scheduler's cores that have a backlog.
-type lane struct {
+// A busyList lists one scheduler's cores that have a backlog.
+type busyList struct {
 	busy []*inlineCore
 	_    cacheLine
 }
 
 func (d *inlineCPU) Start(host Host) {
-	if len(d.cores) != host.Cores() || len(d.lanes) != host.Schedulers() {
-		d.cores, d.lanes = make([]inlineCore, host.Cores()), make([]lane, host.Schedulers())
-		for index := range d.lanes {
-			d.lanes[index].busy = make([]*inlineCore, 0, len(cacheLine{})/8)
+	if len(d.cores) != host.Cores() || len(d.lists) != host.Schedulers() {
+		d.cores, d.lists = make([]inlineCore, host.Cores()), make([]busyList, host.Schedulers())
+		for index := range d.lists {
+			d.lists[index].busy = make([]*inlineCore, 0, len(cacheLine{})/8)
 		}
 	}
 	for id := range d.cores {
-		d.cores[id] = inlineCore{lane: &d.lanes[host.Owner(id)]}
+		d.cores[id] = inlineCore{list: &d.lists[host.Owner(id)]}
 	}
 }
 
 func (d *inlineCPU) Dispatch(id int, work *Work) {
 	core := &d.cores[id]
 	if core.backlog.empty() {
-		core.lane.busy = append(core.lane.busy, core)
+		core.list.busy = append(core.list.busy, core)
 	}
 	core.backlog.push(work)
 }
@@ -95,20 +95,20 @@ func (d *inlineCPU) Status(id int) cores.Status { return d.cores[id].status }
 // Serve runs one kernel on real threads. Nobody could see its Ack, so it skips that.
 func (d *inlineCPU) Serve(scheduler int) bool {
 	const beginOnly = 1
-	lane := &d.lanes[scheduler]
-	if len(lane.busy) == 0 {
+	list := &d.lists[scheduler]
+	if len(list.busy) == 0 {
 		return false
 	}
-	for again := true; again; again = len(lane.busy) > 0 && seam.Choose(2) == 1 {
-		chooseFirst(lane.busy)
-		core := lane.busy[0]
+	for again := true; again; again = len(list.busy) > 0 && seam.Choose(2) == 1 {
+		chooseFirst(list.busy)
+		core := list.busy[0]
 		if ack := core.backlog[0].token.Ack(); core.status != ack && seam.Choose(2) == beginOnly {
 			core.status = ack
 			continue
 		}
 		work := core.backlog.pop()
 		if core.backlog.empty() {
-			lane.busy = dropFirst(lane.busy)
+			list.busy = dropFirst(list.busy)
 		}
 		// Only this thread polls, so reporting first is safe, and holds even if the kernel ends the goroutine.
 		core.status = work.token.Fin()

@@ -10,6 +10,8 @@ import (
 
 // A Cache keeps one Definition for each content, so that a body recorded again
 // is still an affine replay. The zero value is empty. It belongs to one goroutine.
+//
+// It is not for users, who get the same from Engine.Record. It keeps working, but gains nothing.
 type Cache struct {
 	byHash map[uint64][]*Definition
 	count  int

@@ -17,6 +17,8 @@ import (
 // After [Execution.Bind], one goroutine calls [Execution.Materialize] until it is
 // done, and any calls [Execution.Ready] once. Whichever is told to activate runs
 // [Definition.Roots], and from then on [Execution.Complete] names what is ready.
+//
+// It is not for users: it is exported for package engine. It keeps working, but gains nothing.
 type Execution struct {
 	definition *Definition
 	block      []byte
@@ -183,6 +185,8 @@ func (s *nodeState) joinAlone() bool {
 }
 
 // A BlockCounter lets several schedulers share the blocks of one task. The zero value has none claimed.
+//
+// It is not for users: it is exported for package engine. It keeps working, but gains nothing.
 type BlockCounter struct{ claimed, settled atomic.Int32 }
 
 // Claim takes up to count of a task's blocks, and returns the range from first

@@ -8,7 +8,8 @@
 // found once. A [Launch] runs it on new buffers and scalars as a single task,
 // with one allocation: the nodes' packed outputs, then the [Execution] storage.
 //
-// Packages engine and streams run what this package describes.
+// Packages engine and streams run what this package describes. [Execution], [BlockCounter]
+// and [Cache] are the engine's machinery, and are not for users.
 package graph
 
 import (

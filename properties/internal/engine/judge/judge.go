@@ -120,7 +120,7 @@ func (f *facts) siblings(u *unit) []unit {
 }
 
 // cluster returns a core's cluster, and which of its three cores that is.
-func (f *facts) cluster(core int) (cluster int, lane tasks.Shape) {
+func (f *facts) cluster(core int) (cluster int, part tasks.Shape) {
 	if core < f.Clusters {
 		return core, tasks.AIC
 	}
