@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -17,7 +16,6 @@ import (
 	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/search/casefile"
 	"github.com/lockstep/lockstep/internal/search/explain"
-	"github.com/lockstep/lockstep/internal/subject"
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/internal/worker"
 )
@@ -59,7 +57,7 @@ type openCase struct {
 
 func openSuite(of suite.Suite, saved *casefile.Case) *openCase {
 	local := check.NewDriver(of, suite.Params{})
-	return &openCase{Case: saved, Handler: local, Close: local.Close, subject: subject.CommandOf(saved.Input)}
+	return &openCase{Case: saved, Handler: local, Close: local.Close, subject: of.Subject}
 }
 
 // openTest builds the user's test that a case belongs to.
@@ -93,10 +91,7 @@ func (c *openCase) keep(ctx context.Context, out string) (file string, err error
 
 // explain prints the case, which fails, and how to replay it unless file is empty.
 func (c *openCase) explain(ctx context.Context, out io.Writer, file string) {
-	// An interrupt ends the search, but what it has found is still to be shown.
-	traced, _ := c.Do(context.WithoutCancel(ctx), driver.Request{Action: driver.Show, Case: c.Case})
-	traced.Failed = cmp.Or(traced.Failed, c.Case)
-	printFailure(out, traced, false)
+	printFailure(out, driver.Traced(ctx, c, c.Case), false)
 	if file != "" {
 		fmt.Fprintf(out, "replay: %s\n", c.replayCommand(file))
 	}

@@ -83,9 +83,6 @@ func (f *subjectFlag) openText(ctx context.Context, path string, content []byte)
 		if suites, err = f.suites([]string{saved.Suite}, suite.Params{}); err != nil {
 			return nil, err
 		}
-		if saved, err = casefile.Decode(content, check.Inputs(suites)); err != nil {
-			return nil, err
-		}
 	}
 	if of, err := check.Find(suites, saved.Suite); err == nil {
 		return openSuite(of, saved), nil

@@ -28,11 +28,8 @@ type target struct {
 
 // NewDriver returns a driver for a suite's cases. Close it.
 func NewDriver(of suite.Suite, params suite.Params) *driver.Driver {
-	return &driver.Driver{Name: of.Name, Target: newTarget(of, params)}
-}
-
-func newTarget(of suite.Suite, params suite.Params) *target {
-	return &target{Executor: seamrun.Executor{MaxRecorded: maxRecorded}, suite: of, generator: generator(of, params)}
+	executor := seamrun.Executor{Bind: of.Bind, MaxRecorded: maxRecorded}
+	return &driver.Driver{Name: of.Name, Target: &target{executor, of, generator(of, params)}}
 }
 
 func (t *target) Generate(seed uint64) (search.Input, error) {

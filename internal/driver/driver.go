@@ -153,12 +153,12 @@ func (d *Driver) Do(ctx context.Context, request Request) (Outcome, error) {
 	case Shrink:
 		outcome = Outcome{Verdict: search.Violated, Failed: d.Shrink(ctx, request.Case, request.Budget)}
 	case Show:
-		return Outcome{Verdict: search.Violated, Failed: request.Case, Trace: d.TraceFailure(ctx, request.Case)}, nil
+		return Outcome{Verdict: search.Violated, Failed: request.Case, Trace: d.traceFailure(ctx, request.Case)}, nil
 	default:
 		return outcome, fmt.Errorf("unknown action %q", request.Action)
 	}
 	if request.Traced && outcome.Failed != nil && outcome.Trace == nil {
-		outcome.Trace = d.TraceFailure(ctx, outcome.Failed)
+		outcome.Trace = d.traceFailure(ctx, outcome.Failed)
 	}
 	return d.Conclude(outcome), nil
 }

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -89,9 +90,9 @@ func (d *Driver) judge(ctx context.Context, saved *casefile.Case, outcome Outcom
 	return outcome
 }
 
-// TraceFailure replays a failure with tracing on. It returns nil if the case has no
+// traceFailure replays a failure with tracing on. It returns nil if the case has no
 // schedule or does not fail the same way again.
-func (d *Driver) TraceFailure(ctx context.Context, failed *casefile.Case) *search.Trace {
+func (d *Driver) traceFailure(ctx context.Context, failed *casefile.Case) *search.Trace {
 	if failed.Mode != casefile.Exact {
 		return nil
 	}
@@ -107,15 +108,15 @@ func (d *Driver) TraceFailure(ctx context.Context, failed *casefile.Case) *searc
 	return nil
 }
 
-// Explain traces a failure, and puts it on one screen.
-func (d *Driver) Explain(ctx context.Context, failed *casefile.Case, options explain.Options) string {
-	// An interrupt ends the search, but what it has found is still to be shown.
-	traced := Outcome{Failed: failed, Trace: d.TraceFailure(context.WithoutCancel(ctx), failed)}
-	return traced.Explain(options)
+// Traced returns a failure with its trace. An interrupt ends a search, but what that has found is still to be shown.
+func Traced(ctx context.Context, handler Handler, failed *casefile.Case) Outcome {
+	traced, _ := handler.Do(context.WithoutCancel(ctx), Request{Action: Show, Case: failed})
+	traced.Verdict, traced.Failed = search.Violated, cmp.Or(traced.Failed, failed) // it stands without its steps
+	return traced
 }
 
 // Explain puts a violated outcome, with its trace, on one screen.
-func (o *Outcome) Explain(options explain.Options) string {
+func (o Outcome) Explain(options explain.Options) string {
 	text := explain.Text(o.Failed, o.Trace, options) + o.Output
 	if o.Trace == nil && o.Failed.Mode == casefile.Exact {
 		text += "The same input and schedule did not fail again, so the program keeps state between runs, " +

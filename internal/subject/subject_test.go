@@ -4,7 +4,6 @@ package subject
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -48,10 +47,7 @@ func ping(t *testing.T, command string) (search.Result, *Program) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	in := NewSuite(program, nil, nil, judgePings).New()
-	if err := json.Unmarshal([]byte(`{"count": 2}`), in); err != nil {
-		t.Fatal(err)
-	}
+	in := NewSuite(program, nil, nil, judgePings).Bind(&pings{Count: 2})
 	var runner seamrun.Runner
 	defer runner.Close()
 	return runner.RunInput(in, strategy.NewRandom(1)), program
@@ -123,13 +119,6 @@ func TestSilentProgramIsRefused(t *testing.T) {
 	}
 }
 
-func TestUnknownInputFieldsAreRefused(t *testing.T) {
-	in := NewSuite(&Program{}, nil, nil, judgePings).New()
-	if err := json.Unmarshal([]byte(`{"cuont": 2}`), in); err == nil {
-		t.Error("a misspelt field was ignored")
-	}
-}
-
 // lifeline makes a named pipe for a subject's children to hold. Reading it
 // ends once all of them are gone, which a process id cannot tell of a zombie.
 func lifeline(t *testing.T) (path string, awaitDeaths func()) {
@@ -195,7 +184,7 @@ func TestAnInterruptEndsAWaitAndBlamesNobody(t *testing.T) {
 	}
 	var executor seamrun.Executor
 	defer executor.Close()
-	result := executor.Run(ctx, NewSuite(program, nil, nil, ask).New(), strategy.NewRandom(1))
+	result := executor.Run(ctx, NewSuite(program, nil, nil, ask).Bind(&pings{}), strategy.NewRandom(1))
 	if result.Verdict != search.Stopped || program.Breach() != nil {
 		t.Errorf("got %s, and the breach %v", result.Verdict, program.Breach())
 	}

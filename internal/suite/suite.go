@@ -26,6 +26,9 @@ type Suite struct {
 	// CaseBytes, if not nil, bounds the memory that one running case keeps alive,
 	// apart from its schedule. It is 0 where cases are too small to matter.
 	CaseBytes func(Params) int
+	// Subject, if not empty, is the command that stands in for the runtime. Bind then has it run an input.
+	Subject string
+	Bind    func(search.Input) seamrun.Input
 	// MustRecur, if not nil, picks out the violations that a busy machine could cause; see driver.Target.
 	MustRecur func(search.Violation) bool
 	// New returns an empty input for a case file to be decoded into.

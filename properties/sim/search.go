@@ -51,10 +51,10 @@ func (e *exploration) result(outcome driver.Outcome) Result {
 		return Result{Held, "HELD: " + outcome.Reason}
 	case outcome.Verdict == search.Inconclusive:
 		return Result{Inconclusive, "INCONCLUSIVE: " + explain.Printable(outcome.Reason)}
-	case outcome.Trace != nil:
-		return Result{Violated, outcome.Explain(explain.Options{})}
+	case outcome.Trace == nil:
+		outcome = driver.Traced(e.ctx, e.driver, outcome.Failed)
 	}
-	return Result{Violated, e.driver.Explain(e.ctx, outcome.Failed, explain.Options{})}
+	return Result{Violated, outcome.Explain(explain.Options{})}
 }
 
 // search returns a failure as found. The reason of a pass says what it covered.

@@ -20,7 +20,7 @@ func Report(tb testing.TB, of *driver.Driver, failed *casefile.Case) string {
 	tb.Helper()
 	folder := driver.TestFolder()
 	failed, err := driver.Keep(tb.Context(), failed, of, folder)
-	text := "\n" + of.Explain(tb.Context(), failed, explain.Options{})
+	text := "\n" + driver.Traced(tb.Context(), of, failed).Explain(explain.Options{})
 	if folder.File == "" {
 		return text + "the case could not be saved: " + err.Error()
 	}
