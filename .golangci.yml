@@ -10,6 +10,7 @@ linters:
     - gocritic
     - gocyclo
     - intrange
+    - lll
     - misspell
     - nolintlint
     - predeclared
@@ -23,6 +24,9 @@ linters:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
     gocyclo:
       min-complexity: 20
+    lll:
+      line-length: 120
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -48,6 +52,11 @@ linters:
           allow: [$gostd, github.com/lockstep/lockstep/model]
   exclusions:
     rules:
+      # Elsewhere, long lines are wrapped as their code changes.
+      - linters: [lll]
+        path-except: ^(cmd|internal|properties/sim)/
+      - linters: [lll]
+        path: _test\.go$|^internal/gotest/(standin|rewrite)/
       - linters: [forbidigo]
         path-except: ^runtime/
       - linters: [forbidigo]

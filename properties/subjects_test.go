@@ -55,7 +55,7 @@ func TestSubjectsAreJudgedOnTheContract(t *testing.T) {
 			t.Fatal(err)
 		}
 		var runner seamrun.Runner
-		result := runner.RunInput(input, strategy.NewRandom(1))
+		result := runner.RunInput(opened.Bind(input), strategy.NewRandom(1))
 		runner.Close()
 		if result.Violation.String() != test.want || result.Verdict == search.Inconclusive {
 			t.Errorf("%s answering %s: got %q %s%s, want %q", test.suite, test.replies, result.Violation, result.Violation.Message, result.Reason, test.want)

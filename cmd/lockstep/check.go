@@ -82,7 +82,10 @@ func (f *checkFlags) run(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	report := check.Report{Verdict: search.Held, Seed: f.options.Seed, Seconds: seconds(time.Since(began)), Graph: graphSize(f.options.Params.Graph)}
+	report := check.Report{
+		Verdict: search.Held, Seed: f.options.Seed, Seconds: seconds(time.Since(began)),
+		Graph: graphSize(f.options.Params.Graph),
+	}
 	var unsaved error
 	var failures strings.Builder
 	for _, coverage := range covered {
@@ -137,9 +140,11 @@ func printCheck(out io.Writer, report check.Report, covered []check.Coverage, fa
 	for index, suite := range report.Suites {
 		cases, schedules = cases+suite.Cases, schedules+suite.Schedules
 		goals := len(covered[index].Suite.Goals)
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s sampled\t%s\t%d of %s\n", suite.Name, paint(suite.Verdict, string(suite.Verdict)),
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s sampled\t%s\t%d of %s\n",
+			suite.Name, paint(suite.Verdict, string(suite.Verdict)),
 			explain.Count(suite.Cases, "case"), explain.Count(suite.Schedules, "schedule"),
-			explain.Count(suite.RealRuns, "real-goroutine run"), goals-len(suite.GoalsMissed), explain.Count(goals, "goal"))
+			explain.Count(suite.RealRuns, "real-goroutine run"), goals-len(suite.GoalsMissed),
+			explain.Count(goals, "goal"))
 	}
 	_ = table.Flush() // the exit status carries the verdict even if nobody reads this
 	fmt.Fprint(out, failures)

@@ -28,8 +28,11 @@ type exhaustiveFlags struct {
 
 func (f *exhaustiveFlags) register(command *cobra.Command) {
 	flags := command.Flags()
-	flags.BoolVar(&f.on, "exhaustive", false, "run every schedule of each suite's small inputs; the default budget is then 1m")
-	flags.IntVar(&f.preemptions, "preemptions", 0, "with --exhaustive, run every schedule that has at most `N` preemptions (default: no bound, but 2 for signals)")
+	flags.BoolVar(&f.on, "exhaustive", false,
+		"run every schedule of each suite's small inputs; the default budget is then 1m")
+	flags.IntVar(&f.preemptions, "preemptions",
+		0, "with --exhaustive, run every schedule that has at most `N` preemptions (default: no "+
+			"bound, but 2 for signals)")
 }
 
 func (f *exhaustiveFlags) resolve(command *cobra.Command, options *check.Options) error {
@@ -61,8 +64,10 @@ func printExhaustive(out io.Writer, report check.Report, failures string) {
 	exhausted, inputs := 0, 0
 	for _, suite := range report.Suites {
 		exhausted, inputs = exhausted+suite.Cases, inputs+suite.Exhaustive.Inputs
-		fmt.Fprintf(table, "%s\t%s\t%s of %s exhausted\t%s\t%s\n", suite.Name, paint(suite.Verdict, string(suite.Verdict)),
-			digits(suite.Cases), explain.Count(suite.Exhaustive.Inputs, "input"), coveredText(suite), explain.Count(suite.Schedules, "execution"))
+		fmt.Fprintf(table, "%s\t%s\t%s of %s exhausted\t%s\t%s\n",
+			suite.Name, paint(suite.Verdict, string(suite.Verdict)),
+			digits(suite.Cases), explain.Count(suite.Exhaustive.Inputs, "input"), coveredText(suite),
+			explain.Count(suite.Schedules, "execution"))
 	}
 	_ = table.Flush() // the exit status carries the verdict even if nobody reads this
 	fmt.Fprint(out, cmp.Or(failures, "\n"))
@@ -85,7 +90,8 @@ func printExhaustive(out io.Writer, report check.Report, failures string) {
 	if report.Verdict == search.Inconclusive {
 		fmt.Fprintln(out, "Raise --budget, or narrow the search with --preemptions, such as --preemptions 1")
 	}
-	fmt.Fprintf(out, "\n%s: %s of %s exhausted in %.1f s\n", headline(report.Verdict), digits(exhausted), explain.Count(inputs, "input"), report.Seconds)
+	fmt.Fprintf(out, "\n%s: %s of %s exhausted in %.1f s\n",
+		headline(report.Verdict), digits(exhausted), explain.Count(inputs, "input"), report.Seconds)
 }
 
 // digits groups a number's digits as explain.Count does.

@@ -38,7 +38,8 @@ type checkFlags struct {
 func (f *checkFlags) register(command *cobra.Command) {
 	flags := command.Flags()
 	flags.DurationVar(&f.options.Budget, "budget", 10*time.Second, "how long to search")
-	flags.IntVar(&f.options.Cases, "cases", 0, "run `N` cases of each suite instead; with --seed, every run is the same")
+	flags.IntVar(&f.options.Cases, "cases", 0,
+		"run `N` cases of each suite instead; with --seed, every run is the same")
 	flags.Uint64Var(&f.options.Seed, "seed", 0, "seed of the cases and their schedules (default: a fresh one)")
 	flags.IntVar(&f.options.Params.Clusters, "clusters", 0, "give the device `N` clusters (default: generated)")
 	flags.IntVar(&f.options.Params.Schedulers, "schedulers", 0, "use `N` scheduler threads (default: generated)")
@@ -67,7 +68,8 @@ func (f *checkFlags) resolve(command *cobra.Command, names []string) (err error)
 	if err := checkDevice(device, given("clusters"), given("schedulers")); err != nil {
 		return err
 	}
-	if f.options.RealEvery = realEvery; given("graph") {
+	f.options.RealEvery = realEvery
+	if given("graph") {
 		if slices.ContainsFunc(names, func(name string) bool { return name != graphSuite }) {
 			return errors.New("--graph goes with the suite " + graphSuite + " only")
 		}
@@ -130,5 +132,7 @@ func selectSuites(names []string) ([]suite.Suite, error) {
 			return nil, err
 		}
 	}
-	return slices.DeleteFunc(all, func(each suite.Suite) bool { return len(names) > 0 && !slices.Contains(names, each.Name) }), nil
+	return slices.DeleteFunc(all, func(each suite.Suite) bool {
+		return len(names) > 0 && !slices.Contains(names, each.Name)
+	}), nil
 }

@@ -15,7 +15,8 @@ import (
 // addFaultFlag gives command a --fault flag. With it, the whole command line is
 // run again by a binary that has the fault built in.
 func addFaultFlag(command *cobra.Command) {
-	id := command.Flags().String("fault", "", "run with this fault patched into the runtime: an `ID` from corpus/faults, or a patch file")
+	id := command.Flags().String("fault", "",
+		"run with this fault patched into the runtime: an `ID` from corpus/faults, or a patch file")
 	_ = command.RegisterFlagCompletionFunc("fault", completeFaults) // the flag exists
 	direct := command.RunE
 	command.RunE = func(command *cobra.Command, arguments []string) error {
@@ -50,7 +51,7 @@ func runWithFault(ctx context.Context, id string) error {
 	faulty := binary.Command(ctx, os.Args[1:]...)
 	faulty.Stdout, faulty.Stderr = os.Stdout, os.Stderr
 	faulty.Env = append(faulty.Env, invocationVariable+"="+invocation())
-	if err := worker.Run(faulty); faulty.ProcessState == nil || !faulty.ProcessState.Exited() {
+	if err := worker.RunInForeground(faulty); faulty.ProcessState == nil || !faulty.ProcessState.Exited() {
 		return errors.Join(fmt.Errorf("the run with fault %s did not finish", id), err)
 	}
 	return exitStatus(faulty.ProcessState.ExitCode())

@@ -45,7 +45,7 @@ func exitFor(verdict search.Verdict) error {
 func main() { os.Exit(run()) }
 
 // untilInterrupt lets the first Ctrl-C ask commands to save what they have, and the second
-// kill. A build with a fault may hear one request twice, from a batch scheduler and
+// kill. A build with a fault hears one Ctrl-C twice, from the terminal and
 // from its parent, so killing it is left to the parent.
 func untilInterrupt() (context.Context, context.CancelFunc) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

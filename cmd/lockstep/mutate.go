@@ -66,13 +66,16 @@ func (f *mutateFlags) run(ctx context.Context, out io.Writer, ids []string) (err
 	for index, fault := range faults {
 		showProgress(fmt.Sprintf("fault %d of %d: %s", index+1, len(faults), fault.ID))
 		result, err := f.hunt.Run(ctx, fault)
-		if showProgress(""); ctx.Err() != nil {
+		showProgress("")
+		if ctx.Err() != nil {
 			break
 		}
-		if failures = errors.Join(failures, err); err != nil {
+		failures = errors.Join(failures, err)
+		if err != nil {
 			continue
 		}
-		if results = append(results, result); result.Caught {
+		results = append(results, result)
+		if result.Caught {
 			caught++
 		}
 		if !f.json {

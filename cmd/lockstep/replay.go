@@ -37,7 +37,8 @@ and 3, naming the step, if the code has changed so that it no longer fits.`,
 			return runReplay(command, opened, action, allSteps)
 		},
 	}
-	command.Flags().BoolVar(&fresh, "search", false, "follow the schedule as far as it fits, then try fresh schedules on the same input")
+	command.Flags().BoolVar(&fresh, "search",
+		false, "follow the schedule as far as it fits, then try fresh schedules on the same input")
 	command.Flags().BoolVar(&allSteps, "all-steps", false, "list every step, not only those that matter")
 	addFaultFlag(command)
 	subject.register(command)

@@ -85,7 +85,9 @@ func reproduce(ctx context.Context, path, suiteName string, subject *subjectFlag
 	return opened, replayed, err
 }
 
-func reproduceFuzzFile(ctx context.Context, path string, content []byte, suiteName string) (*openCase, driver.Outcome, error) {
+func reproduceFuzzFile(
+	ctx context.Context, path string, content []byte, suiteName string,
+) (*openCase, driver.Outcome, error) {
 	data, err := check.ParseFuzzFile(content)
 	if err != nil {
 		return nil, driver.Outcome{}, err

@@ -26,7 +26,8 @@ type subjectFlag struct {
 
 // register adds the flag. Call it once the command has its RunE and its --fault flag.
 func (f *subjectFlag) register(command *cobra.Command) {
-	command.Flags().StringVar(&f.command, "subject", "", "run the shell command `CMD` in place of the runtime's heap, tracker or handoff")
+	command.Flags().StringVar(&f.command, "subject", "",
+		"run the shell command `CMD` in place of the runtime's heap, tracker or handoff")
 	direct := command.RunE
 	command.RunE = func(command *cobra.Command, arguments []string) error {
 		f.given = command.Flags().Changed("subject")
@@ -34,7 +35,8 @@ func (f *subjectFlag) register(command *cobra.Command) {
 		case f.given && f.command == "":
 			return errors.New("--subject needs a command")
 		case f.given && command.Flags().Changed("fault"):
-			return errors.New("give --subject or --fault, not both: a fault patches the runtime, which a subject replaces")
+			return errors.New("give --subject or --fault, not both: a fault patches the " +
+				"runtime, which a subject replaces")
 		}
 		err := direct(command, arguments)
 		if f.opened != nil && f.opened.Breach() != nil && !errors.Is(err, exitViolated) {
@@ -78,7 +80,8 @@ func (f *subjectFlag) openText(ctx context.Context, path string, content []byte)
 	case saved.Subject && !f.given:
 		return nil, fmt.Errorf("%s was found in another program: name that again with --subject CMD", path)
 	case !saved.Subject && f.given:
-		return nil, fmt.Errorf("%s was found in lockstep's own runtime or in a Go test, so it cannot run with --subject", path)
+		return nil, fmt.Errorf("%s was found in lockstep's own runtime or in a Go test, so it "+
+			"cannot run with --subject", path)
 	case f.given:
 		if suites, err = f.suites([]string{saved.Suite}, suite.Params{}); err != nil {
 			return nil, err

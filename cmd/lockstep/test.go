@@ -143,7 +143,8 @@ func (t *testCommand) explore(ctx context.Context) error {
 			counts = append(counts, explain.Count(t.verdicts[word], "test")+" "+word)
 		}
 	}
-	fmt.Fprintf(t.stdout, "%s: %s; %s sampled, seed %d\n", headline(verdict), strings.Join(counts, ", "), explain.Count(t.schedules, "schedule"), t.search.Seed)
+	fmt.Fprintf(t.stdout, "%s: %s; %s sampled, seed %d\n",
+		headline(verdict), strings.Join(counts, ", "), explain.Count(t.schedules, "schedule"), t.search.Seed)
 	return cmp.Or(t.unsaved, exitFor(verdict))
 }
 

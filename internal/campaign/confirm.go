@@ -57,7 +57,8 @@ func (s *slot) judge(ctx context.Context, one worker.Request, reply worker.Reply
 	switch {
 	case isDeath && died.Limit() == worker.NoLimit:
 		return s.blame(one, died.Violation())
-	case isDeath && died.Limit() == worker.TimeLimit && one.Variant.Real && died.Used.Blocked >= healthyUsage(one.Variant).Blocked:
+	case isDeath && died.Limit() == worker.TimeLimit && one.Variant.Real &&
+		died.Used.Blocked >= healthyUsage(one.Variant).Blocked:
 		// A hang on real goroutines may never recur, and this one is evidence enough.
 		return confirmed(s.blame(one, died.Violation()))
 	case isDeath:

@@ -83,7 +83,9 @@ func (s *slot) ask(ctx context.Context, request worker.Request, wait time.Durati
 }
 
 // runBatch runs seeds up to the first that has a finding or ends its worker, and says how many ran.
-func (s *slot) runBatch(ctx context.Context, variant worker.Variant, seeds []uint64) (done int, found *finding, err error) {
+func (s *slot) runBatch(
+	ctx context.Context, variant worker.Variant, seeds []uint64,
+) (done int, found *finding, err error) {
 	release := sync.OnceFunc(s.shareMachine())
 	defer release()
 	if err := s.send(ctx, worker.Request{Variant: variant, Seeds: seeds}); err != nil {

@@ -43,7 +43,9 @@ func Exhaust(ctx context.Context, options Options, preemptions int) ([]Coverage,
 		if each.Small == nil {
 			return nil, fmt.Errorf("suite %s has no small inputs to exhaust", each.Name)
 		}
-		e := &exhauster{Coverage: Coverage{Suite: each, Reached: map[string]bool{}}, inputs: slices.Collect(each.Small())}
+		e := &exhauster{
+			Coverage: Coverage{Suite: each, Reached: map[string]bool{}}, inputs: slices.Collect(each.Small()),
+		}
 		e.preemptions = preemptions
 		if preemptions == exhaustive.Unbounded && each.SmallPreemptions > 0 {
 			e.preemptions = each.SmallPreemptions

@@ -101,7 +101,8 @@ func Run(ctx context.Context, options Options) ([]Coverage, error) {
 	defer MakeHeadroom()()
 	c := &checker{options: options}
 	for _, each := range options.Suites {
-		c.queues = append(c.queues, &queue{Coverage: Coverage{Suite: each, Reached: map[string]bool{}}, early: map[int]driver.Outcome{}})
+		covered := Coverage{Suite: each, Reached: map[string]bool{}}
+		c.queues = append(c.queues, &queue{Coverage: covered, early: map[int]driver.Outcome{}})
 	}
 	// A run that has begun outlasts the budget, which would otherwise hide its hang. It must
 	// not keep a failure from being saved, though.
@@ -160,26 +161,28 @@ func awaitWorkers(ctx context.Context, workers *sync.WaitGroup) {
 }
 
 func (c *checker) work(ctx context.Context) {
+	// The suites share one executor, so that its threads' stacks stay grown and in the cache.
+	executor := &seamrun.Executor{MaxRecorded: maxRecorded}
+	defer executor.Close()
 	drivers := map[*queue]*driver.Driver{}
 	for _, each := range c.queues {
-		drivers[each] = NewDriver(each.Suite, c.options.Params)
-		defer drivers[each].Close()
+		drivers[each] = newDriverOn(executor, each.Suite, c.options.Params)
 	}
+	var last *queue
 	for ctx.Err() == nil {
 		next, index := c.take()
 		if next == nil {
 			break
 		}
 		began := time.Now()
+		last, executor.Bind = next, next.Suite.Bind
 		result, err := c.runCase(ctx, drivers[next], next.Suite, index)
 		c.count(next, index, result, err, time.Since(began))
 	}
-	for each, used := range drivers {
-		if escape := used.LateEscape(); escape != "" {
-			c.mutex.Lock()
-			each.Failed, each.Inconclusive = nil, escape
-			c.mutex.Unlock()
-		}
+	if escape := executor.LateEscape(); escape != "" {
+		c.mutex.Lock()
+		defer c.mutex.Unlock()
+		last.Failed, last.Inconclusive = nil, escape
 	}
 }
 

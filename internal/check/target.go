@@ -21,14 +21,17 @@ import (
 
 // A target is a suite, as a driver sees it.
 type target struct {
-	seamrun.Executor
+	*seamrun.Executor
 	suite     suite.Suite
 	generator *rapid.Generator[seamrun.Input]
 }
 
 // NewDriver returns a driver for a suite's cases. Close it.
 func NewDriver(of suite.Suite, params suite.Params) *driver.Driver {
-	executor := seamrun.Executor{Bind: of.Bind, MaxRecorded: maxRecorded}
+	return newDriverOn(&seamrun.Executor{Bind: of.Bind, MaxRecorded: maxRecorded}, of, params)
+}
+
+func newDriverOn(executor *seamrun.Executor, of suite.Suite, params suite.Params) *driver.Driver {
 	return &driver.Driver{Name: of.Name, Target: &target{executor, of, generator(of, params)}}
 }
 

@@ -111,7 +111,8 @@ func (d *exactDrawer) Draw(name string, low, high int) (int, error) {
 	next := d.left[0]
 	d.left = d.left[1:]
 	if next.Name != name || next.Value < low || next.Value > high {
-		return 0, fmt.Errorf("the body draws %q from %d to %d, where it drew %q as %d before", name, low, high, next.Name, next.Value)
+		return 0, fmt.Errorf("the body draws %q from %d to %d, where it drew %q as %d before",
+			name, low, high, next.Name, next.Value)
 	}
 	return next.Value, nil
 }

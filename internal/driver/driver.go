@@ -74,6 +74,7 @@ func (o *Outcome) fail(of *casefile.Case, result *search.Result) {
 }
 
 func (o *Outcome) reach(goals []string) {
+	o.Goals = slices.Grow(o.Goals, max(0, len(goals)-len(o.Goals)))
 	for _, goal := range goals {
 		if !slices.Contains(o.Goals, goal) {
 			o.Goals = append(o.Goals, goal)

@@ -17,6 +17,7 @@ import (
 	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/search/casefile"
+	"github.com/lockstep/lockstep/internal/search/exhaustive"
 	"github.com/lockstep/lockstep/runtime/seam"
 	"github.com/lockstep/lockstep/runtime/seam/atomic"
 )
@@ -148,6 +149,10 @@ func TestAProgramThatDiffersOnOneScheduleIsNoPass(t *testing.T) {
 	}})
 	outcome := d.Sample(t.Context(), generated, driver.Usual())
 	expect(t, outcome, search.Inconclusive, "it behaves differently on the same schedule, at driver_test.go:")
+	runs.Store(0)
+	d = &driver.Driver{Target: d.Target}
+	outcome, _ = d.Exhaust(t.Context(), generated.Input, exhaustive.Options{Preemptions: exhaustive.Unbounded})
+	expect(t, outcome, search.Inconclusive, "it behaves differently")
 }
 
 func TestAFailureThatDoesNotRecurCountsUnlessItsTargetDoubtsIt(t *testing.T) {

@@ -11,12 +11,15 @@ import (
 //
 // Before reducing it samples a few schedules, which it does not count. Those also run threads between a
 // write and the plain accesses after it, and so catch most programs that break the assumptions of reduction.
-func (d *Driver) Exhaust(ctx context.Context, input search.Input, options exhaustive.Options) (Outcome, exhaustive.Outcome) {
+func (d *Driver) Exhaust(
+	ctx context.Context, input search.Input, options exhaustive.Options,
+) (Outcome, exhaustive.Outcome) {
 	const samples = 32
 	exhausted := d.CaseOf(input, 0)
 	if options.Preemptions < 0 && ctx.Err() == nil {
-		if sampled := d.Sample(ctx, exhausted, Limits{Schedules: samples}); sampled.Failed != nil {
-			return Outcome{Verdict: search.Violated, Failed: sampled.Failed}, exhaustive.Outcome{}
+		if sampled := d.Sample(ctx, exhausted, Limits{Schedules: samples}); sampled.Verdict != search.Held {
+			sampled.Schedules = 0
+			return sampled, exhaustive.Outcome{}
 		}
 	}
 	counts := exhaustive.Search(ctx, d, input, options)

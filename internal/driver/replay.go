@@ -28,7 +28,7 @@ func (d *Driver) Replay(ctx context.Context, saved *casefile.Case, until time.Ti
 	const misfit = "the case no longer fits the code; it "
 	replay := &search.Replay{Schedule: saved.Schedule}
 	result := d.Trace(ctx, saved.Input, replay)
-	outcome := Outcome{Verdict: search.Held, Schedules: 1, Trace: result.Trace}
+	outcome := Outcome{Verdict: search.Held, Schedules: 1, Skipped: result.Skipped, Trace: result.Trace}
 	switch {
 	case result.Verdict == search.Violated && result.ClockRanAhead && !result.Violation.SameBug(saved.Violation):
 		outcome.giveUp(misfit + "fails in another way, perhaps only because the clock sped up")
@@ -56,7 +56,8 @@ func (d *Driver) replayReal(ctx context.Context, saved *casefile.Case, until tim
 		runs++
 	}
 	return Outcome{Verdict: search.Inconclusive, Unproven: true, Reason: fmt.Sprintf(
-		"the case failed on real goroutines and has no schedule; it did not fail in %s", explain.Count(runs, "more run"))}
+		"the case failed on real goroutines and has no schedule; it did not fail in %s",
+		explain.Count(runs, "more run"))}
 }
 
 // Search follows a saved case's schedule as far as it fits, and then tries fresh
@@ -67,7 +68,8 @@ func (d *Driver) Search(ctx context.Context, saved *casefile.Case, until time.Ti
 	return d.JudgeSampled(ctx, saved, d.Sample(ctx, saved, limits), "the case's input holds under %s")
 }
 
-// JudgeSampled makes a replay's verdict of a sampling's. held is the format of the reason, given the count of schedules.
+// JudgeSampled makes a replay's verdict of a sampling's. held is the format of the reason, given the
+// count of schedules.
 func (d *Driver) JudgeSampled(ctx context.Context, saved *casefile.Case, outcome Outcome, held string) Outcome {
 	if outcome.Verdict == search.Held {
 		outcome.Reason = fmt.Sprintf(held, explain.Count(outcome.Schedules, "schedule"))
@@ -98,7 +100,8 @@ func (d *Driver) traceFailure(ctx context.Context, failed *casefile.Case) *searc
 	}
 	replay := &search.Replay{Schedule: failed.Schedule}
 	if failed.Violation.IsRace() {
-		// The detector may not report it a second time. It came after the schedule's last step, so the trace ends there.
+		// The detector may not report it a second time. It came after the schedule's last step, so the trace
+		// ends there.
 		replay.Then = search.Halt{}
 	}
 	result := d.Trace(ctx, failed.Input, replay)

@@ -44,7 +44,9 @@ type sampling struct {
 // Sample runs a case's input under the schedules that its seed gives, until one fails, a limit
 // is reached or ctx ends. Apart from time and ctx, the outcome depends only on the arguments.
 func (d *Driver) Sample(ctx context.Context, sampled *casefile.Case, limits Limits) Outcome {
-	s := sampling{Outcome: Outcome{Verdict: search.Held}, limits: limits, portfolio: strategy.NewPortfolio(sampled.Seed)}
+	s := sampling{
+		Outcome: Outcome{Verdict: search.Held}, limits: limits, portfolio: strategy.NewPortfolio(sampled.Seed),
+	}
 	next := limits.First
 	if next == nil {
 		next = s.portfolio.Next()

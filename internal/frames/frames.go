@@ -36,7 +36,8 @@ var standardSource = func() string {
 
 // IsLockstep reports whether a frame is part of lockstep's machinery, or of the Go runtime under it.
 func IsLockstep(function, file string) bool {
-	return (machineryFunction.MatchString(function) || carriedFile.MatchString(file)) && !strings.HasSuffix(file, "_test.go")
+	return (machineryFunction.MatchString(function) || carriedFile.MatchString(file)) &&
+		!strings.HasSuffix(file, "_test.go")
 }
 
 // IsMachinery is IsLockstep, but true of all of the standard library too.

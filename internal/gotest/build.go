@@ -53,7 +53,10 @@ type rewriteKey struct {
 // NewBuilder finds the packages. It fails with the go command's message if one
 // of them, or one of their tests, does not compile.
 func NewBuilder(ctx context.Context, options Options) (b *Builder, err error) {
-	b = &Builder{options: options, listed: map[string]*listed{}, placed: map[string]*placedModule{}, rewritten: map[rewriteKey]rewrite.Result{}}
+	b = &Builder{
+		options: options, listed: map[string]*listed{}, placed: map[string]*placedModule{},
+		rewritten: map[rewriteKey]rewrite.Result{},
+	}
 	if b.toolchain, err = findToolchain(ctx, options.Folder); err != nil {
 		return nil, err
 	}
@@ -71,7 +74,8 @@ func (b *Builder) find(ctx context.Context) error {
 	}
 	for _, each := range packages {
 		b.listed[each.ImportPath] = each
-		if path, isTest := strings.CutSuffix(each.ImportPath, ".test"); isTest && each.Name == "main" && b.listed[path] != nil {
+		if path, isTest := strings.CutSuffix(each.ImportPath, ".test"); isTest && each.Name == "main" &&
+			b.listed[path] != nil {
 			b.tested = append(b.tested, path)
 		}
 	}
@@ -138,7 +142,8 @@ func (b *Builder) Build(ctx context.Context, path string, wanted func(test strin
 			overlay[filepath.Join(folder, file)] = result.Sources[i]
 		}
 		if source.Dir == tested.Dir {
-			overlay[filepath.Join(folder, "lockstep_generated_main_test.go")] = fmt.Sprintf(testMain, tested.Name, b.standIns.Main)
+			overlay[filepath.Join(folder, "lockstep_generated_main_test.go")] = fmt.Sprintf(testMain, tested.Name,
+				b.standIns.Main)
 		}
 	}
 	if len(binary.Tests) == 0 {
@@ -195,8 +200,10 @@ func (b *Builder) compile(ctx context.Context, binary *Binary, mainModule string
 		}
 	}
 	binary.path = filepath.Join(folder, "test.exe")
-	_, err = b.toolchain.run(ctx, folder, []string{"GOWORK=off"}, "test", "-c", "-o", binary.path, "-vet=off", "-ldflags=-w",
-		"-mod=readonly", "-modfile=go.mod", "-buildvcs=false", "-overlay=overlay.json", fmt.Sprint("-race=", b.options.Race), binary.Package)
+	_, err = b.toolchain.run(ctx, folder, []string{"GOWORK=off"}, "test", "-c", "-o", binary.path, "-vet=off",
+		"-ldflags=-w",
+		"-mod=readonly", "-modfile=go.mod", "-buildvcs=false", "-overlay=overlay.json",
+		fmt.Sprint("-race=", b.options.Race), binary.Package)
 	if err != nil && ctx.Err() == nil {
 		return fmt.Errorf("%w: %w", ErrUnsupported, err)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/lockstep/lockstep/internal/gotest/testjob"
 	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/search/casefile"
+	"github.com/lockstep/lockstep/internal/worker"
 )
 
 // A Search explores the tests of several packages within one budget.
@@ -55,7 +56,9 @@ func (s *Search) Explore(ctx context.Context, builder *Builder) error {
 	var tasks []task
 	for _, path := range builder.Packages() {
 		s.Progress("building " + path)
-		binary, err := builder.Build(ctx, path, func(test string) bool { return len(levels) == 0 || levels[0].MatchString(test) })
+		binary, err := builder.Build(ctx, path, func(test string) bool {
+			return len(levels) == 0 || levels[0].MatchString(test)
+		})
 		if errors.Is(err, ErrUnsupported) {
 			input := binary.input("every test", "")
 			s.Done(Report{Input: input, Outcome: driver.Outcome{Verdict: search.Inconclusive, Reason: err.Error()}})
@@ -112,7 +115,9 @@ func (s *Search) share(ctx context.Context, tasks []task) error {
 
 // explore searches one test's schedules. A violation is reported only once it
 // has replayed in a fresh process, so earlier schedules had no part in it.
-func (s *Search) explore(ctx context.Context, binary *Binary, input testjob.Input, budget, scheduleLimit time.Duration) (Report, error) {
+func (s *Search) explore(
+	ctx context.Context, binary *Binary, input testjob.Input, budget, scheduleLimit time.Duration,
+) (Report, error) {
 	generated := &casefile.Case{Suite: testjob.Suite, Seed: s.Seed, Failure: search.Failure{Input: &input}}
 	// A budget of 0 would have no end.
 	request := driver.Request{Action: driver.Sample, Case: generated, Budget: max(budget, 1), Schedules: s.Schedules}
@@ -124,9 +129,8 @@ func (s *Search) explore(ctx context.Context, binary *Binary, input testjob.Inpu
 	folder, handler := &driver.Folder{Path: s.Out}, binary.handler(input, replayLimit)
 	report.Failed, report.Unsaved = driver.Keep(ctx, found.Failed, handler, folder)
 	// After an interrupt, what was found is still worth a moment to explain.
-	showing, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	showing, cancel := worker.Linger(ctx)
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, cancel) })()
 	replayed, err := handler.Do(showing, driver.Request{Action: driver.Replay, Case: report.Failed})
 	report.File = folder.File
 	switch {
@@ -138,7 +142,8 @@ func (s *Search) explore(ctx context.Context, binary *Binary, input testjob.Inpu
 		_ = os.Remove(folder.File) // it shows nothing
 		message, _, _ := strings.Cut(found.Failed.Violation.Message, "\n")
 		report = Report{Input: input, Outcome: driver.Outcome{Verdict: search.Inconclusive, Schedules: found.Schedules}}
-		report.Reason = "it behaves differently on the same schedule, and this failure did not recur in a fresh process: " + message
+		report.Reason = "it behaves differently on the same schedule, and this failure did not " +
+			"recur in a fresh process: " + message
 	}
 	return report, err
 }

@@ -41,7 +41,8 @@ func findToolchain(ctx context.Context, folder string) (*toolchain, error) {
 	if err := json.Unmarshal(output, &found); err != nil {
 		return nil, fmt.Errorf("reading go env: %w", err)
 	}
-	if release, _, _ := strings.Cut(found.GOVERSION, " "); version.IsValid(release) && version.Compare(release, carried.GoVersion) < 0 {
+	if release, _, _ := strings.Cut(found.GOVERSION, " "); version.IsValid(release) &&
+		version.Compare(release, carried.GoVersion) < 0 {
 		return nil, fmt.Errorf("exploring Go tests needs %s or later, and this is %s", carried.GoVersion, release)
 	}
 	found.temporary, err = scratch.New()

@@ -40,7 +40,8 @@ func (b *Builder) place(source *listed) (*placedModule, error) {
 	placed := &placedModule{source.Module, root, root}
 	if relative, err := filepath.Rel(b.toolchain.GOMODCACHE, root); err == nil && filepath.IsLocal(relative) {
 		// The go command refuses overlays in its module cache.
-		if placed.folder, err = b.keep(fmt.Sprintf("%s-%.8x", filepath.Base(root), sha256.Sum256([]byte(root))), os.DirFS(root)); err != nil {
+		name := fmt.Sprintf("%s-%.8x", filepath.Base(root), sha256.Sum256([]byte(root)))
+		if placed.folder, err = b.keep(name, os.DirFS(root)); err != nil {
 			return nil, err
 		}
 	}
@@ -131,7 +132,8 @@ func (b *Builder) addModuleFiles(overlay map[string]string, modules map[string]*
 		use(path, modules[path].folder)
 		// Each file states its own version, and none here may be above the main module's.
 		oldest := slices.MinFunc([]string{modules[path].goVersion(), b.goVersion}, version.Compare)
-		overlay[filepath.Join(modules[path].folder, "go.mod")] = fmt.Sprintf("module %q\n\ngo %s\n", path, strings.TrimPrefix(oldest, "go"))
+		overlay[filepath.Join(modules[path].folder, "go.mod")] = fmt.Sprintf("module %q\n\ngo %s\n",
+			path, strings.TrimPrefix(oldest, "go"))
 	}
 	return main.String()
 }

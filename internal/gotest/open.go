@@ -36,7 +36,8 @@ func (b *Binary) input(test, subtests string) testjob.Input {
 type testProcess struct{ worker.Client }
 
 func (b *Binary) handler(input testjob.Input, scheduleLimit time.Duration) driver.Handler {
-	job, _ := json.Marshal(testjob.Job{Input: input, ScheduleLimit: scheduleLimit, BufferedTimers: b.bufferedTimers}) // it is plain data
+	job, _ := json.Marshal(testjob.Job{Input: input, ScheduleLimit: scheduleLimit,
+		BufferedTimers: b.bufferedTimers}) // it is plain data
 	return &testProcess{worker.Client{
 		Arguments: []string{b.path}, Folder: b.folder, Environment: []string{testjob.Variable + "=" + string(job)},
 		RaceSettings: worker.RepeatRaces, Inputs: Inputs,
@@ -68,7 +69,9 @@ func Inputs(suite string) (search.Input, error) {
 
 // Open builds the test that a case from Inputs belongs to, and returns the handler that runs it.
 // If options has patterns, the case's package must be among them. Call release when done.
-func Open(ctx context.Context, options Options, saved *casefile.Case) (handler driver.Handler, release func(), err error) {
+func Open(
+	ctx context.Context, options Options, saved *casefile.Case,
+) (handler driver.Handler, release func(), err error) {
 	input, rewritten := saved.Input.(*testjob.Input)
 	if !rewritten {
 		return openSim(ctx, options, saved)

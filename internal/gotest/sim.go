@@ -1,6 +1,7 @@
 package gotest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,6 +35,9 @@ func openSim(ctx context.Context, options Options, saved *casefile.Case) (driver
 	if err != nil {
 		return nil, nil, err
 	}
+	if len(options.Patterns) == 0 {
+		options.Patterns = []string{cmp.Or(saved.Package, "work")}
+	}
 	temporary := tools.temporary.Path
 	binary := filepath.Join(temporary, "test.exe")
 	folder, err := tools.findTest(ctx, options, draws.TestOf(saved.Suite))
@@ -53,15 +57,13 @@ func openSim(ctx context.Context, options Options, saved *casefile.Case) (driver
 	}}, tools.temporary.Remove, nil
 }
 
-// findTest returns the folder of the package that declares a test, which a case of sim does not name.
-// It looks in the whole module, and prefers the current folder.
+// findTest returns the folder of the one package that declares a test. The first release's cases
+// name no package, so for them it looks in the whole module.
 func (t *toolchain) findTest(ctx context.Context, options Options, test string) (string, error) {
-	const eachFile = `{{range .TestGoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}{{range .XTestGoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}`
-	patterns := options.Patterns
-	if len(patterns) == 0 {
-		patterns = []string{"work"}
-	}
-	files, err := t.run(ctx, options.Folder, nil, append([]string{"list", "-e", "-f", eachFile, "--"}, patterns...)...)
+	const eachFile = `{{range .TestGoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}` +
+		`{{range .XTestGoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}`
+	arguments := append([]string{"list", "-e", "-f", eachFile, "--"}, options.Patterns...)
+	files, err := t.run(ctx, options.Folder, nil, arguments...)
 	if err != nil {
 		return "", fmt.Errorf("the case is of the test %q, and opens only inside its module: %w", test, err)
 	}
@@ -78,12 +80,11 @@ func (t *toolchain) findTest(ctx context.Context, options Options, test string) 
 		}
 	}
 	switch {
-	case slices.Contains(folders, options.Folder):
-		return options.Folder, nil
 	case len(folders) == 0:
 		return "", fmt.Errorf("the case is of the test %q, which no package of this module has", test)
 	case len(folders) > 1:
-		return "", fmt.Errorf("several packages have the test %q; run this in the right one of %q", test, folders)
+		return "", fmt.Errorf("several packages have the test %q; add its import path to the case, as \"package\": %q",
+			test, folders)
 	}
 	return folders[0], nil
 }

@@ -55,8 +55,10 @@ func (b *Builder) typeCheck(source *listed) (*rewrite.Package, error) {
 		}),
 	}
 	var err error
-	if checked.Types, err = config.Check(source.path(), checked.Files, checked.Syntax, checked.Info); err != nil && len(source.CgoFiles) == 0 {
-		return nil, fmt.Errorf("%w; if %s is newer than lockstep's own Go, install lockstep again", err, b.toolchain.GOVERSION)
+	if checked.Types, err = config.Check(source.path(), checked.Files, checked.Syntax, checked.Info); err != nil &&
+		len(source.CgoFiles) == 0 {
+		return nil, fmt.Errorf("%w; if %s is newer than lockstep's own Go, install lockstep again",
+			err, b.toolchain.GOVERSION)
 	}
 	return checked, nil
 }

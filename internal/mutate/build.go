@@ -91,7 +91,8 @@ func (c Checkout) writeOverlay(fault Fault, binary *Binary) (string, error) {
 		if content == nil {
 			continue
 		}
-		applied.Replace[original] = filepath.Join(binary.folder.Path, fmt.Sprintf("%d-%s", len(applied.Replace), filepath.Base(original)))
+		applied.Replace[original] = filepath.Join(binary.folder.Path,
+			fmt.Sprintf("%d-%s", len(applied.Replace), filepath.Base(original)))
 		if err := os.WriteFile(applied.Replace[original], content, 0o600); err != nil {
 			return "", err
 		}

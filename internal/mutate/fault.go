@@ -30,11 +30,13 @@ func FindCheckout() (Checkout, error) {
 		return "", err
 	}
 	for {
-		if content, err := os.ReadFile(filepath.Join(folder, "go.mod")); err == nil && modfile.ModulePath(content) == modulePath {
+		if content, err := os.ReadFile(filepath.Join(folder, "go.mod")); err == nil &&
+			modfile.ModulePath(content) == modulePath {
 			return Checkout(folder), nil
 		}
 		if folder == filepath.Dir(folder) {
-			return "", errors.New("faults are applied to lockstep's source: run this inside a checkout of " + modulePath)
+			return "", errors.New("faults are applied to lockstep's source: run this inside a checkout of " +
+				modulePath)
 		}
 		folder = filepath.Dir(folder)
 	}
@@ -74,7 +76,8 @@ func (c Checkout) Fault(id string) (Fault, error) {
 		return fault, err
 	}
 	if _, err := os.Stat(id); err != nil {
-		return Fault{}, fmt.Errorf("unknown fault %q: it is not a patch file, and the catalogue has %s", id, strings.Join(ids, ", "))
+		return Fault{}, fmt.Errorf("unknown fault %q: it is not a patch file, and the catalogue has %s",
+			id, strings.Join(ids, ", "))
 	}
 	return ReadPatch(id)
 }

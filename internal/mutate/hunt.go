@@ -60,7 +60,8 @@ func (h *Hunt) Run(ctx context.Context, fault Fault) (Result, error) {
 		return result, nil
 	}
 	if output, err := worker.Output(h.Healthy.Command(ctx, "replay", "--search", "--", result.File)); err != nil {
-		return Result{}, fmt.Errorf("fault %s: %s does not hold without the fault, so it is no catch: %w\n%s", fault.ID, result.File, err, output)
+		return Result{}, fmt.Errorf("fault %s: %s does not hold without the fault, so it is no catch: %w\n%s",
+			fault.ID, result.File, err, output)
 	}
 	return result, nil
 }

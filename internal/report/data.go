@@ -81,7 +81,8 @@ func (d *pageData) addSteps(trace *search.Trace) error {
 	for _, step := range trace.Steps {
 		switch {
 		case step.Thread < 0 || int(step.Thread) >= len(trace.Threads):
-			return fmt.Errorf("step %d is of thread %d, and there are %d threads", step.Step, step.Thread, len(trace.Threads))
+			return fmt.Errorf("step %d is of thread %d, and there are %d threads",
+				step.Step, step.Thread, len(trace.Threads))
 		case step.View != nil:
 			d.addView(step.View.(*picture.View))
 		case skip > 0:
@@ -137,7 +138,8 @@ func (d *pageData) addHang(trace *search.Trace) {
 	for id, thread := range trace.Threads {
 		if thread.Blocked {
 			d.addEntry(search.TraceStep{
-				Step: last.Step, Now: last.Now, Thread: search.ThreadID(id), Kind: "blocked", Text: thread.Waits, Frames: thread.Frames,
+				Step: last.Step, Now: last.Now, Thread: search.ThreadID(id), Kind: "blocked",
+				Text: thread.Waits, Frames: thread.Frames,
 			})
 		}
 	}
@@ -169,7 +171,8 @@ func (d *pageData) addDrawing(drawing picture.Drawing) error {
 	d.Tasks = drawing.Tasks[:min(len(drawing.Tasks), maxTasks)]
 	for _, edge := range drawing.Edges {
 		if min(edge[0], edge[1]) < 0 || max(edge[0], edge[1]) >= len(drawing.Tasks) {
-			return fmt.Errorf("an edge joins tasks %d and %d, and there are %d tasks", edge[0], edge[1], len(drawing.Tasks))
+			return fmt.Errorf("an edge joins tasks %d and %d, and there are %d tasks",
+				edge[0], edge[1], len(drawing.Tasks))
 		}
 		if max(edge[0], edge[1]) < len(d.Tasks) && len(d.Edges) < maxEdges {
 			d.Edges = append(d.Edges, edge)

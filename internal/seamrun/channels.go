@@ -45,7 +45,8 @@ func (r *run) driveChannels() {
 	for {
 		t := r.next
 		if t == nil {
-			if t = r.nextToUnwind(); t == nil {
+			t = r.nextToUnwind()
+			if t == nil {
 				break
 			}
 		}

@@ -71,8 +71,8 @@ func (r *run) beginAgain() bool {
 	if r.again == nil || r.abandoned {
 		return false
 	}
-	result := r.conclude()
-	strategy := r.again(&result)
+	r.result = r.conclude()
+	strategy := r.again(&r.result)
 	if strategy != nil {
 		r.begin(r.config, strategy)
 	}

@@ -108,7 +108,8 @@ func (r *run) awaitTimer() {
 	deadline := r.nextDeadline()
 	if deadline == opcode.Forever {
 		// Outside the explorer, waiting for a cancellation takes no goroutine, so none is left.
-		if r.threads[0].done && !slices.ContainsFunc(r.live, func(t *thread) bool { return t.kind != opcode.AwaitCancel }) {
+		if r.threads[0].done && !slices.ContainsFunc(r.live,
+			func(t *thread) bool { return t.kind != opcode.AwaitCancel }) {
 			r.end(search.Held)
 		}
 		r.failHung("deadlock", "no thread can run")
@@ -116,7 +117,8 @@ func (r *run) awaitTimer() {
 	}
 	// The race detector would take these loads, made on the explorer's goroutine, for the program's.
 	for _, t := range r.live {
-		if t.kind == opcode.Park && t.deadline == deadline && t.wait.Ready != nil && !hook.RaceEnabled && r.evaluate(t.wait.Ready) {
+		if t.kind == opcode.Park && t.deadline == deadline && t.wait.Ready != nil && !hook.RaceEnabled &&
+			r.evaluate(t.wait.Ready) {
 			r.failHung(lostWakeUp, r.state.Label(t.id)+"'s wait would time out although its condition holds")
 			return
 		}
@@ -233,7 +235,8 @@ func (r *run) judgeFirstThread() {
 		r.guard(func() { firstHasTimer = firstHasTimer || first.wait.Deadline() != opcode.Forever })
 	}
 	if !first.done && first.lastStep <= since && !firstHasTimer && r.state.Now-first.lastRan-r.busyTime >= forGood {
-		r.failHung("blocked for good", fmt.Sprintf("%s has been blocked for %v of virtual time, while others only ran on timers",
+		r.failHung("blocked for good", fmt.Sprintf("%s has been blocked for %v of virtual time, "+
+			"while others only ran on timers",
 			r.state.Label(0), r.state.Now-first.lastRan))
 	}
 }
@@ -242,7 +245,9 @@ func (r *run) judgeFirstThread() {
 func (r *run) failHung(cause, summary string) {
 	violation := search.Violation{Invariant: "live", Cause: cause, Message: summary}
 	if r.threads[0].done {
-		violation = search.Violation{Invariant: "quiet", Cause: "thread left", Message: "threads remain after the first one ended"}
+		violation = search.Violation{
+			Invariant: "quiet", Cause: "thread left", Message: "threads remain after the first one ended",
+		}
 	}
 	r.fail(violation)
 }

@@ -16,8 +16,10 @@ func (r *run) guard(f func()) {
 // observeInPlace is a thread's Do without the mailbox, which would put every
 // observer's closure on the heap. Only the race detector needs the detour.
 func (r *run) observeInPlace(f func()) {
-	if r.requests++; !r.ended {
-		if r.served = r.current; r.config.Trace {
+	r.requests++
+	if !r.ended {
+		r.served = r.current
+		if r.config.Trace {
 			r.current.stack.capture()
 		}
 		r.guard(f)

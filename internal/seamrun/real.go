@@ -67,7 +67,8 @@ func runReal(ctx context.Context, seed uint64, patience time.Duration, program f
 				lastSeen, idleTicks = seen, 0
 			}
 			if idleTicks >= watchdogTicks+int(r.extraTicks.Load()) {
-				r.end(search.Result{Verdict: search.Violated, Violation: r.hang(patience / watchdogTicks * time.Duration(idleTicks))})
+				r.end(search.Result{Verdict: search.Violated,
+					Violation: r.hang(patience / watchdogTicks * time.Duration(idleTicks))})
 			}
 		}
 	}

@@ -143,7 +143,9 @@ func (r *run) announce(t *thread) {
 	} else if t.wait.Kind != opcode.Start {
 		t.wait = hook.Wait{}
 	}
-	r.state.Threads[t.id].Next = search.Op{Kind: t.kind, Object: t.object, Site: t.site}
+	// Here and in step, fields are set in place: copying a struct that was just built stalls the processor.
+	next := &r.state.Threads[t.id].Next
+	next.Kind, next.Object, next.Site = t.kind, t.object, t.site
 	r.state.Spinning = false
 	if t.kind == opcode.Yield || t.rereads >= rereadsPerSpin {
 		r.noteSpin(t)
@@ -192,7 +194,8 @@ func (r *run) schedule() *thread {
 	}
 	r.listEnabled()
 	if len(r.state.Enabled) == 0 || r.state.Spinning || r.steps >= r.nextReview {
-		if r.review(); r.ended {
+		r.review()
+		if r.ended {
 			return nil
 		}
 	}
@@ -202,7 +205,8 @@ func (r *run) schedule() *thread {
 	var id search.ThreadID
 	recorded := len(r.threads) > 1 && !r.fair
 	if recorded {
-		if id = r.strategy.Pick(&r.state); id == search.Stop {
+		id = r.strategy.Pick(&r.state)
+		if id == search.Stop {
 			r.end(search.Stopped)
 			return nil
 		}
@@ -220,7 +224,9 @@ func (r *run) step(t *thread, recorded bool) *thread {
 	}
 	r.steps++
 	r.current, t.started, t.lastStep, t.lastRan = t, true, r.steps, r.state.Now
-	r.state.Last = search.Event{Thread: id, Op: r.state.Threads[id].Next, ReadOnly: t.kind == opcode.Load || t.kind == opcode.CompareAndSwap}
+	last := &r.state.Last
+	last.Thread, last.Kind, last.Object, last.Site = id, t.kind, t.object, t.site
+	last.ReadOnly = t.kind == opcode.Load || t.kind == opcode.CompareAndSwap
 	t.reply = r.perform(t)
 	if r.tracer != nil {
 		r.tracer.stepped(r, t, recorded, preemption)
@@ -233,7 +239,7 @@ func (r *run) canRun(t *thread) bool { return !t.blocking || t.expired(r.state.N
 func (r *run) listEnabled() {
 	enabled, lastEnabled := r.state.Enabled[:0], false
 	for _, t := range r.live {
-		if !t.blocking || r.canRun(t) { // the first test saves most calls
+		if !t.blocking || t.expired(r.state.Now) || r.ready(t) { // canRun, which is too large to be inlined
 			enabled = append(enabled, t.id)
 			lastEnabled = lastEnabled || t == r.current
 		}

@@ -44,8 +44,11 @@ func (r *Runner) Run(config Config, strategy search.Strategy, program func(*Env)
 	return r.run.conclude()
 }
 
-// repeat is search.Executor's Repeat. It is faster than a loop of Run, which wakes an idle processor twice for each run.
-func (r *Runner) repeat(config Config, strategy search.Strategy, program func(*Env), next func(*search.Result) search.Strategy) {
+// repeat is search.Executor's Repeat. It is faster than a loop of Run, which wakes an idle processor
+// twice for each run.
+func (r *Runner) repeat(
+	config Config, strategy search.Strategy, program func(*Env), next func(*search.Result) search.Strategy,
+) {
 	for config = config.withDefaults(); strategy != nil; {
 		var result search.Result
 		if config.Channels {
@@ -61,7 +64,9 @@ func (r *Runner) repeat(config Config, strategy search.Strategy, program func(*E
 	}
 }
 
-func (r *Runner) start(config Config, strategy search.Strategy, program func(*Env), again func(*search.Result) search.Strategy) {
+func (r *Runner) start(
+	config Config, strategy search.Strategy, program func(*Env), again func(*search.Result) search.Strategy,
+) {
 	if r.run != nil && r.run.oversized() {
 		r.Close()
 	}

@@ -37,7 +37,8 @@ func (s *callStack) innermost(limit int, observerSource string) []search.Frame {
 		if observerSource != "" && strings.HasSuffix(frame.File, observerSource) {
 			own = nil
 		} else if len(own) < limit && !frames.IsMachinery(frame.Function, frame.File) {
-			own = append(own, search.Frame{Function: frames.FunctionName(frame.Function), File: frame.File, Line: frame.Line})
+			own = append(own, search.Frame{Function: frames.FunctionName(frame.Function), File: frame.File,
+				Line: frame.Line})
 		}
 	}
 	return own

@@ -26,7 +26,8 @@ type timeSlices struct {
 
 // beginSlicing reports, just after the threads were listed, whether the run goes on in time slices.
 func (r *run) beginSlicing() bool {
-	if r.looks += len(r.live); !r.config.Unmodified || r.looks < slicingAfter {
+	r.looks += len(r.live)
+	if !r.config.Unmodified || r.looks < slicingAfter {
 		return false
 	}
 	r.slicing, r.result.FairPhase = true, true
@@ -36,13 +37,15 @@ func (r *run) beginSlicing() bool {
 
 // nextSlice returns nil when it is time to list the threads again.
 func (r *run) nextSlice() *thread {
-	if r.slice--; r.slice > 0 && !r.state.Spinning && !r.current.done && r.canRun(r.current) {
+	r.slice--
+	if r.slice > 0 && !r.state.Spinning && !r.current.done && r.canRun(r.current) {
 		return r.current
 	}
 	r.slice = r.fairChoice(longestSlice)
 	for len(r.turns) > 0 {
 		t := r.threads[r.turns[0]]
-		if r.turns = r.turns[1:]; !t.done && r.canRun(t) {
+		r.turns = r.turns[1:]
+		if !t.done && r.canRun(t) {
 			return t
 		}
 	}

@@ -107,7 +107,8 @@ func (tr *tracer) exited(t *thread) {
 
 func (tr *tracer) crashed(t *thread) {
 	if tr != nil {
-		tr.add(t, search.TraceStep{Kind: "panic", Text: "panics: " + t.crash.message, Frames: tr.resolve(t.crash.stack)})
+		tr.add(t, search.TraceStep{Kind: "panic",
+			Text: "panics: " + t.crash.message, Frames: tr.resolve(t.crash.stack)})
 	}
 }
 
@@ -130,7 +131,8 @@ func (tr *tracer) finish(r *run) {
 		case t.started:
 			final.Frames = tr.resolve(t.stack)
 			announced := t.request == requestStep || t.request == requestAwait
-			if final.Blocked = announced && !slices.Contains(r.state.Enabled, t.id); final.Blocked {
+			final.Blocked = announced && !slices.Contains(r.state.Enabled, t.id)
+			if final.Blocked {
 				final.Waits = tr.describeWait(r, t)
 			}
 		}
@@ -175,7 +177,8 @@ func objectName(t *thread) string {
 	switch t.kind {
 	case opcode.Load, opcode.Store, opcode.Update, opcode.CompareAndSwap:
 		noun = "atomic"
-	case opcode.Lock, opcode.TryLock, opcode.AwaitReaders, opcode.Unlock, opcode.ReadLock, opcode.TryReadLock, opcode.ReadUnlock:
+	case opcode.Lock, opcode.TryLock, opcode.AwaitReaders, opcode.Unlock, opcode.ReadLock, opcode.TryReadLock,
+		opcode.ReadUnlock:
 		noun = "mutex"
 	case opcode.CondEnlist, opcode.CondWait, opcode.Signal, opcode.Broadcast:
 		noun = "condition"
@@ -193,13 +196,18 @@ func objectName(t *thread) string {
 }
 
 var stepPhrases = map[opcode.Kind]string{
-	opcode.Load: "loads %s", opcode.Store: "stores to %s", opcode.Update: "updates %s", opcode.CompareAndSwap: "fails to swap %s",
-	opcode.Lock: "locks %s", opcode.TryLock: "locks %s", opcode.AwaitReaders: "finds no readers of %s", opcode.Unlock: "unlocks %s",
-	opcode.ReadLock: "read-locks %s", opcode.TryReadLock: "read-locks %s", opcode.ReadUnlock: "read-unlocks %s",
-	opcode.CondEnlist: "begins to wait on %s", opcode.CondWait: "is woken from %s", opcode.Signal: "signals %s", opcode.Broadcast: "broadcasts on %s",
-	opcode.GroupAdd: "counts %s", opcode.GroupWait: "passes %s", opcode.Park: "is woken from %s", opcode.Unpark: "signals %s",
+	opcode.Load: "loads %s", opcode.Store: "stores to %s",
+	opcode.Update: "updates %s", opcode.CompareAndSwap: "fails to swap %s",
+	opcode.Lock: "locks %s", opcode.TryLock: "locks %s", opcode.Unlock: "unlocks %s",
+	opcode.ReadLock: "read-locks %s", opcode.TryReadLock: "read-locks %s",
+	opcode.ReadUnlock: "read-unlocks %s", opcode.AwaitReaders: "finds no readers of %s",
+	opcode.CondEnlist: "begins to wait on %s", opcode.CondWait: "is woken from %s",
+	opcode.Signal: "signals %s", opcode.Broadcast: "broadcasts on %s",
+	opcode.GroupAdd: "counts %s", opcode.GroupWait: "passes %s",
+	opcode.Park: "is woken from %s", opcode.Unpark: "signals %s",
 	opcode.Cancel: "cancels or leaves %s", opcode.AwaitCancel: "stops watching %s",
-	opcode.Send: "sends on %s", opcode.Receive: "receives from %s", opcode.Close: "closes %s", opcode.Select: "passes %s",
+	opcode.Send: "sends on %s", opcode.Receive: "receives from %s",
+	opcode.Close: "closes %s", opcode.Select: "passes %s",
 }
 
 // describeStep puts the step that t has just taken into words.

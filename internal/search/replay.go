@@ -22,7 +22,8 @@ type Replay struct {
 // Pick implements Strategy.
 func (r *Replay) Pick(state *State) ThreadID {
 	if step, ok := r.peek(); ok {
-		if r.misfit = misfit(state, step); r.misfit == "" {
+		r.misfit = misfit(state, step)
+		if r.misfit == "" {
 			r.position++
 			return step.Thread
 		}

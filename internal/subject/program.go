@@ -56,7 +56,8 @@ func Open(command, suite string, settings ...Setting) (*Program, error) {
 	case !errors.Is(err, io.EOF):
 		return nil, program.breach(child, "it must exit at the end of its input, but %s", describe(child, line, err))
 	case !child.State().Success():
-		return nil, program.breach(child, "it must exit with status 0 at the end of its input, but %s", describe(child, line, err))
+		return nil, program.breach(child, "it must exit with status 0 at the end of its input, but %s",
+			describe(child, line, err))
 	}
 	child.Stop()
 	return program, nil
@@ -90,7 +91,8 @@ func (p *Program) greet(ctx context.Context) (*process, string, error) {
 
 // breach stops a process that does not speak the protocol, and says how it failed to.
 func (p *Program) breach(child *process, format string, arguments ...any) error {
-	message := fmt.Sprintf("subject %q does not speak the protocol: %s\n%v", p.command, fmt.Sprintf(format, arguments...), child.lastWords())
+	message := fmt.Sprintf("subject %q does not speak the protocol: %s\n%v",
+		p.command, fmt.Sprintf(format, arguments...), child.lastWords())
 	return errors.New(strings.TrimSpace(message))
 }
 
@@ -102,7 +104,8 @@ func describe(child *process, line string, err error) string {
 	case errors.Is(err, io.EOF):
 		return fmt.Sprintf("it ended (%v)", child.State())
 	case errors.Is(err, worker.ErrSilent):
-		return fmt.Sprintf("nothing happened for %v (does it flush each line, and stop at the end of its input?)", startTimeout)
+		return fmt.Sprintf("nothing happened for %v (does it flush each line, and stop at the end of its input?)",
+			startTimeout)
 	}
 	return fmt.Sprintf("its output cannot be read as lines of at most %d bytes: %v", maxLine, err)
 }

@@ -64,11 +64,13 @@ func (s *Session) accept(request string, forms []string, line string, err error)
 	case errors.Is(err, worker.ErrSilent):
 		s.fail("live", "subject hangs", fmt.Sprintf("no reply to %q within %v", request, s.timeout()))
 	case errors.Is(err, io.EOF):
-		s.fail("crash", "subject ends", fmt.Sprintf("the subject ended (%v) instead of answering %q", s.child.State(), request))
+		s.fail("crash", "subject ends", fmt.Sprintf("the subject ended (%v) instead of answering %q",
+			s.child.State(), request))
 	}
 	reply, wellFormed := parseReply(line, forms)
 	if !wellFormed {
-		s.giveUp(s.breach(s.child, "it must answer %q with one of %q, but %s", request, forms, describe(s.child, line, err)))
+		s.giveUp(s.breach(s.child, "it must answer %q with one of %q, but %s",
+			request, forms, describe(s.child, line, err)))
 	}
 	s.env.Progress()
 	return reply
@@ -94,9 +96,11 @@ func (p *Program) converse(env *seamrun.Env, talk func(*Session)) {
 func (s *Session) finish() {
 	switch line, err := s.child.hangUp(); {
 	case errors.Is(err, worker.ErrSilent):
-		s.fail("live", "subject does not exit", fmt.Sprintf("the subject was still running %v after the end of its input", startTimeout))
+		s.fail("live", "subject does not exit",
+			fmt.Sprintf("the subject was still running %v after the end of its input", startTimeout))
 	case !errors.Is(err, io.EOF):
-		s.giveUp(s.breach(s.child, "it must print one line a request, but after the last reply %s", describe(s.child, line, err)))
+		s.giveUp(s.breach(s.child, "it must print one line a request, but after the last reply %s",
+			describe(s.child, line, err)))
 	case !s.child.State().Success():
 		s.fail("crash", "subject ends", fmt.Sprintf("the subject failed (%v) at the end of its input", s.child.State()))
 	case s.child.Log.Sanitizer():
@@ -111,7 +115,8 @@ func (s *Session) fail(invariant, cause, message string) {
 	if s.child.Log.Sanitizer() {
 		invariant, cause = "crash", "sanitizer report"
 	}
-	s.env.Fail(search.Violation{Invariant: invariant, Cause: cause, Message: strings.TrimSpace(message + "\n" + stderr)})
+	s.env.Fail(search.Violation{Invariant: invariant, Cause: cause,
+		Message: strings.TrimSpace(message + "\n" + stderr)})
 }
 
 // giveUp ends the run without a verdict, and keeps the details for [Program.Breach].

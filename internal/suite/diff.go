@@ -30,7 +30,8 @@ func EqualSlices[T comparable](env *seamrun.Env, cause string, model, runtime []
 // has found to differ.
 func Mismatch[T any](env *seamrun.Env, cause string, model, runtime T) {
 	env.Fail(search.Violation{
-		Invariant: "model", Cause: cause, Message: "the runtime and the model disagree on " + cause, Diff: Diff(model, runtime),
+		Invariant: "model", Cause: cause, Message: "the runtime and the model disagree on " + cause,
+		Diff: Diff(model, runtime),
 	})
 }
 

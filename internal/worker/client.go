@@ -21,7 +21,8 @@ import (
 
 // RepeatRaces is the setting under which the race detector reports a race each time, as the shrinker
 // needs, and not once for each process. It comes after the user's own settings, and so overrides them.
-const RepeatRaces = "suppress_equal_stacks=0 suppress_equal_addresses=0 halt_on_error=0 log_path=stderr atexit_sleep_ms=0"
+const RepeatRaces = "suppress_equal_stacks=0 suppress_equal_addresses=0 halt_on_error=0 " +
+	"log_path=stderr atexit_sleep_ms=0"
 
 // A Client talks to one worker process at a time, and starts a new one when it has none.
 type Client struct {
@@ -61,7 +62,8 @@ func (c *Client) start(ctx context.Context) (err error) {
 	greeting, err := c.Receive(ctx, c.Timeout, nil)
 	if err == nil && greeting.Version != Version {
 		c.Stop()
-		err = fmt.Errorf("it was built with another version of lockstep, whose protocol is %d and not %d", greeting.Version, Version)
+		err = fmt.Errorf("it was built with another version of lockstep, whose protocol is %d and not %d",
+			greeting.Version, Version)
 	}
 	if err != nil && ctx.Err() == nil {
 		return StartError{err}
@@ -145,18 +147,21 @@ func (c *Client) Stop() *Log {
 }
 
 // Do implements driver.Handler, with a fresh worker for each request, so that none sees what another left
-// behind. A worker that is interrupted or dies leaves the request inconclusive.
+// behind. A worker that dies, or is interrupted with nothing to show, leaves the request inconclusive.
 func (c *Client) Do(ctx context.Context, request driver.Request) (driver.Outcome, error) {
 	var reply Reply
 	err := c.Send(ctx, Request{Request: request})
 	if err == nil {
+		defer context.AfterFunc(ctx, c.process.HangUp)()
+		lingering, cancel := Linger(ctx)
+		defer cancel()
 		// The sum of two durations may overflow.
-		reply, err = c.Receive(ctx, max(c.Timeout, c.Timeout+request.Budget), nil)
+		reply, err = c.Receive(lingering, max(c.Timeout, c.Timeout+request.Budget), nil)
 	}
 	log := c.Stop()
 	_, died := errors.AsType[*Death](err)
 	switch {
-	case err != nil && ctx.Err() != nil:
+	case ctx.Err() != nil && reply.Failed == nil && reply.Schedules == 0:
 		return driver.Outcome{Verdict: search.Inconclusive, Reason: "interrupted"}, nil
 	case died:
 		return driver.Outcome{Verdict: search.Inconclusive, Reason: err.Error()}, nil
@@ -167,6 +172,19 @@ func (c *Client) Do(ctx context.Context, request driver.Request) (driver.Outcome
 		reply.Output = log.Excerpt("  stderr: ") // a program that exits says why there
 	}
 	return reply.Outcome, err
+}
+
+// grace is how long a worker gets to hand in what it has, after an interrupt.
+var grace = 500 * time.Millisecond
+
+// Linger returns a context that ends a moment after ctx does.
+func Linger(ctx context.Context) (context.Context, context.CancelFunc) {
+	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
+	return lingering, func() {
+		stop()
+		cancel()
+	}
 }
 
 // ShrinkerFor returns local, or for a data race, a worker in which the detector repeats itself.

@@ -8,3 +8,6 @@ import "os/exec"
 func startGroup(command *exec.Cmd) (kill func(), err error) {
 	return func() { _ = command.Process.Kill() }, command.Start() // it may have ended by itself
 }
+
+// RunInForeground is Run, since there are no groups here.
+func RunInForeground(command *exec.Cmd) error { return Run(command) }

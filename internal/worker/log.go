@@ -24,7 +24,8 @@ const raceReport = "WARNING: DATA RACE"
 var (
 	// crashLine is where Go names the cause of a crash, and reportLine where its report begins.
 	crashLine  = regexp.MustCompile(`(?m)^(fatal error: |panic: |` + raceReport + `).{0,80}`)
-	reportLine = regexp.MustCompile(`^(fatal error: |panic: |runtime(/cgo)?: |SIG[A-Z]+: |` + raceReport + `)|ThreadSanitizer`)
+	reportLine = regexp.MustCompile(`^(fatal error: |panic: |runtime(/cgo)?: |SIG[A-Z]+: |` + raceReport +
+		`)|ThreadSanitizer`)
 	// sanitizerLine begins a report from ASan, LSan, MSan, TSan or UBSan.
 	sanitizerLine = regexp.MustCompile(`(ERROR|WARNING|SUMMARY): \w+Sanitizer: |:\d+(:\d+)?: runtime error: `)
 )

@@ -8,12 +8,17 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/driver"
+	"github.com/lockstep/lockstep/internal/seamrun"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/casefile"
 )
 
 // family is a child that ignores polite signals, and has a child of its own. Both hold descriptor 3.
@@ -80,5 +85,49 @@ func TestAWorkerOfAnotherVersionIsRefused(t *testing.T) {
 	client := Client{Arguments: []string{"/bin/sh", "-c", greeting}, Timeout: time.Minute}
 	if _, err := client.Do(t.Context(), driver.Request{}); err == nil || !strings.Contains(err.Error(), "protocol is 99") {
 		t.Errorf("got %v", err)
+	}
+}
+
+// endless is a target whose schedules never run out. After some, it signals its supervisor.
+type endless struct {
+	seamrun.Executor
+	runs atomic.Int32
+}
+
+type noInput struct{}
+
+func (*noInput) Validate() error { return nil }
+func (*noInput) Operations() int { return 0 }
+func (*noInput) String() string  { return "" }
+
+func (*endless) Generate(uint64) (search.Input, error) { return &noInput{}, nil }
+func (*endless) NewInput() search.Input                { return &noInput{} }
+
+func (e *endless) Run(context.Context, search.Input, search.Strategy) search.Result {
+	if e.runs.Add(1) == 100 {
+		_ = syscall.Kill(os.Getppid(), syscall.SIGUSR1)
+	}
+	return search.Result{Verdict: search.Held}
+}
+
+func (e *endless) Repeat(ctx context.Context, input search.Input, by search.Strategy, next func(*search.Result) search.Strategy) {
+	for by != nil {
+		by = next(new(e.Run(ctx, input, by)))
+	}
+}
+
+func TestAnInterruptedWorkerHandsInWhatItHas(t *testing.T) {
+	grace = time.Minute // for a busy machine; no other test here waits for it
+	if os.Getenv(Variable) != "" {
+		Serve(func(Request) (*driver.Driver, error) { return &driver.Driver{Target: &endless{}}, nil })
+	}
+	ctx, stop := signal.NotifyContext(t.Context(), syscall.SIGUSR1)
+	defer stop()
+	client := Client{
+		Arguments: []string{os.Args[0], "-test.run=^" + t.Name() + "$"}, Environment: []string{Variable + "=endless"}, Timeout: time.Hour,
+	}
+	request := driver.Request{Action: driver.Sample, Case: &casefile.Case{Failure: search.Failure{Input: &noInput{}}}}
+	if outcome, err := client.Do(ctx, request); err != nil || outcome.Schedules < 50 {
+		t.Errorf("got %+v, %v", outcome, err)
 	}
 }

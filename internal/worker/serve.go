@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/lockstep/lockstep/internal/driver"
 	"github.com/lockstep/lockstep/internal/search"
@@ -24,12 +25,13 @@ var replies = struct {
 }{File: os.Stdout}
 
 // Serve turns this process into a worker, and does not return. open gives the driver for each
-// request. The process exits as soon as its input closes, even in the middle of a schedule.
+// request. When its input closes, the process stops its schedule, answers with what it has, and exits.
 func Serve(open func(Request) (*driver.Driver, error)) {
 	// A batch scheduler signals every process; what follows is up to the supervisor.
 	signal.Ignore(os.Interrupt, syscall.SIGTERM)
 	requests := make(chan Request, 1)
-	go readRequests(os.Stdin, requests)
+	ctx, interrupt := context.WithCancel(context.Background())
+	go readRequests(os.Stdin, requests, interrupt)
 	nothing, _ := os.OpenFile(os.DevNull, os.O_RDWR, 0) // even a nil file keeps the program out of the protocol
 	os.Stdin, os.Stdout = nothing, nothing
 	send(nil)
@@ -42,13 +44,14 @@ func Serve(open func(Request) (*driver.Driver, error)) {
 		metering.Store(request.Metered)
 		target, err := open(request)
 		if err == nil {
-			err = handle(target, request)
+			err = handle(ctx, target, request)
 		}
 		if err != nil {
 			send(&Reply{Refusal: err.Error()})
 		}
 		metering.Store(false)
 	}
+	os.Exit(0)
 }
 
 // Abandon answers the request in hand as inconclusive, and exits. Any goroutine may call it, even before Serve.
@@ -57,14 +60,18 @@ func Abandon(reason string) {
 	os.Exit(0)
 }
 
-func readRequests(input io.Reader, requests chan<- Request) {
+func readRequests(input io.Reader, requests chan<- Request, interrupt func()) {
 	for decoder := json.NewDecoder(input); ; {
 		var request Request
 		if decoder.Decode(&request) != nil {
-			os.Exit(0)
+			break
 		}
 		requests <- request
 	}
+	interrupt()
+	close(requests)
+	time.Sleep(grace) // a program that takes no step never gets to an answer
+	os.Exit(0)
 }
 
 // send writes the greeting if that is still due, and then reply unless it is nil.
@@ -86,22 +93,22 @@ func send(reply *Reply) {
 	}
 }
 
-func handle(target *driver.Driver, request Request) (err error) {
+func handle(ctx context.Context, target *driver.Driver, request Request) (err error) {
 	if len(request.Seeds) > 0 {
-		return runSeeds(target, request)
+		return runSeeds(ctx, target, request)
 	}
 	request.Case, err = casefile.Decode(request.CaseFile, target.Inputs)
 	if err != nil {
 		return err
 	}
-	outcome, err := target.Do(context.Background(), request.Request)
+	outcome, err := target.Do(ctx, request.Request)
 	if err != nil {
 		return err
 	}
 	return answer(Reply{Outcome: outcome})
 }
 
-func runSeeds(target *driver.Driver, request Request) error {
+func runSeeds(ctx context.Context, target *driver.Driver, request Request) error {
 	for index, seed := range request.Seeds {
 		generated, err := target.NewCase(seed)
 		if err != nil {
@@ -109,9 +116,9 @@ func runSeeds(target *driver.Driver, request Request) error {
 		}
 		var reply Reply
 		if request.Variant.Real {
-			reply.Outcome = target.SampleReal(context.Background(), generated)
+			reply.Outcome = target.SampleReal(ctx, generated)
 		} else {
-			reply.Outcome = target.Sample(context.Background(), generated, driver.Usual())
+			reply.Outcome = target.Sample(ctx, generated, driver.Usual())
 		}
 		last := index == len(request.Seeds)-1 || reply.Verdict != search.Held
 		if last {

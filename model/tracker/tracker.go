@@ -74,7 +74,7 @@ func Assign(limits Limits, clusters, schedulers, scheduler int) (*Tracker, error
 	case scheduler < 0 || scheduler >= schedulers:
 		return nil, ErrIndex
 	}
-	t := &Tracker{}
+	t := &Tracker{Cores: slices.Grow([]Core(nil), PerCluster*((clusters-scheduler+schedulers-1)/schedulers))}
 	for c := range clusters {
 		if c%schedulers == scheduler {
 			t.Cores = append(t.Cores, Core{ID: c}, Core{ID: clusters + 2*c}, Core{ID: clusters + 2*c + 1})

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"runtime/debug"
@@ -17,7 +18,11 @@ import (
 	"github.com/lockstep/lockstep/internal/worker"
 )
 
-const replayVariable = "LOCKSTEP_REPLAY"
+const (
+	replayVariable = "LOCKSTEP_REPLAY"
+	failedDirectly = "the body failed the test directly; " +
+		"fail a run with the *sim.T, so that it can be shrunk and replayed"
+)
 
 // Check searches for a run of body that fails. If there is none it logs what it
 // covered. Otherwise, and also if the search is inconclusive, it calls t.Fatal.
@@ -33,6 +38,7 @@ func Check(t testing.TB, config Config, body func(*T)) {
 	var result Result
 	switch served, path := os.Getenv(worker.Variable), os.Getenv(replayVariable); {
 	case served == e.driver.Name:
+		e.target.test = t
 		worker.Serve(func(worker.Request) (*driver.Driver, error) { return e.driver, nil })
 	case served != "":
 		return // the call to serve is still to come
@@ -51,7 +57,7 @@ func (e *exploration) check(t testing.TB, config Config) Result {
 	body, searching := e.target.body, !t.Failed()
 	e.target.body = func(run *T) {
 		if searching && t.Failed() {
-			run.env.GiveUp("the body failed the test directly; fail a run with the *sim.T, so that it can be shrunk and replayed")
+			run.env.GiveUp(failedDirectly)
 		}
 		body(run)
 	}
@@ -60,8 +66,10 @@ func (e *exploration) check(t testing.TB, config Config) Result {
 	if outcome.Failed == nil {
 		return e.result(outcome)
 	}
+	outcome.Failed.Package = testedPackage()
 	name, folder := e.driver.Name, driver.TestFolder()
-	shrinker := worker.ShrinkerFor(outcome.Failed, e.driver, []string{"-test.run=" + draws.RunPattern(name)}, worker.Variable+"="+name)
+	shrinker := worker.ShrinkerFor(outcome.Failed, e.driver, []string{"-test.run=" + draws.RunPattern(name)},
+		worker.Variable+"="+name)
 	var err error
 	outcome.Failed, err = driver.Keep(e.ctx, outcome.Failed, shrinker, folder)
 	result := e.result(outcome)
@@ -127,17 +135,24 @@ func (r *record) finish(t testing.TB) {
 	delete(records, t)
 	recordsMutex.Unlock()
 	if r.wanted != "" && !r.found && !strings.HasPrefix(r.wanted, t.Name()+"/") {
-		t.Errorf("INCONCLUSIVE: nothing was checked, because %s names a case of %s", replayVariable, explain.Printable(r.wanted))
+		t.Errorf("INCONCLUSIVE: nothing was checked, because %s names a case of %s",
+			replayVariable, explain.Printable(r.wanted))
 	}
 }
 
+// testedPackage returns "" for a test that was built from a list of files.
+func testedPackage() string {
+	info, ok := debug.ReadBuildInfo()
+	if !ok || strings.HasPrefix(info.Path, "command-line-arguments") {
+		return ""
+	}
+	return strings.TrimSuffix(info.Path, ".test")
+}
+
 func replayCommand(failed *casefile.Case, path string) string {
-	flags, target := "-count=1 -v", "."
+	flags, target := "-count=1 -v", cmp.Or(failed.Package, ".")
 	if failed.Violation.IsRace() {
 		flags += " -race"
-	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Path != "" && !strings.HasPrefix(info.Path, "command-line-arguments") {
-		target = strings.TrimSuffix(info.Path, ".test")
 	}
 	return fmt.Sprintf("%s=%s go test %s -run %s %s", replayVariable,
 		explain.ShellWord(path), flags, explain.ShellWord(draws.RunPattern(failed.Suite)), explain.ShellWord(target))

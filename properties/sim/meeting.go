@@ -27,7 +27,8 @@ func (m *meeting) see(result *search.Result) {
 		if step.Kind == opcode.Choose || step.Value == 0 {
 			continue
 		}
-		joins := step.Kind == opcode.GroupAdd || step.Kind == opcode.GroupWait || step.Kind == opcode.Unpark && !usedLater[step.Thread]
+		joins := step.Kind == opcode.GroupAdd || step.Kind == opcode.GroupWait || step.Kind == opcode.Unpark &&
+			!usedLater[step.Thread]
 		usedLater[step.Thread] = true
 		if joins {
 			continue
@@ -60,7 +61,8 @@ func (m *meeting) qualify(ctx context.Context, pass driver.Outcome) driver.Outco
 // unseenImport says which package of the user's module, among those in this test, imports the
 // standard library's locks or atomics. It relies on go test, which runs a test in its package's folder.
 func unseenImport(ctx context.Context) string {
-	const eachImport = `{{if and .Module .Module.Main}}{{range .Imports}}{{$.ImportPath}} imports {{.}}{{"\n"}}{{end}}{{end}}`
+	const eachImport = `{{if and .Module .Module.Main}}` +
+		`{{range .Imports}}{{$.ImportPath}} imports {{.}}{{"\n"}}{{end}}{{end}}`
 	const ours = "github.com/lockstep/lockstep/"
 	imports, err := exec.CommandContext(ctx, "go", "list", "-deps", "-test", "-f", eachImport).Output()
 	if err != nil {

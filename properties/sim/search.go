@@ -107,11 +107,13 @@ func (e *exploration) sample(config Config) driver.Outcome {
 		case outcome.Verdict == search.Violated:
 			return outcome
 		case outcome.Verdict == search.Inconclusive || e.ctx.Err() != nil:
-			return inconclusive("%s; with %s and seed %d", cmp.Or(outcome.Reason, "the test has ended"), generated.Input, seed)
+			return inconclusive("%s; with %s and seed %d",
+				cmp.Or(outcome.Reason, "the test has ended"), generated.Input, seed)
 		}
 		schedules += outcome.Schedules
 		inputs[maphash.String(hashing, fmt.Sprint(drawn))] = true
-		more = len(drawn) > 0 && schedules != config.Schedules && (config.Budget == 0 || time.Now().Before(limits.Until))
+		more = len(drawn) > 0 && schedules != config.Schedules &&
+			(config.Budget == 0 || time.Now().Before(limits.Until))
 	}
 	return driver.Outcome{Verdict: search.Held, Reason: fmt.Sprintf("%s sampled over %s, with seed %d",
 		explain.Count(schedules, "schedule"), explain.Count(len(inputs), "input"), seed)}
@@ -169,5 +171,6 @@ func (e *exploration) exhaust(config Config) driver.Outcome {
 	}
 	return driver.Outcome{Verdict: search.Held, Reason: fmt.Sprintf("all %s over all %s, in %s\nassumes %s",
 		exhaustive.Describe(covered, options.Preemptions), explain.Count(inputs, "input"),
-		explain.Count(executions, "execution"), strings.Join(exhaustive.Assumptions(options.Preemptions, spun), "\nassumes "))}
+		explain.Count(executions, "execution"),
+		strings.Join(exhaustive.Assumptions(options.Preemptions, spun), "\nassumes "))}
 }

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"math/rand/v2"
+	"testing"
 
 	"github.com/lockstep/lockstep/internal/draws"
 	"github.com/lockstep/lockstep/internal/seamrun"
@@ -12,6 +13,8 @@ import (
 type target struct {
 	seamrun.Executor
 	body func(*T)
+	// test, if not nil, is one whose own failure nobody would see, since it serves another process.
+	test testing.TB
 	// early is the last run that only recorded draws, if that already went wrong.
 	early *search.Result
 }
@@ -33,6 +36,13 @@ func (program) Configure(config *seamrun.Config) { config.Finite = false }
 
 func (p program) Run(env *seamrun.Env) { p.target.body(&T{env: env, draws: p.Drawer()}) }
 
+func (t *target) Unseen(violation search.Violation) string {
+	if t.test != nil && t.test.Failed() {
+		return failedDirectly
+	}
+	return t.Executor.Unseen(violation)
+}
+
 func (*target) NewInput() search.Input { return &draws.Input{} }
 
 func (t *target) Generate(seed uint64) (search.Input, error) {
@@ -43,7 +53,9 @@ func (t *target) Generate(seed uint64) (search.Input, error) {
 // record runs the body as far as its draws go, with source answering them.
 func (t *target) record(source func(name string, low, high int) int) *draws.Input {
 	recorder := &draws.Recorder{Source: source}
-	result := t.Runner.Run(seamrun.Config{}, search.Halt{}, func(env *seamrun.Env) { t.body(&T{env: env, draws: recorder}) })
+	result := t.Runner.Run(seamrun.Config{}, search.Halt{}, func(env *seamrun.Env) {
+		t.body(&T{env: env, draws: recorder})
+	})
 	t.early = nil
 	if result.Verdict == search.Violated || result.Verdict == search.Inconclusive {
 		t.early = &result

@@ -28,5 +28,6 @@ func Report(tb testing.TB, of *driver.Driver, failed *casefile.Case) string {
 	if failed.Violation.IsRace() {
 		run += "-race "
 	}
-	return text + "replay: " + run + "github.com/lockstep/lockstep/cmd/lockstep replay " + explain.ShellWord(folder.File)
+	return text + "replay: " + run + "github.com/lockstep/lockstep/cmd/lockstep replay " +
+		explain.ShellWord(folder.File)
 }

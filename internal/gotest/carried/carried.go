@@ -46,8 +46,9 @@ type Module struct {
 func Load() (*Module, error) {
 	module := &Module{
 		// An old version, with a newer one on each file, forces none on the user's module.
-		Files:    fstest.MapFS{"go.mod": {Data: []byte("module " + Path + "\n\ngo 1.0\n"), Mode: 0o644}},
-		StandIns: &rewrite.StandIns{Root: Path + "/" + standInRoot, Main: Path + "/gotest/testmain", Names: map[string]map[string]bool{}},
+		Files: fstest.MapFS{"go.mod": {Data: []byte("module " + Path + "\n\ngo 1.0\n"), Mode: 0o644}},
+		StandIns: &rewrite.StandIns{Root: Path + "/" + standInRoot, Main: Path + "/gotest/testmain",
+			Names: map[string]map[string]bool{}},
 	}
 	digest := sha256.New()
 	err := fs.WalkDir(Source, ".", func(name string, entry fs.DirEntry, err error) error {
@@ -75,7 +76,8 @@ func Load() (*Module, error) {
 func relocate(source string) string {
 	source = strings.NewReplacer(`"`+home+"internal/", `"`+Path+"/", `"`+home, `"`+Path+"/").Replace(source)
 	if first, rest, _ := strings.Cut(source, "\n"); constraint.IsGoBuild(strings.TrimSpace(first)) {
-		return fmt.Sprintf("//go:build %s && (%s)\n%s", GoVersion, strings.TrimSpace(strings.TrimPrefix(first, "//go:build")), rest)
+		return fmt.Sprintf("//go:build %s && (%s)\n%s",
+			GoVersion, strings.TrimSpace(strings.TrimPrefix(first, "//go:build")), rest)
 	}
 	return "//go:build " + GoVersion + "\n\n" + source
 }

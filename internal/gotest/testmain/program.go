@@ -42,7 +42,9 @@ var packages []Package
 // Register adds a package. Its init function calls it.
 func Register(p Package) { packages = append(packages, p) }
 
-var rules = seamrun.Config{Daemons: true, Unmodified: true, FairSteps: 2_000_000, MaxSteps: 20_000_000, StuckAfter: 5 * time.Second}
+var rules = seamrun.Config{
+	Daemons: true, Unmodified: true, FairSteps: 2_000_000, MaxSteps: 20_000_000, StuckAfter: 5 * time.Second,
+}
 
 // A program is one test, with all that go test would do around it.
 type program struct {

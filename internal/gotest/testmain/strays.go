@@ -19,7 +19,9 @@ import (
 const countedSteps = 100_000
 
 // runCounting runs the test and reports how many goroutines began that were none of its threads.
-func (t *target) runCounting(ctx context.Context, input search.Input, by search.Strategy) (result search.Result, strays int) {
+func (t *target) runCounting(
+	ctx context.Context, input search.Input, by search.Strategy,
+) (result search.Result, strays int) {
 	t.byGoroutines = true
 	before := goroutinesCreated()
 	result = t.Executor.Run(ctx, input, by)
@@ -48,7 +50,8 @@ func goroutinesCreated() int {
 }
 
 func (p *process) strayReason() string {
-	return "the standard library starts a goroutine" + strayOrigin() + " during " + p.place() + ", which is outside the explorer's control"
+	return "the standard library starts a goroutine" + strayOrigin() + " during " + p.place() +
+		", which is outside the explorer's control"
 }
 
 // place says where the test is declared.
@@ -62,7 +65,8 @@ func (p *process) place() string {
 func strayOrigin() string {
 	for line := range strings.Lines(frames.AllStacks()) {
 		creator, found := strings.CutPrefix(line, "created by ")
-		if found && !strings.Contains(creator, "lockstep") && !strings.HasPrefix(creator, "iter.") && !strings.HasPrefix(creator, "os/signal.") {
+		if found && !strings.Contains(creator, "lockstep") && !strings.HasPrefix(creator, "iter.") &&
+			!strings.HasPrefix(creator, "os/signal.") {
 			return " in " + strings.Fields(creator)[0]
 		}
 	}

@@ -45,12 +45,15 @@ func (t *target) Run(ctx context.Context, input search.Input, by search.Strategy
 
 // Repeat does not trust a failure under a clock that outran a real one, since it may
 // be the test's own timeout. From then on, the input's clock keeps pace.
-func (t *target) Repeat(ctx context.Context, input search.Input, by search.Strategy, next func(*search.Result) search.Strategy) {
+func (t *target) Repeat(
+	ctx context.Context, input search.Input, by search.Strategy, next func(*search.Result) search.Strategy,
+) {
 	for by != nil {
 		result := t.Executor.Run(ctx, input, by)
 		if result.Verdict == search.Violated && result.ClockRanAhead {
 			input.(*testjob.Input).Clock = testjob.Paced
-			result = t.Executor.Run(ctx, input, &search.Replay{Schedule: slices.Clone(result.Schedule), Then: strategy.NewRandom(0)})
+			result = t.Executor.Run(ctx, input,
+				&search.Replay{Schedule: slices.Clone(result.Schedule), Then: strategy.NewRandom(0)})
 		}
 		if result.Verdict == search.Held && result.Steps > countedSteps && strayOrigin() != "" {
 			result.Verdict, result.Reason = search.Inconclusive, t.strayReason()
@@ -77,7 +80,7 @@ const hangSteps = 60_000
 // Trace cuts a hang's steps after the last of any thread that is blocked
 // for good. Only timers run after that, and would fill the screen.
 func (t *target) Trace(ctx context.Context, input search.Input, by search.Strategy) search.Result {
-	result := t.Executor.Trace(ctx, input, by)
+	result := t.qualify(t.Executor.Trace(ctx, input, by))
 	trace := result.Trace
 	if result.Violation.Cause != "blocked for good" || trace == nil {
 		return result
@@ -87,7 +90,8 @@ func (t *target) Trace(ctx context.Context, input search.Input, by search.Strate
 		test := t.Bind(input)
 		config := seamrun.ConfigFor(test)
 		config.Trace, config.MaxSteps = true, hangSteps
-		if beginning := t.Runner.Run(config, &search.Replay{Schedule: result.Schedule}, test.Run).Trace; beginning != nil {
+		beginning := t.Runner.Run(config, &search.Replay{Schedule: result.Schedule}, test.Run).Trace
+		if beginning != nil {
 			trace.Steps, trace.Dropped = beginning.Steps, 0
 		}
 	}

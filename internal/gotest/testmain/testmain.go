@@ -52,7 +52,8 @@ func controlStartup() (end func()) {
 			<-returned
 		})
 		if result.Verdict != search.Held {
-			worker.Abandon("the packages did not finish initializing: an initializer blocks, or a goroutine that it started fails")
+			worker.Abandon("the packages did not finish initializing: an initializer blocks, or " +
+				"a goroutine that it started fails")
 		}
 		runner.Close()
 		close(ended)

@@ -32,6 +32,8 @@ const (
 // A Case is a failure, with what it takes to run it again.
 type Case struct {
 	Suite string
+	// Package is the import path of the test that Suite names, if that is known.
+	Package string
 	search.Failure
 	Mode Mode
 	// Seed is what the case's schedules were sampled from.
@@ -76,6 +78,7 @@ func (c *Case) Replace(smaller search.Failure) {
 type document struct {
 	Version    int              `json:"version"`
 	Suite      string           `json:"suite"`
+	Package    string           `json:"package,omitempty"`
 	Summary    string           `json:"summary,omitempty"` // for people; never read
 	Violation  search.Violation `json:"violation,omitzero"`
 	Fault      string           `json:"fault,omitempty"`
@@ -94,8 +97,10 @@ func (c *Case) Encode() ([]byte, error) {
 		return nil, fmt.Errorf("encoding the input: %w", err)
 	}
 	compact, err := marshal(document{
-		Version: Version, Suite: c.Suite, Summary: c.Input.String(), Violation: c.Violation, Fault: c.Fault,
-		Subject: c.Subject, Mode: c.Mode, Seed: c.Seed, ShrunkFrom: c.ShrunkFrom, Input: input, Schedule: encodeSchedule(c.Schedule),
+		Version: Version, Suite: c.Suite, Package: c.Package, Summary: c.Input.String(),
+		Violation: c.Violation, Fault: c.Fault,
+		Subject: c.Subject, Mode: c.Mode, Seed: c.Seed, ShrunkFrom: c.ShrunkFrom, Input: input,
+		Schedule: encodeSchedule(c.Schedule),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("encoding the case: %w", err)

@@ -74,7 +74,10 @@ func Decode(data []byte, newInput NewInput) (*Case, error) {
 	if err != nil {
 		return nil, fmt.Errorf("input: %w", err)
 	}
-	decoded := &Case{Suite: file.Suite, Mode: file.Mode, Seed: file.Seed, Fault: file.Fault, ShrunkFrom: file.ShrunkFrom}
+	decoded := &Case{
+		Suite: file.Suite, Package: file.Package, Mode: file.Mode, Seed: file.Seed, Fault: file.Fault,
+		ShrunkFrom: file.ShrunkFrom,
+	}
 	decoded.Input, decoded.Violation, decoded.Subject = input, file.Violation, file.Subject
 	decoded.Schedule, err = decodeSchedule(file.Schedule)
 	return decoded, err

@@ -102,7 +102,8 @@ func (r *reduced) matchDone(n *node, group *object) {
 	n.unmatched = max(n.delta, 0)
 	owed := max(-n.delta, 0)
 	for p := n.links[0].previous; p != 0 && owed > 0; p = r.at(p).linkOn(n.object).previous {
-		if add := r.at(p); add.kind == opcode.GroupAdd && (p <= r.floor || r.threads[n.thread].clock.includes(add.thread, p)) {
+		if add := r.at(p); add.kind == opcode.GroupAdd &&
+			(p <= r.floor || r.threads[n.thread].clock.includes(add.thread, p)) {
 			taken := min(owed, add.unmatched)
 			owed, add.unmatched = owed-taken, add.unmatched-taken
 		}

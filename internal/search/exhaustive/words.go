@@ -23,9 +23,11 @@ func Assumptions(preemptions int, spun bool) []string {
 	}
 	switch {
 	case spun && preemptions < 0:
-		assumptions = append(assumptions, fmt.Sprintf("that a loop that yields %d times over unchanged values only waits", EndlessTurns))
+		assumptions = append(assumptions, fmt.Sprintf("that a loop that yields %d times over "+
+			"unchanged values only waits", EndlessTurns))
 	case spun:
-		assumptions = append(assumptions, "that threads that yield take turns; going out of turn counts as a preemption")
+		assumptions = append(assumptions, "that threads that yield take turns; going out of "+
+			"turn counts as a preemption")
 	}
 	return assumptions
 }

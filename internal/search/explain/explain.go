@@ -68,7 +68,8 @@ func Summary(failed *casefile.Case) string {
 	case from.Operations == size.Operations:
 		summary += fmt.Sprintf(" (shrunk from %d)", from.Preemptions)
 	default:
-		summary += fmt.Sprintf(" (shrunk from %s, %s)", Count(from.Operations, "operation"), Count(from.Preemptions, "preemption"))
+		summary += fmt.Sprintf(" (shrunk from %s, %s)",
+			Count(from.Operations, "operation"), Count(from.Preemptions, "preemption"))
 	}
 	return summary
 }
@@ -87,7 +88,8 @@ func writeSteps(table *tabwriter.Writer, trace *search.Trace, hung bool, options
 		if step.Preemption {
 			text = "preempts; " + text
 		}
-		fmt.Fprintf(table, "%6d\t%s\t%s\t%s\n", step.Step, Printable(trace.Threads[step.Thread].Name), place(step.Frames), clip(Printable(text)))
+		fmt.Fprintf(table, "%6d\t%s\t%s\t%s\n",
+			step.Step, Printable(trace.Threads[step.Thread].Name), place(step.Frames), clip(Printable(text)))
 	}
 }
 

@@ -61,7 +61,8 @@ func (s *shrinker) walk(where path, visit func(path) bool) bool {
 			if index == value.NumField() {
 				return improved
 			}
-			if field := value.Type().Field(index); !field.IsExported() || field.Tag.Get("shrink") == "-" || field.Tag.Get("json") == "-" {
+			if field := value.Type().Field(index); !field.IsExported() || field.Tag.Get("shrink") == "-" ||
+				field.Tag.Get("json") == "-" {
 				continue
 			}
 		case reflect.Slice, reflect.Array:
@@ -106,7 +107,8 @@ func (s *shrinker) lowerScalar(where path) (improved bool) {
 	for again := true; again; improved = improved || again {
 		again = false
 		for lower := range below(magnitude(s.at(where))) {
-			if again = s.tryInput(withMagnitude(s.best.Input, where, lower)); again {
+			again = s.tryInput(withMagnitude(s.best.Input, where, lower))
+			if again {
 				break
 			}
 		}

@@ -20,7 +20,8 @@ const longSchedule = 20_000
 func (s *shrinker) trimSchedule() {
 	whole := s.best.Schedule
 	for length := 1; length < len(whole) && whole.Preemptions() > 0; length *= 2 {
-		if s.trySchedule(&search.Replay{Schedule: whole[:length]}) && s.best.Schedule.Preemptions() < whole.Preemptions() {
+		if s.trySchedule(&search.Replay{Schedule: whole[:length]}) &&
+			s.best.Schedule.Preemptions() < whole.Preemptions() {
 			return
 		}
 	}

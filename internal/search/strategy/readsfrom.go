@@ -92,7 +92,8 @@ func (r *readsFrom) narrow(state *search.State, candidates []search.ThreadID) []
 		}
 	}
 	if state.Spinning && len(candidates) < len(state.Enabled) {
-		if r.allowance--; r.allowance == 0 {
+		r.allowance--
+		if r.allowance == 0 {
 			r.open = r.open[:0]
 		}
 	}

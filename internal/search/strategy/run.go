@@ -89,7 +89,8 @@ func (*guidedRun) UsesSites() {}
 
 func (r *guidedRun) Pick(state *search.State) search.ThreadID {
 	r.sites.observe(state)
-	if r.candidates = r.guide.narrow(state, r.candidates[:0]); len(r.candidates) == 0 {
+	r.candidates = r.guide.narrow(state, r.candidates[:0])
+	if len(r.candidates) == 0 {
 		return r.pickAmong(state, state.Enabled)
 	}
 	return r.pickAmong(state, r.candidates)

@@ -28,13 +28,20 @@ type site struct {
 // sites is what guided runs have learnt about a program, and where this run stands.
 type sites struct {
 	numbers map[uintptr]siteID
-	all     []site
-	pairs   int // distinct ones seen
+	// recent answers most lookups of numbers, which are made at every step.
+	recent [128]numbered
+	all    []site
+	pairs  int // distinct ones seen
 
 	next    []siteID // by thread
 	objects []objectSites
 	// last is the site of the step just taken, and lastSource the write that it saw.
 	last, lastSource siteID
+}
+
+type numbered struct {
+	key uintptr
+	id  siteID
 }
 
 type objectSites struct{ writer, user siteID }
@@ -55,10 +62,12 @@ func (s *sites) observe(state *search.State) {
 		s.next = append(s.next, s.arrive(state.Threads[thread].Next))
 	}
 	thread := state.Last.Thread
-	if s.last = initial; int(thread) >= known {
+	s.last = initial
+	if int(thread) >= known {
 		return
 	}
-	if s.last = s.next[thread]; state.Last.Object != 0 {
+	s.last = s.next[thread]
+	if state.Last.Object != 0 {
 		s.access(&state.Last)
 	}
 	if !state.Threads[thread].Done {
@@ -69,14 +78,23 @@ func (s *sites) observe(state *search.State) {
 func (s *sites) arrive(op search.Op) siteID {
 	// With the kind mixed in, a run that is given no sites still tells kinds apart.
 	key := op.Site*64 + uintptr(op.Kind)
-	id, known := s.numbers[key]
-	if !known {
-		id = siteID(len(s.all))
-		s.numbers[key], s.all = id, append(s.all, site{kind: op.Kind, family: id})
+	cached := &s.recent[uint64(key)*0x9e3779b97f4a7c15>>57]
+	if cached.key != key || cached.id == initial {
+		*cached = numbered{key, s.number(key, op.Kind)}
 	}
+	id := cached.id
 	site := &s.all[id]
 	site.visits++
 	site.mostVisits = max(site.mostVisits, site.visits)
+	return id
+}
+
+func (s *sites) number(key uintptr, kind opcode.Kind) siteID {
+	id, known := s.numbers[key]
+	if !known {
+		id = siteID(len(s.all))
+		s.numbers[key], s.all = id, append(s.all, site{kind: kind, family: id})
+	}
 	return id
 }
 

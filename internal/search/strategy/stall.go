@@ -97,7 +97,8 @@ func (s *stall) arrive(state *search.State, thread search.ThreadID) int {
 // spin ends the stalls once the others have been spinning for long enough.
 func (s *stall) spin(state *search.State) {
 	s.spins++
-	if s.allowance--; s.allowance < 0 {
+	s.allowance--
+	if s.allowance < 0 {
 		s.patience = min(s.patience, len(state.Enabled))
 	}
 	if s.spins >= s.patience {

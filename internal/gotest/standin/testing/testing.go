@@ -26,13 +26,14 @@ type M struct {
 	// Subtests has a pattern for each level of subtests to run.
 	Subtests []*regexp.Regexp
 
-	// Ran says that the test has ended, and Skipped that it did so by Skip.
+	// Ran says that the test has ended, and Skipped that it did so by Skip, or with no selected subtest run.
 	Ran, Skipped bool
 	// Aborted says that os.Exit or the like failed the test.
 	Aborted bool
 
 	threads         int
 	begun, parallel bool
+	selectedRan     bool
 	exited          event
 }
 
@@ -52,7 +53,7 @@ func (m *M) Run() int {
 		t.start(test)
 		skipped = skipped && t.Skipped()
 	}
-	m.Ran, m.Skipped = true, skipped
+	m.Ran, m.Skipped = true, skipped || len(m.Subtests) > 0 && !standin.Peek(&m.selectedRan)
 	return 0
 }
 
@@ -163,7 +164,12 @@ func (t *T) Run(name string, f func(*T)) bool {
 	}
 	subtest := &T{m: t.m, parent: t, name: t.uniqueName(name), depth: t.depth + 1}
 	push(&t.subtests, subtest)
-	subtest.start(f)
+	subtest.start(func(subtest *T) {
+		f(subtest) // Skip does not return
+		if subtest.depth == len(t.m.Subtests) {
+			set(&t.m.selectedRan)
+		}
+	})
 	return true
 }
 
