@@ -10,13 +10,14 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/lockstep/lockstep/internal/check/checktest"
+	"github.com/lockstep/lockstep/internal/hook"
 	"github.com/lockstep/lockstep/internal/mutate"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"lockstep": main}) }
 
 // TestScripts runs the command as users do. A script may use $CHECKOUT, the
-// condition [long], and "exits N ARGUMENTS...".
+// conditions [long] and [race], and "exits N ARGUMENTS...".
 func TestScripts(t *testing.T) {
 	checkout, err := mutate.FindCheckout()
 	if err != nil {
@@ -34,10 +35,11 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Condition: func(name string) (bool, error) {
-			if name != "long" {
+			holds, known := map[string]bool{"long": checktest.Long(), "race": hook.RaceEnabled}[name]
+			if !known {
 				return false, errors.New("unknown condition " + name)
 			}
-			return checktest.Long(), nil
+			return holds, nil
 		},
 	})
 }

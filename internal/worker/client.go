@@ -52,9 +52,8 @@ func (r Refusal) Error() string { return string(r) }
 func (c *Client) start(ctx context.Context) (err error) {
 	command := exec.Command(c.Arguments[0], c.Arguments[1:]...)
 	command.Dir = c.Folder
-	// glibc reserves 64 MiB of addresses for each thread, which under ulimit -v leaves little for the cases.
-	command.Env = slices.Concat([]string{"MALLOC_ARENA_MAX=1"}, command.Environ(), c.Environment,
-		[]string{"GORACE=" + strings.TrimSpace(os.Getenv("GORACE")+" "+c.RaceSettings)})
+	race := "GORACE=" + strings.TrimSpace(os.Getenv("GORACE")+" "+c.RaceSettings)
+	command.Env = slices.Concat(command.Environ(), c.Environment, []string{race})
 	c.process, err = Start(command, math.MaxInt)
 	if err != nil {
 		return StartError{err}
