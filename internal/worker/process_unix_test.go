@@ -40,8 +40,8 @@ func watchFamily(t *testing.T, start func(lifeline *os.File), end func()) {
 	_ = reader.SetReadDeadline(time.Now().Add(time.Minute)) // only so that a failure ends
 	start(lifeline)
 	_, err = io.ReadFull(reader, make([]byte, len("started\n")))
-	closeQuietly(lifeline)
 	end()
+	closeQuietly(lifeline)
 	if _, survived := io.ReadAll(reader); err != nil || survived != nil {
 		t.Errorf("starting: %v; a process is still alive: %v", err, survived)
 	}
@@ -74,10 +74,12 @@ func TestTheEndOfItsContextEndsAWholeFamily(t *testing.T) {
 			_, err := Output(family(ctx, lifeline))
 			ended <- err
 		}()
-	}, cancel)
-	if <-ended == nil {
-		t.Error("a command that was killed passes for one that succeeded")
-	}
+	}, func() {
+		cancel()
+		if <-ended == nil {
+			t.Error("a command that was killed passes for one that succeeded")
+		}
+	})
 }
 
 func TestAWorkerOfAnotherVersionIsRefused(t *testing.T) {
