@@ -5,12 +5,11 @@ package lockstep
 import (
 	"embed"
 
-	"github.com/lockstep/lockstep/internal/gotest/carried"
+	"github.com/lockstep/lockstep/internal/gotest/patch"
 )
 
-//go:embed internal/atomicfile internal/driver internal/frames internal/hook internal/opcode internal/picture
-//go:embed internal/seamrun internal/search internal/worker runtime/seam
-//go:embed internal/gotest/standin internal/gotest/testjob internal/gotest/testmain
+//go:embed internal/atomicfile internal/driver internal/frames internal/opcode internal/search internal/worker
+//go:embed internal/gotest/execute internal/gotest/handover internal/gotest/testjob
 var source embed.FS
 
-func init() { carried.Source = source }
+func init() { patch.Source = source }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -53,6 +54,8 @@ type openCase struct {
 	Close func()
 	// subject is the command that stands in for the runtime, if one does.
 	subject string
+	// out is the folder for a case that takes the place of an outdated one, if not the usual folder.
+	out string
 }
 
 func openSuite(of suite.Suite, saved *casefile.Case) *openCase {
@@ -67,13 +70,42 @@ func openTest(ctx context.Context, options gotest.Options, saved *casefile.Case)
 	}
 	showProgress("compiling")
 	defer showProgress("")
+	options.Progress, options.Notice = showProgress, showNotice
 	handler, release, err := gotest.Open(ctx, options, saved)
 	return &openCase{Case: saved, Handler: handler, Close: release}, unlessInterrupted(ctx, err)
 }
 
 // replay runs the case again, step for step or by a search.
 func (c *openCase) replay(ctx context.Context, action driver.Action) (driver.Outcome, error) {
+	if gotest.NeedsRenewal(c.Case) {
+		return c.renew(ctx, action)
+	}
 	return c.Do(ctx, driver.Request{Action: action, Case: c.Case, Traced: true})
+}
+
+// renew is replay for a case whose steps can no longer be followed. It saves the failure that it finds as a new case.
+func (c *openCase) renew(ctx context.Context, action driver.Action) (driver.Outcome, error) {
+	showNotice("the case's steps are those of an earlier lockstep, so its test is searched for the same violation")
+	found, err := gotest.Renew(ctx, c, c.Case)
+	switch {
+	case err != nil || found.Verdict == search.Inconclusive:
+		return found, err
+	case found.Failed == nil:
+		found.Reason = "the case's test holds under " + explain.Count(found.Schedules, "schedule")
+		// Only a search may pass a case without following its steps, and only one that ran the test.
+		if action != driver.Search || found.Skipped || ctx.Err() != nil {
+			found.Verdict, found.Reason = search.Inconclusive, "the case's steps cannot be followed, and "+found.Reason
+		}
+		return found, nil
+	}
+	renewed := &openCase{Case: found.Failed, Handler: c.Handler}
+	file, err := renewed.keep(ctx, cmp.Or(c.out, defaultOut))
+	if err != nil {
+		showNotice("the new case cannot be saved: " + err.Error())
+	} else {
+		showNotice("saved a new case, which replays step for step: " + file)
+	}
+	return renewed.replay(ctx, driver.Replay)
 }
 
 // keep shrinks the case, which fails, and saves it in out. file is empty if it could not be saved.

@@ -90,3 +90,9 @@ func showProgress(text string) {
 		fmt.Fprint(os.Stderr, "\r\x1b[K"+text)
 	}
 }
+
+// showNotice says something on standard error, whether or not that is a terminal.
+func showNotice(text string) {
+	showProgress("")
+	fmt.Fprintln(os.Stderr, "lockstep:", printableLines(text))
+}

@@ -34,7 +34,7 @@ the case fails.`,
 				return err
 			}
 			ctx := command.Context()
-			opened, replayed, err := reproduce(ctx, arguments[0], suiteName, &subject)
+			opened, replayed, err := reproduce(ctx, arguments[0], suiteName, out, &subject)
 			if opened != nil {
 				defer opened.Close()
 			}
@@ -60,7 +60,9 @@ the case fails.`,
 }
 
 // reproduce makes a case file or a fuzz file fail again, if it can.
-func reproduce(ctx context.Context, path, suiteName string, subject *subjectFlag) (*openCase, driver.Outcome, error) {
+func reproduce(
+	ctx context.Context, path, suiteName, out string, subject *subjectFlag,
+) (*openCase, driver.Outcome, error) {
 	content, err := check.ReadCase(path)
 	if err != nil {
 		return nil, driver.Outcome{}, err
@@ -76,6 +78,7 @@ func reproduce(ctx context.Context, path, suiteName string, subject *subjectFlag
 	if err != nil {
 		return nil, driver.Outcome{}, err
 	}
+	opened.out = out
 	replayed, err := opened.replay(ctx, driver.Replay)
 	if replayed.Failed == nil && err == nil {
 		if searched, err := opened.replay(ctx, driver.Search); searched.Failed != nil {

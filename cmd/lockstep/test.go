@@ -40,7 +40,8 @@ func newTestCommand() *cobra.Command {
 		Short: "Explore ordinary Go tests, unmodified",
 		Long: `Run ordinary Go tests under many controlled schedules. Your files do not change.
 
-A test that does I/O, calls C or behaves differently on the same schedule is
+They run on Go's own runtime, with real files and a loopback network in memory.
+A test that starts a process, sends a signal or dials another machine is
 inconclusive. Data races on plain variables are found only with -race.`,
 		Example: `  lockstep test ./...
   lockstep test -race -run TestPool --budget 1m ./pool
@@ -91,7 +92,7 @@ func (t *testCommand) run(command *cobra.Command, arguments []string) (err error
 	if flags.Changed("replay") {
 		return t.replayCase(command)
 	}
-	if _, err := testjob.Patterns(t.search.Run); err != nil {
+	if _, err := testjob.ParsePattern(t.search.Run); err != nil {
 		return fmt.Errorf("-run: %w", err)
 	}
 	if t.search.Budget <= 0 {
@@ -114,12 +115,13 @@ func (t *testCommand) explore(ctx context.Context) error {
 		return err
 	}
 	showProgress("compiling")
+	t.options.Progress, t.options.Notice = showProgress, showNotice
 	builder, err := gotest.NewBuilder(ctx, t.options)
 	if err != nil {
 		return unlessInterrupted(ctx, err)
 	}
 	defer builder.Close()
-	t.search.Progress, t.search.Done = showProgress, t.print
+	t.search.Done = t.print
 	if err := t.search.Explore(ctx, builder); err != nil {
 		return unlessInterrupted(ctx, err)
 	}
@@ -159,6 +161,9 @@ func unlessInterrupted(ctx context.Context, err error) error {
 const skipped = "skipped"
 
 func (t *testCommand) print(report gotest.Report) {
+	if report.Unmatched {
+		return
+	}
 	showProgress("")
 	word, detail := string(report.Verdict), ": "+explain.Count(report.Schedules, "schedule")+" sampled"
 	switch {
@@ -209,5 +214,6 @@ func (t *testCommand) replayCase(command *cobra.Command) error {
 		return err
 	}
 	defer opened.Close()
+	opened.out = t.search.Out
 	return runReplay(command, opened, driver.Replay, false)
 }

@@ -43,6 +43,8 @@ type Outcome struct {
 	Verdict search.Verdict
 	// Reason says why there is no verdict, or after a replay, what held.
 	Reason string `json:",omitempty"`
+	// Part is a search.Result's.
+	Part string `json:",omitempty"`
 	// Unproven marks a replay that is inconclusive only because it could not have shown the failure.
 	Unproven bool `json:",omitempty"`
 	// Failed is the case as it fails now, if the verdict is Violated.
@@ -116,6 +118,8 @@ const (
 	Replay Action = "replay"
 	Search Action = "search"
 	Shrink Action = "shrink"
+	// Survey says whether a failure is one that every schedule shows.
+	Survey Action = "survey"
 	// Show only traces a case that is known to fail.
 	Show Action = "show"
 )
@@ -151,6 +155,8 @@ func (d *Driver) Do(ctx context.Context, request Request) (Outcome, error) {
 		outcome = d.Replay(ctx, request.Case, limits.Until)
 	case Search:
 		outcome = d.Search(ctx, request.Case, limits.Until)
+	case Survey:
+		outcome = d.Survey(ctx, request.Case, limits)
 	case Shrink:
 		outcome = Outcome{Verdict: search.Violated, Failed: d.Shrink(ctx, request.Case, request.Budget)}
 	case Show:

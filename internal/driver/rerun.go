@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/search/casefile"
@@ -49,8 +48,7 @@ func (d *Driver) rerun(ctx context.Context, sampled *casefile.Case, first *searc
 	case second.Verdict == search.Violated && !d.MustRecur(second.Violation):
 		outcome.fail(sampled, &second)
 	case violation.Invariant != "" && second.Verdict != search.Stopped:
-		message, _, _ := strings.Cut(violation.Message, "\n")
-		outcome.giveUp(differs + ", and fails only sometimes: " + message)
+		outcome.giveUp(differs + ", and fails only sometimes: " + violation.Headline())
 	default:
 		outcome.giveUp(differs + d.whereItDiffers(ctx, sampled.Input, first))
 	}

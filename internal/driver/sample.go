@@ -92,6 +92,7 @@ func (s *sampling) count(sampled *casefile.Case, result *search.Result) {
 		s.fail(sampled, result)
 	case search.Inconclusive:
 		s.giveUp(result.Reason)
+		s.Part = result.Part
 	default:
 	}
 }
@@ -103,6 +104,32 @@ func (s *sampling) next(ctx context.Context) search.Strategy {
 		return nil
 	}
 	return s.portfolio.Next()
+}
+
+// Survey runs a failed case's input under other schedules. It is Violated if all fail in the same way, and
+// otherwise Held.
+func (d *Driver) Survey(ctx context.Context, failed *casefile.Case, limits Limits) Outcome {
+	outcome := Outcome{Verdict: search.Violated}
+	portfolio := strategy.NewPortfolio(failed.Seed + 1)
+	// The first has no preemption, which is nearest to what Go does.
+	d.Repeat(ctx, failed.Input, &search.Replay{}, func(result *search.Result) search.Strategy {
+		if result.Verdict == search.Stopped {
+			return nil
+		}
+		outcome.Schedules++
+		if !result.Violation.SameBug(failed.Violation) {
+			outcome.Verdict = search.Held
+			return nil
+		}
+		if outcome.Schedules > 1 {
+			portfolio.Learn(result)
+		}
+		if result.Sequential || outcome.Schedules == limits.Schedules || expired(limits.Until) {
+			return nil
+		}
+		return portfolio.Next()
+	})
+	return outcome
 }
 
 // A realRunner is a target that can also run without control, under the machine's own scheduler and clock.

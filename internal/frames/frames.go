@@ -10,22 +10,15 @@ import (
 	"strings"
 )
 
-// RenamedPrefix begins the name of each function that was renamed for exploring.
-const RenamedPrefix = "Lockstep_"
-
 // FunctionName turns the runtime's name for a function into the one that is shown.
-func FunctionName(full string) string {
-	return strings.Replace(path.Base(full), "."+RenamedPrefix, ".", 1)
-}
+func FunctionName(full string) string { return path.Base(full) }
 
-var (
-	// The module lockstep.invalid is lockstep as it is carried into users' builds. Suites and the runtime are
-	// not listed, since they are the program under test.
-	machineryFunction = regexp.MustCompile(`^(runtime|iter|sync|time|internal/[a-z/]+)\.|^lockstep\.invalid/|` +
-		`/lockstep/(internal/(driver|gotest|hook|seamrun|search|subject|suite|worker)|runtime/seam|properties/sim)[./]`)
-	// A closure that was inlined bears its caller's name, so the carried module is known by its folder too.
-	carriedFile = regexp.MustCompile(`/lockstep-[0-9a-f]{16}/`)
-)
+// RootLinks is the folder, in lockstep's cache, of links to Go toolchains that tests are built with.
+const RootLinks = "lockstep/goroots"
+
+// Suites and the runtime are not listed, since they are the program under test.
+var machineryFunction = regexp.MustCompile(`^(runtime|iter|sync|time|internal/[a-z/]+)\.|` +
+	`/lockstep/(internal/(driver|gotest|hook|seamrun|search|subject|suite|worker)|runtime/seam|properties/sim)[./]`)
 
 // standardSource is the folder that the standard library was built from, or "" under -trimpath.
 var standardSource = func() string {
@@ -34,15 +27,10 @@ var standardSource = func() string {
 	return strings.TrimSuffix(file, "path/path.go")
 }()
 
-// IsLockstep reports whether a frame is part of lockstep's machinery, or of the Go runtime under it.
-func IsLockstep(function, file string) bool {
-	return (machineryFunction.MatchString(function) || carriedFile.MatchString(file)) &&
-		!strings.HasSuffix(file, "_test.go")
-}
-
-// IsMachinery is IsLockstep, but true of all of the standard library too.
+// IsMachinery reports whether a frame is part of lockstep's machinery, or of the standard library.
 func IsMachinery(function, file string) bool {
-	return standardSource != "" && strings.HasPrefix(file, standardSource) || IsLockstep(function, file)
+	standard := standardSource != "" && strings.HasPrefix(file, standardSource) || strings.Contains(file, "/"+RootLinks+"/")
+	return (standard || machineryFunction.MatchString(function)) && !strings.HasSuffix(file, "_test.go")
 }
 
 // AllStacks dumps the stacks of all goroutines.

@@ -1,23 +1,24 @@
-// Package gotest explores ordinary Go tests. It builds each package's test
-// binary from rewritten source, through an overlay that leaves the user's files
-// as they are, and runs that binary once for each test.
+// Package gotest explores ordinary Go tests. It builds each package's test binary on a patched copy of
+// Go's own runtime, through an overlay that leaves all files as they are, and runs it once for each test.
 package gotest
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"time"
 
-	"golang.org/x/mod/modfile"
-
-	"github.com/lockstep/lockstep/internal/gotest/carried"
-	"github.com/lockstep/lockstep/internal/gotest/rewrite"
+	"github.com/lockstep/lockstep/internal/gotest/patch"
+	"github.com/lockstep/lockstep/internal/gotest/testjob"
 )
 
 // Options says what to build.
@@ -26,186 +27,244 @@ type Options struct {
 	Folder   string
 	Patterns []string
 	Race     bool
+	// Progress, if not nil, is told what is being done. Notice is told what a log should keep too.
+	Progress, Notice func(text string)
+}
+
+func (o Options) progress(text string) {
+	if o.Progress != nil {
+		o.Progress(text)
+	}
+}
+
+func (o Options) notice(text string) {
+	if o.Notice != nil {
+		o.Notice(text)
+	}
 }
 
 // A Builder builds the test binaries of some packages. Close it.
 type Builder struct {
 	options   Options
 	toolchain *toolchain
-	goVersion string
-	debug     []*modfile.Godebug
+	flags     goFlags
+	overlay   string // the file that lists it
+	// patchDigest changes whenever the overlay does.
+	patchDigest string
 
-	cache         string
-	carriedFolder string
-	standIns      *rewrite.StandIns
-
-	listed    map[string]*listed
-	tested    []string
-	placed    map[string]*placedModule
-	rewritten map[rewriteKey]rewrite.Result
+	listed map[string]*listed
+	tested []string
+	// carried has the packages that lockstep itself needs in a test binary.
+	carried    []string
+	saidIsSlow bool
 }
 
-type rewriteKey struct {
-	source     *listed
-	dependency bool
-}
-
-// NewBuilder finds the packages. It fails with the go command's message if one
-// of them, or one of their tests, does not compile.
-func NewBuilder(ctx context.Context, options Options) (b *Builder, err error) {
-	b = &Builder{
-		options: options, listed: map[string]*listed{}, placed: map[string]*placedModule{},
-		rewritten: map[rewriteKey]rewrite.Result{},
-	}
-	if b.toolchain, err = findToolchain(ctx, options.Folder); err != nil {
+// newBuilder patches the Go that settings lead to. It takes that Go on trust.
+func newBuilder(ctx context.Context, options Options, settings ...string) (*Builder, error) {
+	tools, err := findToolchain(ctx, options.Folder, settings...)
+	if err != nil {
 		return nil, err
 	}
-	if err := b.find(ctx); err != nil {
+	b := &Builder{options: options, toolchain: tools, listed: map[string]*listed{}}
+	if err := b.prepare(ctx); err != nil {
 		b.Close()
 		return nil, err
 	}
 	return b, nil
 }
 
+func (b *Builder) prepare(ctx context.Context) (err error) {
+	if architecture := b.toolchain.GOARCH; architecture != "amd64" && architecture != "arm64" {
+		return fmt.Errorf("exploring Go tests needs amd64 or arm64, and GOARCH is %s", architecture)
+	}
+	if b.flags, err = parseGoFlags(b.toolchain.GOFLAGS); err != nil {
+		return err
+	}
+	b.options.Race = b.options.Race || b.flags.race
+	if err := b.toolchain.leaveModuleCache(); err != nil {
+		return err
+	}
+	if err := b.find(ctx); err != nil {
+		return err
+	}
+	if err := b.writeOverlay(ctx); err != nil {
+		return err
+	}
+	main, err := b.list(ctx, []string{patch.Main}, "-overlay="+b.overlay)
+	if err != nil {
+		return fmt.Errorf("%w: %w", patch.ErrMisfit, err)
+	}
+	b.carried = append(main[0].Deps, patch.Main)
+	return nil
+}
+
+func (b *Builder) list(ctx context.Context, patterns []string, flags ...string) ([]*listed, error) {
+	return b.toolchain.list(ctx, b.options.Folder, append(flags, b.raceFlag()), patterns)
+}
+
+func (b *Builder) raceFlag() string { return fmt.Sprint("-race=", b.options.Race) }
+
 func (b *Builder) find(ctx context.Context) error {
-	packages, err := b.toolchain.list(ctx, b.options)
+	if slices.ContainsFunc(b.options.Patterns, func(each string) bool { return strings.HasSuffix(each, ".go") }) {
+		return errors.New("name packages, not files")
+	}
+	packages, err := b.list(ctx, b.options.Patterns, "-deps", "-test")
 	if err != nil {
 		return err
 	}
 	for _, each := range packages {
 		b.listed[each.ImportPath] = each
-		if path, isTest := strings.CutSuffix(each.ImportPath, ".test"); isTest && each.Name == "main" &&
-			b.listed[path] != nil {
+		path, isTest := strings.CutSuffix(each.ImportPath, ".test")
+		if isTest && each.Name == "main" && b.listed[path] != nil {
 			b.tested = append(b.tested, path)
 		}
 	}
 	if len(b.tested) == 0 {
 		return fmt.Errorf("no test files in %s", strings.Join(b.options.Patterns, " "))
 	}
-	if b.goVersion, b.debug, err = b.toolchain.mainSettings(); err != nil {
-		return err
-	}
-	module, err := carried.Load()
+	return nil
+}
+
+// writeOverlay takes milliseconds, so it is done afresh each time. The go command's own cache knows the files by content.
+func (b *Builder) writeOverlay(ctx context.Context) error {
+	packages, err := b.list(ctx, patch.Packages(), "-e")
 	if err != nil {
 		return err
 	}
-	b.cache, b.standIns = cacheFolder(b.toolchain.temporary.Path), module.StandIns
-	b.carriedFolder, err = b.keep("lockstep-"+module.Digest, module.Files)
-	return err
+	sources := map[string][]string{}
+	for _, each := range packages {
+		for _, name := range each.GoFiles {
+			sources[each.ImportPath] = append(sources[each.ImportPath], filepath.Join(each.Dir, name))
+		}
+	}
+	files, err := patch.Make(patch.Target{Version: b.toolchain.release(), OS: b.toolchain.GOOS, Race: b.options.Race}, sources)
+	if err != nil {
+		return err
+	}
+	b.patchDigest = fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, files)))
+	folder, replace := b.toolchain.temporary.Path, map[string]string{}
+	for path, text := range files {
+		file := filepath.Join(folder, strconv.Itoa(len(replace))+"-"+filepath.Base(path))
+		replace[filepath.Join(b.toolchain.GOROOT, "src", filepath.FromSlash(path))] = file
+		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
+			return err
+		}
+	}
+	index, _ := json.Marshal(struct{ Replace map[string]string }{replace}) // it is plain data
+	b.overlay = filepath.Join(folder, "overlay.json")
+	return os.WriteFile(b.overlay, index, 0o600)
 }
 
-// Close removes the rewritten source and the binaries.
+// Close removes the overlay and the binaries.
 func (b *Builder) Close() { b.toolchain.temporary.Remove() }
 
 // Packages returns the import paths of those that have test files.
 func (b *Builder) Packages() []string { return b.tested }
 
-// A Binary is one package's rewritten tests.
+// testEntry is a line of the table of tests in the main package that the go command generates.
+var testEntry = regexp.MustCompile(`(?m)^\s*\{"(Test[^"]*)", `)
+
+// Tests lists a package's tests.
+func (b *Builder) Tests(path string) ([]string, error) {
+	text, err := os.ReadFile(b.listed[path+".test"].GoFiles[0])
+	var tests []string
+	for _, entry := range testEntry.FindAllStringSubmatch(string(text), -1) {
+		if !slices.Contains(tests, entry[1]) { // the external tests may use a name again
+			tests = append(tests, entry[1])
+		}
+	}
+	return tests, err
+}
+
+// A Binary is one package's tests, under control.
 type Binary struct {
-	Package string
-	Tests   []string
-
-	path, folder         string
-	race, bufferedTimers bool
+	builder *Builder
+	path    string // of the package
+	folder  string // for what is built
+	layout  testjob.Layout
+	kept    []string
+	// plain builds the binary that go test would run, when that is first needed.
+	plain struct {
+		sync.Once
+		file string
+		err  error
+	}
 }
 
-// ErrUnsupported marks a package that compiles, but not once it is rewritten.
-var ErrUnsupported = errors.New("the package does not compile once rewritten")
-
-// Build builds a package's binary, unless wanted accepts none of its tests. The
-// result lists only those that it accepts. It is valid with ErrUnsupported too.
-func (b *Builder) Build(ctx context.Context, path string, wanted func(test string) bool) (*Binary, error) {
-	tested := b.listed[path]
-	binary := &Binary{Package: path, folder: tested.Dir, race: b.options.Race, bufferedTimers: b.bufferedTimers()}
-	overlay, modules := map[string]string{}, map[string]*placedModule{}
-	for _, name := range b.listed[path+".test"].Deps {
-		source := b.listed[name]
-		if source.Standard {
-			continue
-		}
-		module, err := b.place(source)
-		if err != nil {
-			return nil, err
-		}
-		result, err := b.rewrite(source, source.Module.Path != tested.Module.Path)
-		if err != nil {
-			return nil, err
-		}
-		modules[module.Path] = module
-		for _, test := range result.Tests {
-			if wanted(test) && !slices.Contains(binary.Tests, test) { // the external tests may use a name again
-				binary.Tests = append(binary.Tests, test)
-			}
-		}
-		folder := module.folder + strings.TrimPrefix(source.Dir, module.original)
-		for i, file := range source.sourceFiles() {
-			overlay[filepath.Join(folder, file)] = result.Sources[i]
-		}
-		if source.Dir == tested.Dir {
-			overlay[filepath.Join(folder, "lockstep_generated_main_test.go")] = fmt.Sprintf(testMain, tested.Name,
-				b.standIns.Main)
-		}
+// Build builds a package's binary. It fails with the go command's message if the package or its tests do not compile.
+func (b *Builder) Build(ctx context.Context, path string) (*Binary, error) {
+	if slices.Contains(b.carried, path) || path == "testing" {
+		return nil, fmt.Errorf("%s cannot be explored, since lockstep itself runs on it", path)
 	}
-	if len(binary.Tests) == 0 {
-		return binary, nil
-	}
-	return binary, b.compile(ctx, binary, b.addModuleFiles(overlay, modules), overlay)
-}
-
-// testMain gives its imports names that the package cannot have declared.
-const testMain = `package %s_test
-
-import (
-	lockstep_testing "testing"
-
-	lockstep_main %q
-)
-
-func TestMain(*lockstep_testing.M) { lockstep_main.Main() }
-`
-
-func (b *Builder) rewrite(source *listed, dependency bool) (rewrite.Result, error) {
-	key := rewriteKey{source, dependency}
-	result, known := b.rewritten[key]
-	if !known {
-		checked, err := b.typeCheck(source)
-		if err != nil {
-			return result, fmt.Errorf("reading %s: %w", source.path(), err)
-		}
-		checked.Dependency = dependency
-		result = rewrite.Rewrite(checked, b.standIns)
-		b.rewritten[key] = result
-	}
-	return result, nil
-}
-
-func (b *Builder) compile(ctx context.Context, binary *Binary, mainModule string, overlay map[string]string) error {
 	folder, err := os.MkdirTemp(b.toolchain.temporary.Path, "build-")
 	if err != nil {
-		return err
+		return nil, err
 	}
-	files, replace := map[string]string{"go.mod": mainModule}, map[string]string{}
-	for path, text := range overlay {
-		name := strconv.Itoa(len(files)) + "-" + filepath.Base(path)
-		files[name], replace[path] = text, filepath.Join(folder, name)
+	binary := &Binary{builder: b, path: path, folder: folder}
+	file := filepath.Join(folder, "test.exe")
+	flags := []string{"-overlay=" + b.overlay}
+	if !b.options.Race { // the detector leaves no atomic to the compiler anyway
+		flags = append(flags, b.flags.compilerFlags()...)
 	}
-	index, err := json.Marshal(struct{ Replace map[string]string }{replace})
-	if err != nil {
-		return err
-	}
-	files["overlay.json"] = string(index)
-	for name, text := range files {
-		if err := os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600); err != nil {
-			return err
-		}
-	}
-	binary.path = filepath.Join(folder, "test.exe")
-	_, err = b.toolchain.run(ctx, folder, []string{"GOWORK=off"}, "test", "-c", "-o", binary.path, "-vet=off",
-		"-ldflags=-w",
-		"-mod=readonly", "-modfile=go.mod", "-buildvcs=false", "-overlay=overlay.json",
-		fmt.Sprint("-race=", b.options.Race), binary.Package)
+	stop := b.showBuilding(path)
+	err = b.compile(ctx, path, file, flags...)
+	stop()
 	if err != nil && ctx.Err() == nil {
-		return fmt.Errorf("%w: %w", ErrUnsupported, err)
+		if _, own := binary.plainFile(ctx); own != nil {
+			return nil, own
+		}
+		return nil, fmt.Errorf("%w: %s compiles, but not on the patched %s: %w",
+			patch.ErrMisfit, path, b.toolchain.release(), err)
 	}
+	if err != nil {
+		return nil, err
+	}
+	binary.layout, binary.kept = b.layOut(path, file)
+	return binary, nil
+}
+
+func (b *Builder) compile(ctx context.Context, path, file string, flags ...string) error {
+	flags = append(flags, "-o", file, "-vet=off", "-cover=false", b.raceFlag())
+	if !b.flags.linker {
+		flags = append(flags, "-ldflags=-w") // linking takes half as long without
+	}
+	_, err := b.toolchain.run(ctx, b.options.Folder, slices.Concat([]string{"test", "-c"}, flags, []string{path})...)
 	return err
+}
+
+// slowBuild is more than a build takes once the patched standard library is in the go command's cache.
+const slowBuild = 5 * time.Second
+
+// showBuilding counts the seconds of a build, until stop is called.
+func (b *Builder) showBuilding(path string) (stop func()) {
+	stopping, stopped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		ticker := time.NewTicker(time.Second)
+		defer ticker.Stop()
+		for spent := time.Duration(0); ; spent += time.Second {
+			if spent >= slowBuild && !b.saidIsSlow {
+				b.saidIsSlow = true
+				b.options.notice("building: the first time, this compiles Go's standard library too, and takes about a minute")
+			}
+			b.options.progress(fmt.Sprintf("building %s, %v", path, spent))
+			select {
+			case <-stopping:
+				return
+			case <-ticker.C:
+			}
+		}
+	}()
+	return func() {
+		close(stopping)
+		<-stopped
+	}
+}
+
+func (b *Binary) plainFile(ctx context.Context) (string, error) {
+	b.plain.Do(func() {
+		b.plain.file = filepath.Join(b.folder, "plain.exe")
+		b.plain.err = b.builder.compile(ctx, b.path, b.plain.file)
+	})
+	return b.plain.file, b.plain.err
 }

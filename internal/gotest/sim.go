@@ -43,7 +43,7 @@ func openSim(ctx context.Context, options Options, saved *casefile.Case) (driver
 	folder, err := tools.findTest(ctx, options, draws.TestOf(saved.Suite))
 	if err == nil {
 		race := fmt.Sprint("-race=", options.Race || saved.Violation.IsRace())
-		_, err = tools.run(ctx, folder, nil, "test", "-c", "-o", binary, "-vet=off", race)
+		_, err = tools.run(ctx, folder, "test", "-c", "-o", binary, "-vet=off", race)
 	}
 	if err != nil {
 		tools.temporary.Remove()
@@ -63,7 +63,7 @@ func (t *toolchain) findTest(ctx context.Context, options Options, test string) 
 	const eachFile = `{{range .TestGoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}` +
 		`{{range .XTestGoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}`
 	arguments := append([]string{"list", "-e", "-f", eachFile, "--"}, options.Patterns...)
-	files, err := t.run(ctx, options.Folder, nil, arguments...)
+	files, err := t.run(ctx, options.Folder, arguments...)
 	if err != nil {
 		return "", fmt.Errorf("the case is of the test %q, and opens only inside its module: %w", test, err)
 	}

@@ -39,7 +39,7 @@ type Thread interface {
 	Escape(reason string)
 }
 
-// A Wait describes a blocking operation. Its functions run as under Thread.Do.
+// A Wait describes a blocking operation. Ready runs as under Thread.Do.
 type Wait struct {
 	Kind    opcode.Kind
 	Address unsafe.Pointer
@@ -49,18 +49,6 @@ type Wait struct {
 	// Ready, if not nil, says whether the operation can proceed. For Park it is
 	// instead the condition waited for, which must not hold when the wait expires.
 	Ready func() bool
-	// Deadline, if not nil, gives the virtual time at which Ready turns true by
-	// itself, or Forever. Unlike Timeout, other threads may move it.
-	Deadline func() time.Duration
-	// Effect, if not nil, runs when the operation is picked and has not timed out.
-	Effect func()
-	// Try is an Effect that reports whether it changed anything. If not, the step
-	// counts as a load, so a loop that polls in vain is seen to spin.
-	Try func() (changed bool)
-	// Idle holds the operation back until no other thread can run, and no longer.
-	Idle bool
-	// Describe, if not nil, puts the step into words once it has been taken.
-	Describe func() string
 }
 
 // Current returns the thread that the calling goroutine is, or nil.

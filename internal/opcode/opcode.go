@@ -1,10 +1,8 @@
 // Package opcode names the kinds of step. It is all that the seam and the search have in common.
 package opcode
 
-import "time"
-
-// Forever is the timeout of a wait that has none.
-const Forever time.Duration = -1
+// Forever is the timeout of a wait that has none. It has no type, since Go's patched runtime imports this package.
+const Forever = -1
 
 // A Kind is the kind of operation that a thread announces.
 type Kind uint8
@@ -41,6 +39,8 @@ const (
 	Receive                    // receive from a channel
 	Close                      // close a channel
 	Select                     // wait on several channels
+	Read                       // look at a file, a socket or the like
+	Write                      // change one
 	kindCount
 )
 
@@ -48,7 +48,7 @@ var kindNames = [kindCount]string{
 	"start", "resume", "choose", "yield", "sleep", "load", "store", "update", "cas",
 	"lock", "trylock", "await-readers", "unlock", "rlock", "tryrlock", "runlock",
 	"enlist", "wait", "signal", "broadcast", "add", "join", "park", "unpark",
-	"cancel", "await-cancel", "send", "receive", "close", "select",
+	"cancel", "await-cancel", "send", "receive", "close", "select", "read", "write",
 }
 
 func (k Kind) String() string { return kindNames[k] }

@@ -21,10 +21,13 @@ type Folder struct {
 }
 
 // New makes a folder in the system's temporary one.
-func New() (*Folder, error) {
-	sweep()
+func New() (*Folder, error) { return NewIn(os.TempDir()) }
+
+// NewIn makes a folder in parent.
+func NewIn(parent string) (*Folder, error) {
+	sweep(parent)
 	for {
-		path, err := os.MkdirTemp("", prefix)
+		path, err := os.MkdirTemp(parent, prefix)
 		if err != nil {
 			return nil, err
 		}
@@ -49,13 +52,13 @@ func (f *Folder) Remove() {
 	}
 }
 
-func sweep() {
-	entries, _ := os.ReadDir(os.TempDir()) // making a folder there will name any trouble
+func sweep(parent string) {
+	entries, _ := os.ReadDir(parent) // making a folder there will name any trouble
 	for _, entry := range entries {
 		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), prefix) {
 			continue
 		}
-		left := at(filepath.Join(os.TempDir(), entry.Name()))
+		left := at(filepath.Join(parent, entry.Name()))
 		if unused, _ := left.lock.TryLock(); unused {
 			left.Remove()
 		}

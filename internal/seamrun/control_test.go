@@ -30,19 +30,22 @@ func TestARunThatWasNotSeenThroughDoesNotHold(t *testing.T) {
 	})
 }
 
-func TestTheEffectOfAWaitTakesNoSteps(t *testing.T) {
+func TestTheConditionOfAWaitTakesNoSteps(t *testing.T) {
 	eachBackEnd(t, func(t *testing.T, runner *seamrun.Runner, config seamrun.Config) {
 		controlled := false
 		result := runner.Run(config, starver{}, func(*seamrun.Env) {
 			var ready atomic.Bool
 			seam.Go("setter", func() { seam.Sleep(time.Second); ready.Store(true); seam.Sleep(time.Second) })
 			hook.Current().Await(hook.Wait{
-				Kind: opcode.Receive, Timeout: opcode.Forever, Ready: ready.Load,
-				Effect: func() { controlled = hook.Current() != nil },
+				Kind: opcode.Receive, Timeout: opcode.Forever,
+				Ready: func() bool {
+					controlled = controlled || hook.Current() != nil
+					return ready.Load()
+				},
 			})
 		})
 		if result.Verdict != search.Held || controlled {
-			t.Errorf("got %s; the effect ran as a thread: %t", outcome(result), controlled)
+			t.Errorf("got %s; the condition ran as a thread: %t", outcome(result), controlled)
 		}
 	})
 }

@@ -25,11 +25,8 @@ const (
 	forGood = 10 * time.Minute
 	// forGoodSteps is how many steps the others must take meanwhile.
 	forGoodSteps = 50_000
-	// Under Config.Unmodified, busySteps in which no timer fires take firstSkip, which then doubles.
-	busySteps = 20_000
-	firstSkip = time.Millisecond
-	// stepTime is what a step takes on a real clock, with the work around it.
-	stepTime = 100 * time.Nanosecond
+	// reviewEvery is the most steps between two looks at the run's context.
+	reviewEvery = 20_000
 )
 
 const lostWakeUp = "lost wake-up"
@@ -42,9 +39,7 @@ type liveness struct {
 	fair         bool
 	fairState    uint64
 	quantum      time.Duration
-	skip         time.Duration
 	longWaits    bool          // see Env.AllowLongWaits
-	lastMoved    int           // the step at which the clock last moved
 	busyTime     time.Duration // how far it has moved while threads could run
 }
 
@@ -75,9 +70,6 @@ func (r *run) noteSpin(t *thread) {
 		t.spinCredit += rereadsPerSpin
 	}
 	t.rereads, t.lastYield = 0, r.steps
-	if t.kind == opcode.Yield || !r.config.Unmodified {
-		t.lastSpin = r.steps
-	}
 }
 
 // review does what is too rare for every step: it moves the clock and applies
@@ -98,13 +90,6 @@ func (r *run) review() {
 }
 
 func (r *run) awaitTimer() {
-	for _, t := range r.live {
-		if t.wait.Idle {
-			t.blocking = false
-			r.listEnabled()
-			return
-		}
-	}
 	deadline := r.nextDeadline()
 	if deadline == opcode.Forever {
 		// Outside the explorer, waiting for a cancellation takes no goroutine, so none is left.
@@ -123,22 +108,16 @@ func (r *run) awaitTimer() {
 			return
 		}
 	}
-	r.state.Now, r.quantum, r.skip, r.lastMoved = deadline, 0, 0, r.steps
+	r.state.Now, r.quantum = deadline, 0
 	r.listEnabled()
 }
 
 // nextDeadline returns the first time after now at which a timer fires, or opcode.Forever.
 func (r *run) nextDeadline() time.Duration {
-	next := opcode.Forever
-	consider := func(deadline time.Duration) {
-		if deadline > r.state.Now && (next == opcode.Forever || deadline < next) {
-			next = deadline
-		}
-	}
+	next := time.Duration(opcode.Forever)
 	for _, t := range r.live {
-		consider(t.deadline)
-		if t.wait.Deadline != nil {
-			r.guard(func() { consider(t.wait.Deadline()) })
+		if t.deadline > r.state.Now && (next == opcode.Forever || t.deadline < next) {
+			next = t.deadline
 		}
 	}
 	return next
@@ -163,17 +142,12 @@ func (r *run) spendQuantum() {
 
 // advance moves the clock by d while threads can run, but not past the next timer.
 func (r *run) advance(d time.Duration) {
-	elapsed := time.Duration(r.steps-r.lastMoved) * stepTime
-	if r.config.PacedClock {
-		d = elapsed
-	}
 	now := r.state.Now + min(d, endOfTime-r.state.Now)
 	if deadline := r.nextDeadline(); deadline != opcode.Forever && deadline <= now {
 		now, r.quantum = deadline, 0
 	}
-	r.result.ClockRanAhead = r.result.ClockRanAhead || r.config.Unmodified && now-r.state.Now > elapsed
 	r.busyTime += now - r.state.Now
-	r.state.Now, r.lastMoved = now, r.steps
+	r.state.Now = now
 	r.listEnabled()
 }
 
@@ -183,13 +157,6 @@ func (r *run) applyBudgets() {
 		r.end(search.Stopped)
 		return
 	default:
-	}
-	if r.config.Unmodified && r.steps-r.lastMoved >= busySteps {
-		r.skip = min(max(2*r.skip, firstSkip), forGood)
-		r.advance(r.skip)
-	}
-	if r.config.Daemons {
-		r.judgeFirstThread()
 	}
 	stalled, limit := r.steps-r.lastProgress, r.config.UnfairSteps+r.config.FairSteps
 	switch {
@@ -207,7 +174,7 @@ func (r *run) applyBudgets() {
 		r.judgeFairPhase()
 		r.nextReview = r.steps + r.config.UnfairSteps
 	}
-	r.nextReview = min(r.nextReview, r.config.MaxSteps, r.steps+busySteps)
+	r.nextReview = min(r.nextReview, r.config.MaxSteps, r.steps+reviewEvery)
 }
 
 // judgeFairPhase decides whether a program that has used up a fair phase is
@@ -216,7 +183,7 @@ func (r *run) judgeFairPhase() {
 	since := r.steps - r.config.FairSteps
 	onlySpinning := r.lastChange <= since && r.nextDeadline() == opcode.Forever
 	for _, t := range r.live {
-		onlySpinning = onlySpinning && (t.lastStep <= since || t.lastSpin > since)
+		onlySpinning = onlySpinning && (t.lastStep <= since || t.lastYield > since)
 	}
 	if r.config.Finite || onlySpinning {
 		r.failHung("livelock", fmt.Sprintf("%d fair steps made no progress", r.config.FairSteps))
@@ -231,9 +198,6 @@ func (r *run) judgeFirstThread() {
 		return
 	}
 	firstHasTimer := first.deadline != opcode.Forever
-	if first.wait.Deadline != nil {
-		r.guard(func() { firstHasTimer = firstHasTimer || first.wait.Deadline() != opcode.Forever })
-	}
 	if !first.done && first.lastStep <= since && !firstHasTimer && r.state.Now-first.lastRan-r.busyTime >= forGood {
 		r.failHung("blocked for good", fmt.Sprintf("%s has been blocked for %v of virtual time, "+
 			"while others only ran on timers",

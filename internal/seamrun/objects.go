@@ -93,7 +93,7 @@ func (r *run) ready(t *thread) bool {
 	case opcode.Sleep:
 		return false
 	default:
-		return !t.wait.Idle && (t.wait.Ready == nil || r.evaluate(t.wait.Ready))
+		return t.wait.Ready == nil || r.evaluate(t.wait.Ready)
 	}
 }
 
@@ -139,15 +139,7 @@ func (r *run) performWait(t *thread, object *object) bool {
 	if t.deadline != opcode.Forever && !r.ready(t) {
 		return false
 	}
-	if t.wait.Try != nil && !r.evaluate(t.wait.Try) {
-		r.state.Last.ReadOnly = true
-		object.read(t)
-		return true
-	}
 	r.signal(t, object)
-	if t.wait.Effect != nil {
-		r.guard(t.wait.Effect)
-	}
 	return true
 }
 

@@ -31,7 +31,6 @@ type run struct {
 	steps    int
 	requests int // the watchdog's sign of life
 	liveness
-	timeSlices
 
 	ended       bool
 	abandoned   bool
@@ -58,7 +57,6 @@ func (r *run) begin(config Config, strategy search.Strategy) {
 	r.state = search.State{Threads: r.state.Threads[:0], Enabled: r.state.Enabled[:0], Objects: r}
 	r.result = search.Result{Verdict: search.Held, Schedule: r.result.Schedule[:0], Goals: r.result.Goals[:0]}
 	r.table.reset()
-	r.timeSlices = timeSlices{}
 	r.threads, r.live = r.threads[:0], r.live[:0]
 	r.steps, r.liveness, r.ended, r.racesBefore, r.tracer = 0, liveness{}, false, hook.Races(), nil
 	if config.Trace {
@@ -136,7 +134,7 @@ func (r *run) announce(t *thread) {
 	}
 	t.blocking = mayBlock>>(t.kind&31)&1 != 0
 	if t.request == requestAwait {
-		t.blocking = t.blocking || t.wait.Ready != nil || t.wait.Idle
+		t.blocking = t.blocking || t.wait.Ready != nil
 		if t.wait.Timeout >= 0 {
 			t.deadline = r.state.Now + min(t.wait.Timeout, endOfTime-r.state.Now)
 		}
@@ -160,7 +158,7 @@ func (r *run) retire(t *thread) {
 		r.tracer.crashed(t)
 		r.fail(t.crash.violation(r.state.Label(t.id)))
 	}
-	if t.id == 0 && !t.returned && !r.config.Daemons {
+	if t.id == 0 && !t.returned {
 		r.giveUp("main ended early by runtime.Goexit, as it does at Fatal or Skip of a testing.T")
 	}
 	if !r.ended {
@@ -169,15 +167,12 @@ func (r *run) retire(t *thread) {
 		r.lastChange = r.steps
 		r.progress()
 	}
-	if r.slicing && !r.ended && t.id != 0 {
-		return
-	}
 	index := len(r.live) - 1 // threads unwind from the end
 	for r.live[index] != t {
 		index--
 	}
 	r.live = slices.Delete(r.live, index, index+1)
-	if len(r.live) == 0 || t.id == 0 && r.config.Daemons {
+	if len(r.live) == 0 {
 		r.end(search.Held)
 	}
 }
@@ -187,20 +182,12 @@ func (r *run) schedule() *thread {
 	if r.ended {
 		return nil
 	}
-	if r.slicing {
-		if t := r.nextSlice(); t != nil {
-			return r.step(t, false)
-		}
-	}
 	r.listEnabled()
 	if len(r.state.Enabled) == 0 || r.state.Spinning || r.steps >= r.nextReview {
 		r.review()
 		if r.ended {
 			return nil
 		}
-	}
-	if r.beginSlicing() {
-		return r.step(r.nextSlice(), false)
 	}
 	var id search.ThreadID
 	recorded := len(r.threads) > 1 && !r.fair
@@ -234,12 +221,10 @@ func (r *run) step(t *thread, recorded bool) *thread {
 	return t
 }
 
-func (r *run) canRun(t *thread) bool { return !t.blocking || t.expired(r.state.Now) || r.ready(t) }
-
 func (r *run) listEnabled() {
 	enabled, lastEnabled := r.state.Enabled[:0], false
 	for _, t := range r.live {
-		if !t.blocking || t.expired(r.state.Now) || r.ready(t) { // canRun, which is too large to be inlined
+		if !t.blocking || t.expired(r.state.Now) || r.ready(t) {
 			enabled = append(enabled, t.id)
 			lastEnabled = lastEnabled || t == r.current
 		}
@@ -255,7 +240,7 @@ func (r *run) choose(t *thread) {
 		return
 	}
 	var choice int
-	if r.fair || r.slicing {
+	if r.fair {
 		choice = r.fairChoice(int(t.argument))
 	} else if choice = r.strategy.Choose(&r.state, int(t.argument)); choice < 0 {
 		r.end(search.Stopped)
@@ -281,9 +266,6 @@ func (r *run) end(verdict search.Verdict) {
 	if !r.ended {
 		r.result.Verdict, r.ended = verdict, true
 		r.tracer.finish(r)
-		if r.slicing {
-			r.forgetExited()
-		}
 	}
 }
 

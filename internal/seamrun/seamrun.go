@@ -23,16 +23,6 @@ type Config struct {
 	// Finite says that the program calls Env.Observe or Env.Progress as it works,
 	// and only finitely often, so a fair phase without either is a livelock.
 	Finite bool
-	// Daemons ends the run when the first thread does. Otherwise a thread that
-	// is left for good violates "quiet".
-	Daemons bool
-	// Unmodified is for programs that were not written for the seam. Their workers may
-	// stay busy until a timer stops them, so the clock moves then too, and a loop
-	// of theirs that only reads is never taken for a livelock. They may be huge,
-	// and then the strategy decides only their first steps.
-	Unmodified bool
-	// PacedClock never lets the clock outrun a real one. See Result.ClockRanAhead.
-	PacedClock bool
 	// Trace records Result.Trace, and where each thread waits. It is slow.
 	Trace bool
 	// Channels switches threads by channels instead of coroutines. The race

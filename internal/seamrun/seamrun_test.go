@@ -113,7 +113,7 @@ var programs = []struct {
 		env.Failf("bounds", "stop", "")
 	}},
 	{name: "thread left", outcomes: []string{"quiet: thread left"}, program: leaveThread},
-	{name: "daemon left", outcomes: []string{"held"}, program: leaveThread, adjust: func(c *seamrun.Config) { c.Daemons = true }},
+
 	{name: "yielding lets time pass", outcomes: []string{"held"}, program: waitForFlag(seam.Yield)},
 	{name: "rereading lets time pass", outcomes: []string{"held"}, program: waitForFlag(func() {})},
 	{name: "a bounded spin sets off no long timeout", outcomes: []string{"held"}, program: func(env *seamrun.Env) {

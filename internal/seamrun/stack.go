@@ -85,14 +85,14 @@ func (c *crash) violation(thread string) search.Violation {
 	return violation
 }
 
-// ThreadEntry is in the stack of each goroutine that is a thread.
-const ThreadEntry = "seamrun.(*thread).main"
+// threadEntry is in the stack of each goroutine that is a thread.
+const threadEntry = "seamrun.(*thread).main"
 
 // stuckPlace finds, in a dump of all goroutines, a thread that is not waiting
 // for the explorer, and says where it is.
 func stuckPlace() string {
 	for goroutine := range strings.SplitSeq(frames.AllStacks(), "\n\n") {
-		if !strings.Contains(goroutine, ThreadEntry) || strings.Contains(goroutine, "seamrun.(*thread).ask") {
+		if !strings.Contains(goroutine, threadEntry) || strings.Contains(goroutine, "seamrun.(*thread).ask") {
 			continue
 		}
 		for _, place := range frames.InDump(goroutine) {

@@ -57,7 +57,6 @@ type thread struct {
 	lastRan    time.Duration
 	rereads    int // loads of an unchanged value since the thread last counted as spinning
 	lastYield  int
-	lastSpin   int // the last yield that cannot be part of a loop with an end
 	spinCredit int
 
 	coroutine *coroutine

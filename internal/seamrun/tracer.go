@@ -1,6 +1,7 @@
 package seamrun
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/lockstep/lockstep/internal/opcode"
 	"github.com/lockstep/lockstep/internal/picture"
 	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/explain"
 )
 
 // A tracer builds a Trace. Its methods do nothing on nil, except stepped and note.
@@ -153,74 +155,25 @@ func (tr *tracer) describeWait(r *run, t *thread) string {
 		text += fmt.Sprintf(", for another %v", t.deadline-r.state.Now)
 	}
 	object := &r.table.objects[t.object]
-	other, history := object.signaller, "last signalled by %s at step %d"
+	other := object.signaller
 	switch {
 	case t.object == 0:
 		return text
 	case other == nil:
 		return text + " (never signalled)"
-	case object.holder == other:
-		history = "held by %s since step %d"
 	}
-	history = fmt.Sprintf(history, tr.name(other), object.signalledAt)
+	exitedAt := 0
 	if other.done {
-		history += fmt.Sprintf(", which exited after step %d", other.lastStep)
+		exitedAt = other.lastStep
 	}
-	return text + " (" + history + ")"
+	return text + explain.History(tr.name(other), object.holder == other, object.signalledAt, exitedAt)
 }
 
-func objectName(t *thread) string {
-	if t.wait.Name != "" {
-		return t.wait.Name
-	}
-	noun := "object"
-	switch t.kind {
-	case opcode.Load, opcode.Store, opcode.Update, opcode.CompareAndSwap:
-		noun = "atomic"
-	case opcode.Lock, opcode.TryLock, opcode.AwaitReaders, opcode.Unlock, opcode.ReadLock, opcode.TryReadLock,
-		opcode.ReadUnlock:
-		noun = "mutex"
-	case opcode.CondEnlist, opcode.CondWait, opcode.Signal, opcode.Broadcast:
-		noun = "condition"
-	case opcode.GroupAdd, opcode.GroupWait:
-		noun = "wait group"
-	case opcode.Send, opcode.Receive, opcode.Close:
-		noun = "channel"
-	case opcode.Select:
-		return "a select"
-	case opcode.Cancel, opcode.AwaitCancel:
-		return "a context"
-	default:
-	}
-	return fmt.Sprintf("%s %d", noun, t.object)
-}
-
-var stepPhrases = map[opcode.Kind]string{
-	opcode.Load: "loads %s", opcode.Store: "stores to %s",
-	opcode.Update: "updates %s", opcode.CompareAndSwap: "fails to swap %s",
-	opcode.Lock: "locks %s", opcode.TryLock: "locks %s", opcode.Unlock: "unlocks %s",
-	opcode.ReadLock: "read-locks %s", opcode.TryReadLock: "read-locks %s",
-	opcode.ReadUnlock: "read-unlocks %s", opcode.AwaitReaders: "finds no readers of %s",
-	opcode.CondEnlist: "begins to wait on %s", opcode.CondWait: "is woken from %s",
-	opcode.Signal: "signals %s", opcode.Broadcast: "broadcasts on %s",
-	opcode.GroupAdd: "counts %s", opcode.GroupWait: "passes %s",
-	opcode.Park: "is woken from %s", opcode.Unpark: "signals %s",
-	opcode.Cancel: "cancels or leaves %s", opcode.AwaitCancel: "stops watching %s",
-	opcode.Send: "sends on %s", opcode.Receive: "receives from %s",
-	opcode.Close: "closes %s", opcode.Select: "passes %s",
-}
+func objectName(t *thread) string { return cmp.Or(t.wait.Name, explain.ObjectName(t.kind, t.object)) }
 
 // describeStep puts the step that t has just taken into words.
 func describeStep(t *thread) string {
 	switch {
-	case t.wait.Describe != nil:
-		return t.wait.Describe()
-	case t.kind == opcode.Start:
-		return "starts"
-	case t.kind == opcode.Resume:
-		return "goes on"
-	case t.kind == opcode.Yield:
-		return "spins"
 	case t.kind == opcode.Sleep:
 		return fmt.Sprintf("has slept for %v", t.wait.Timeout)
 	case t.reply == 0 && t.request == requestAwait:
@@ -228,7 +181,7 @@ func describeStep(t *thread) string {
 	case t.reply == 0 && (t.kind == opcode.TryLock || t.kind == opcode.TryReadLock):
 		return "fails to lock " + objectName(t)
 	}
-	text := fmt.Sprintf(stepPhrases[t.kind], objectName(t))
+	text := explain.Does(t.kind, objectName(t))
 	switch {
 	case t.kind == opcode.GroupAdd:
 		text += fmt.Sprintf(" to %d", t.reply)

@@ -7,6 +7,7 @@ package search
 import (
 	"context"
 	"slices"
+	"strings"
 )
 
 // An Input is the generated half of a case: a configuration and operations. It
@@ -79,6 +80,19 @@ const RaceReportNote = "; the race detector's report is on standard error"
 // reports each race only once per process.
 func (v Violation) IsRace() bool { return v.Invariant == "race" }
 
+// Headline is the first line of the message that is not from a test's log.
+func (v Violation) Headline() string {
+	for line := range strings.Lines(v.Message) {
+		if !strings.HasPrefix(line, LoggedPrefix) && !strings.HasPrefix(line, " ") {
+			return strings.TrimSpace(line)
+		}
+	}
+	return v.String()
+}
+
+// LoggedPrefix begins each line of a message that a test logged before it failed.
+const LoggedPrefix = "logged: "
+
 func (v Violation) String() string { return v.Invariant + ": " + v.Cause }
 
 // A Result is the outcome of one run. Schedule, Goals and Final belong to the
@@ -87,7 +101,9 @@ type Result struct {
 	Verdict   Verdict
 	Violation Violation // if Violated
 	Reason    string    // if Inconclusive
-	Schedule  Schedule
+	// Part names the part of the input that Reason is about, if the rest could be run without it.
+	Part     string
+	Schedule Schedule
 	// Unrecorded counts the decisions at the end of a very long run that Schedule leaves out.
 	Unrecorded int
 	// Steps counts all steps, including those that no strategy picked.

@@ -167,8 +167,6 @@ func (c *Client) Do(ctx context.Context, request driver.Request) (driver.Outcome
 	case reply.Failed != nil && reply.Failed.Violation.IsRace():
 		reply.Output = log.Race()
 		reply.Failed.Violation.Message, _, _ = strings.Cut(reply.Failed.Violation.Message, search.RaceReportNote)
-	case reply.Failed != nil && strings.Contains(reply.Failed.Violation.Message, "exits with status"):
-		reply.Output = log.Excerpt("  stderr: ") // a program that exits says why there
 	}
 	return reply.Outcome, err
 }

@@ -55,8 +55,8 @@ func Serve(open func(Request) (*driver.Driver, error)) {
 }
 
 // Abandon answers the request in hand as inconclusive, and exits. Any goroutine may call it, even before Serve.
-func Abandon(reason string) {
-	send(&Reply{Outcome: driver.Outcome{Verdict: search.Inconclusive, Reason: reason}})
+func Abandon(run search.Result) {
+	send(&Reply{Outcome: driver.Outcome{Verdict: search.Inconclusive, Reason: run.Reason, Part: run.Part}})
 	os.Exit(0)
 }
 

@@ -1,34 +1,52 @@
-// Package testjob is what "lockstep test" tells a rewritten test binary as it starts. Each
+// Package testjob is what "lockstep test" tells a test binary as it starts. Each
 // process serves one test, so that a crash or a stuck goroutine costs no other.
 package testjob
 
 import (
 	"errors"
 	"fmt"
-	"regexp"
+	"slices"
+	"strings"
 	"time"
+
+	"github.com/lockstep/lockstep/internal/gotest/handover"
 )
 
 const (
 	// Suite is the suite named in the case files of Go tests.
 	Suite = "go-test"
-	// Variable holds the Job, as JSON, in the test binary's environment.
+	// Variable holds the path of the Job's file, in the test binary's environment.
 	Variable = "LOCKSTEP_TEST_JOB"
 	// Race is the Build of a test that runs under the race detector.
 	Race = "race"
-	// Paced is the Clock of a test that ran under seamrun.Config.PacedClock.
+	// Paced is the Clock that never outruns a real one. See search.Result.ClockRanAhead.
 	Paced = "patient"
+	// OnRuntime is the Engine of a case whose steps are those of Go's own runtime.
+	OnRuntime = "runtime"
+	// Ran is the goal that a run reaches if -run selects something in its test.
+	Ran = "a selected test ran"
+	// WritesOutside is in the reason of a run that needs Job.MayWrite.
+	WritesOutside = "changes a file outside its temporary folder"
 )
 
 // An Input names a test. It has only strings, which the shrinker leaves alone.
 type Input struct {
 	Package string `json:"package"`
 	Test    string `json:"test"`
-	// Subtests is the part of -run after the first slash.
+	// Subtests, after a slash, is the test's -run.
 	Subtests string `json:"subtests,omitempty"`
-	Build    string `json:"build,omitempty"`
-	Clock    string `json:"clock,omitempty"`
+	// Omitted has a line for each subtest that is left out, because it is outside lockstep's control.
+	Omitted string `json:"omitted,omitempty"`
+	// Flags has a line for each of go test's flags that the test gets, as in "short=true".
+	Flags string `json:"flags,omitempty"`
+	Build string `json:"build,omitempty"`
+	Clock string `json:"clock,omitempty"`
+	// Engine is empty in a case whose steps are those of imitations of Go's packages.
+	Engine string `json:"engine,omitempty"`
 }
+
+// TestFlags are those that an Input may have. None names a file, since a case may come from anyone.
+var TestFlags = []string{"short", "skip", "parallel", "v", "failfast"}
 
 // Validate implements search.Input.
 func (i *Input) Validate() error {
@@ -41,8 +59,15 @@ func (i *Input) Validate() error {
 		return fmt.Errorf(`"build" must be %q or absent, not %q`, Race, i.Build)
 	case i.Clock != "" && i.Clock != Paced:
 		return fmt.Errorf(`"clock" must be %q or absent, not %q`, Paced, i.Clock)
+	case i.Engine != "" && i.Engine != OnRuntime:
+		return fmt.Errorf(`"engine" must be %q or absent, not %q`, OnRuntime, i.Engine)
 	}
-	_, err := Patterns(i.Subtests)
+	for _, flag := range lines(i.Flags) {
+		if name, _, _ := strings.Cut(flag, "="); !slices.Contains(TestFlags, name) {
+			return fmt.Errorf(`"flags" may have only %s, not %q`, strings.Join(TestFlags, ", "), name)
+		}
+	}
+	_, err := ParsePattern(i.Subtests)
 	return err
 }
 
@@ -51,46 +76,42 @@ func (i *Input) Operations() int { return 1 }
 
 func (i *Input) String() string { return i.Test + " in " + i.Package }
 
-// CutPattern splits a -run pattern at its first slash that is not in brackets.
-func CutPattern(pattern string) (first, rest string) {
-	depth := 0
-	for i := 0; i < len(pattern); i++ {
-		switch pattern[i] {
-		case '\\':
-			i++
-		case '[', '(':
-			depth++
-		case ']', ')':
-			depth--
-		case '/':
-			if depth == 0 {
-				return pattern[:i], pattern[i+1:]
-			}
-		}
+// OmittedSubtests lists Omitted.
+func (i *Input) OmittedSubtests() []string { return lines(i.Omitted) }
+
+// Arguments are the test binary's, apart from -test.run.
+func (i *Input) Arguments() []string {
+	arguments := []string{"-test.paniconexit0"}
+	for _, flag := range lines(i.Flags) {
+		arguments = append(arguments, "-test."+flag)
 	}
-	return pattern, ""
+	return arguments
 }
 
-// Patterns compiles a -run pattern, one expression for each level of tests.
-func Patterns(pattern string) ([]*regexp.Regexp, error) {
-	var levels []*regexp.Regexp
-	for pattern != "" {
-		var first string
-		first, pattern = CutPattern(pattern)
-		level, err := regexp.Compile(first)
-		if err != nil {
-			return nil, err
-		}
-		levels = append(levels, level)
-	}
-	return levels, nil
+func lines(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' })
+}
+
+// A Layout is what a test binary is told of itself.
+type Layout struct {
+	// Packages gives the roles of the standard library.
+	Packages []handover.Package
+	// Restored is the variables to reset between runs. Without any, each run has a process of its own.
+	Restored []handover.Range
+	// Command starts the binary.
+	Command []string
+	// Folder has the source of the package under test.
+	Folder string
 }
 
 // A Job is what a process must know before its first request.
 type Job struct {
 	Input Input
+	Layout
 	// ScheduleLimit is how long one schedule may take, in real time.
 	ScheduleLimit time.Duration
-	// BufferedTimers gives timers the channels that they had before Go 1.23.
-	BufferedTimers bool
+	// Temporary is the process's own folder, which is emptied between runs.
+	Temporary string
+	// MayWrite allows changes to other files. Only one process at a time should have it.
+	MayWrite bool
 }

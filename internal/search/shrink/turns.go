@@ -71,7 +71,11 @@ func (f *follower) Pick(state *search.State) search.ThreadID {
 	return state.Unpreempted()
 }
 
-func (f *follower) Choose(_ *search.State, n int) int {
+func (f *follower) Choose(state *search.State, n int) int {
+	// While only one thread can run at a time, a turn can begin without a Pick.
+	if len(f.turns) > 1 && f.turns[0].thread != state.Last.Thread && f.turns[1].thread == state.Last.Thread {
+		*f = follower{turns: f.turns[1:]}
+	}
 	if len(f.turns) == 0 || f.choices >= len(f.turns[0].choices) {
 		return 0
 	}

@@ -150,6 +150,8 @@ func reads(kind opcode.Kind) bool {
 	}
 }
 
-func writes(kind opcode.Kind) bool { return hasObject(kind) && kind != opcode.Load }
+func writes(kind opcode.Kind) bool {
+	return hasObject(kind) && kind != opcode.Load && kind != opcode.Read
+}
 
 func hasObject(kind opcode.Kind) bool { return kind >= opcode.Load }

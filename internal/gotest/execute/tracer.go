@@ -1,0 +1,207 @@
+package execute
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/lockstep/lockstep/internal/gotest/handover"
+	"github.com/lockstep/lockstep/internal/opcode"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/explain"
+)
+
+// A tracer builds a Trace. Its methods do nothing on nil.
+type tracer struct {
+	trace search.Trace
+	steps int
+	// open is the index, plus 1, of the step whose outcome the next event tells.
+	open     int
+	openKind opcode.Kind
+	words    words
+	lastStep map[search.ThreadID]int
+	// lastOfTests is the index of the last entry of a test's own goroutine.
+	lastOfTests int
+	touches     map[search.ObjectID]touch
+}
+
+// A touch is the last step that could have released a waiter, or taken what it waits for.
+type touch struct {
+	by    search.ThreadID
+	step  int
+	holds bool
+}
+
+func newTracer() *tracer {
+	return &tracer{lastStep: map[search.ThreadID]int{}, touches: map[search.ObjectID]touch{}}
+}
+
+func (t *tracer) add(r *run, entry search.TraceStep) {
+	if steps := t.trace.Steps; len(steps) == 2*search.MaxTraceSteps {
+		// If the tests are blocked and only others run, it is how they got there that matters.
+		from := 0
+		if t.lastOfTests < search.MaxTraceSteps/2 {
+			from = search.MaxTraceSteps / 2
+		} else {
+			t.lastOfTests = max(0, t.lastOfTests-search.MaxTraceSteps)
+			t.trace.Dropped += search.MaxTraceSteps
+		}
+		t.trace.Steps, t.open = slices.Delete(steps, from, from+search.MaxTraceSteps), 0
+	}
+	entry.Step, entry.Thread, entry.Now = t.steps, r.state.Last.Thread, r.state.Now
+	if r.threads[entry.Thread].isTest {
+		t.lastOfTests = len(t.trace.Steps)
+	}
+	t.trace.Steps = append(t.trace.Steps, entry)
+}
+
+func (t *tracer) addHere(r *run, kind, text string) {
+	t.add(r, search.TraceStep{Kind: kind, Text: text, Frames: r.machine.Stack(r.state.Last.Thread).Frames})
+}
+
+// absorb settles the open step by what has followed it.
+func (t *tracer) absorb(r *run) {
+	if t == nil {
+		return
+	}
+	event := r.event
+	if t.open > 0 && event.Reason != handover.Chooses {
+		t.settle(r, &t.trace.Steps[t.open-1])
+		t.open = 0
+	}
+	if event.Reason == handover.Ticked {
+		return
+	}
+	for id := len(r.threads) - event.Born; id < len(r.threads); id++ {
+		t.addHere(r, "spawn", "starts "+r.state.Label(search.ThreadID(id)))
+	}
+}
+
+func (t *tracer) settle(r *run, step *search.TraceStep) {
+	event, kind := r.event, t.openKind
+	switch {
+	case event.Reason == handover.Blocked && search.ObjectID(event.Object) == step.Object && event.Kind == kind &&
+		step.Object != 0 && (kind == opcode.Lock || !t.words.woken):
+		step.Text, step.Wrote = t.words.blocks, false
+		return
+	case event.Swapped:
+		step.Text, step.Wrote = t.words.swaps, true
+	case (kind == opcode.Signal || kind == opcode.Broadcast) && len(event.Woken) == 0:
+		step.Text += ": nobody is waiting"
+	}
+	if step.Wrote && kind != opcode.CondEnlist && kind != opcode.Select {
+		holds := kind == opcode.Lock || kind == opcode.ReadLock
+		t.touches[step.Object] = touch{step.Thread, step.Step, holds}
+	}
+}
+
+// stepped notes the step that the last thread is about to take.
+func (t *tracer) stepped(r *run, recorded, preemption bool) {
+	if t == nil {
+		return
+	}
+	last := r.state.Last
+	var stack Stack
+	if last.Kind != opcode.Start {
+		stack = r.machine.Stack(last.Thread)
+	}
+	t.steps++
+	t.lastStep[last.Thread] = t.steps
+	t.words = describe(last.Op, r.threads[last.Thread].at, stack.Inside)
+	t.add(r, search.TraceStep{
+		Kind: last.Kind.String(), Object: last.Object, Text: t.words.does, Frames: stack.Frames,
+		Wrote: last.Object != 0 && !last.ReadOnly, Preemption: preemption, Forced: !recorded,
+	})
+	t.open, t.openKind = len(t.trace.Steps), last.Kind
+}
+
+// passed notes a step that was taken without asking. The run's own state must stay as it would be untraced.
+func (t *tracer) passed(r *run) {
+	event, current := r.event, &r.threads[r.state.Last.Thread]
+	last, at := r.state.Last, current.at
+	r.state.Last.Op = search.Op{Kind: event.Kind, Object: search.ObjectID(event.Object), Several: event.Several}
+	r.state.Last.ReadOnly = isRead(event.Kind)
+	current.at = stop{reason: event.Reason, noun: event.Text}
+	t.stepped(r, false, false)
+	r.state.Last, current.at = last, at
+}
+
+func (t *tracer) chose(r *run, choice int) {
+	if t != nil && !r.ended {
+		t.addHere(r, opcode.Choose.String(), fmt.Sprintf("takes ready case %d of %d", choice+1, r.event.Number))
+	}
+}
+
+func (t *tracer) exited(r *run) {
+	if t != nil {
+		t.add(r, search.TraceStep{Kind: "exit", Text: "exits"})
+	}
+}
+
+func (t *tracer) ends(r *run, kind, text string) {
+	if t != nil {
+		t.addHere(r, kind, text)
+	}
+}
+
+// finish records where each thread stands.
+func (t *tracer) finish(r *run) {
+	if t == nil {
+		return
+	}
+	for index, state := range r.state.Threads {
+		id := search.ThreadID(index)
+		final := search.TraceThread{Name: r.state.Label(id), Exited: state.Done}
+		_, enabled := slices.BinarySearch(r.state.Enabled, id)
+		switch {
+		case state.Done:
+			final.ExitedAt = t.lastStep[id]
+		case t.lastStep[id] > 0:
+			stack := r.machine.Stack(id)
+			final.Frames, final.Blocked = stack.Frames, !enabled
+			if final.Blocked {
+				final.Waits = t.describeWait(r, id, stack)
+			}
+		}
+		t.trace.Threads = append(t.trace.Threads, final)
+	}
+	if r.result.Violation.Cause == blockedForGood {
+		t.cutIdleEnd()
+	}
+	r.result.Trace = &t.trace
+}
+
+// cutIdleEnd drops the steps after the last of any thread that is blocked for good.
+// Only timers run after that, and would fill the screen.
+func (t *tracer) cutIdleEnd() {
+	end := 0
+	for id, thread := range t.trace.Threads {
+		if last := t.lastStep[search.ThreadID(id)]; thread.Blocked && last < t.steps/2 {
+			end = max(end, last)
+		}
+	}
+	t.trace.Steps = slices.DeleteFunc(t.trace.Steps, func(step search.TraceStep) bool { return step.Step > end })
+}
+
+func (t *tracer) describeWait(r *run, id search.ThreadID, stack Stack) string {
+	next, at := r.state.Threads[id].Next, r.threads[id].at
+	switch {
+	case next.Kind == opcode.Sleep:
+		return fmt.Sprintf("sleeps for another %v", time.Duration(at.since+at.number-r.event.Now))
+	case stack.Inside == "testing.(*T).Run" || id == 0 && !stack.User:
+		return "waits for a test to end"
+	}
+	text := "waits on " + objectName(next, at) + within(stack.Inside)
+	last, touched := t.touches[next.Object]
+	switch {
+	case next.Object == 0 || next.Several || at.unseen || stack.Inside != "" && !touched:
+		return text
+	case !touched:
+		return text + " (never signalled)"
+	}
+	exitedAt := 0
+	if r.state.Threads[last.by].Done {
+		exitedAt = t.lastStep[last.by]
+	}
+	return text + explain.History(r.state.Label(last.by), last.holds, last.step, exitedAt)
+}

@@ -1,0 +1,70 @@
+package gotest
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/lockstep/lockstep/internal/driver"
+	"github.com/lockstep/lockstep/internal/gotest/testjob"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/casefile"
+	"github.com/lockstep/lockstep/internal/worker"
+)
+
+// A failure that every schedule shows is no matter of scheduling. If plain go test does not show it too,
+// the test has met something in which lockstep's world differs from the real one.
+
+const (
+	// surveyed schedules, at most and within surveyTime, stand for all.
+	surveyed   = 300
+	surveyTime = 2 * time.Second
+	// A test that is flaky under go test is not to be cleared by one pass, so it gets plainRuns within surveyTime.
+	plainRuns = 5
+	// A plain run that outlasts its limit has not passed. One that is expected to hang gets little.
+	plainLimit, plainHangLimit = time.Minute, 5 * time.Second
+)
+
+// isFalseAlarm reports whether a failure is on every schedule tried, though the test passes under plain go test.
+func (p testProcess) isFalseAlarm(ctx context.Context, failed *casefile.Case) (bool, error) {
+	if failed.Violation.IsRace() {
+		return false, nil
+	}
+	survey, err := p.Do(ctx, driver.Request{Action: driver.Survey, Case: failed, Budget: surveyTime, Schedules: surveyed})
+	if err != nil || survey.Verdict != search.Violated {
+		return false, err
+	}
+	limit := plainLimit
+	if failed.Violation.Invariant == "live" {
+		limit = plainHangLimit
+	}
+	if _, err := p.plainFile(ctx); err != nil {
+		return false, err
+	}
+	began := time.Now()
+	for run := 0; run == 0 || run < plainRuns && time.Since(began) < surveyTime; run++ {
+		if passed, err := p.passesPlainly(ctx, failed.Input.(*testjob.Input), limit); !passed {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// passesPlainly runs the whole test, since leaving out a subtest may be what makes it fail.
+func (b *Binary) passesPlainly(ctx context.Context, input *testjob.Input, limit time.Duration) (bool, error) {
+	temporary, err := os.MkdirTemp(b.folder, "")
+	if err != nil {
+		return false, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	arguments := slices.Concat(b.builder.flags.exec, []string{b.plain.file}, input.Arguments(),
+		[]string{input.RunFlag("^" + regexp.QuoteMeta(input.Test) + "$")})
+	command := exec.CommandContext(ctx, arguments[0], arguments[1:]...)
+	command.Dir = b.layout.Folder
+	command.Env = append(command.Environ(), temporarySettings(temporary)...)
+	return worker.Run(command) == nil, nil
+}

@@ -1,0 +1,128 @@
+// Package handover is what passes between Go's patched runtime and the executor that drives it.
+//
+// The goroutines of a test are threads, of which one runs at a time. The executor sends a [Command], a
+// thread runs, and control comes back with an [Event]. The runtime imports this package, so it holds
+// only plain data, and any change to it rebuilds the standard library.
+package handover
+
+import "github.com/lockstep/lockstep/internal/opcode"
+
+// KeptVariable lists, between commas, the packages that a test binary initializes only once.
+const KeptVariable = "LOCKSTEP_KEPT"
+
+// A Role says what an operation counts as when a package's code calls for it.
+type Role uint8
+
+// The roles.
+const (
+	// User code takes a step at every operation.
+	User Role = iota
+	// Library code, which is most of the standard library, does so in runs with Setup.LibrarySteps.
+	Library
+	// Quiet code takes no step, though it may block.
+	Quiet
+	// Lasting code keeps caches from run to run, so nothing that it does may show in a run.
+	Lasting
+	// Conduit code acts for its caller, whose role counts.
+	Conduit
+	// Primitive code is a Conduit whose own atomics are parts of a larger operation.
+	Primitive
+	// Runtime code is a Conduit whose own yields are no part of a run.
+	Runtime
+)
+
+// A Package has a role other than User.
+type Package struct {
+	Path string
+	Role Role
+}
+
+// A Range is global variables that each run finds as the first did. Offset counts from runtime.noptrdata.
+type Range struct{ Offset, Size uintptr }
+
+// A Setup begins a run.
+type Setup struct {
+	// Seed gives random numbers, the order of maps, and the time of day.
+	Seed uint64
+	// Test is the one top-level test to run, and Omitted lists subtests that are to be left out.
+	Test    string
+	Omitted []string
+	// LibrarySteps makes steps of the operations inside the standard library too.
+	LibrarySteps bool
+	// Tracing asks for the Passed events, and for names of channels.
+	Tracing bool
+}
+
+// Clock, as a Command's Thread, moves the clock and fires timers.
+const Clock = -1
+
+// A Command lets one thread run.
+type Command struct {
+	Thread int32
+	// Slice is how many steps it may take without asking. Starting or waking another thread ends the slice.
+	Slice int32
+	// Continue leaves the thread what it had left of its slice.
+	Continue bool
+	// Answer follows a Chooses event.
+	Answer int32
+	// Until is the time for Clock to move to.
+	Until int64
+}
+
+// A Reason is why control came back.
+type Reason uint8
+
+// The reasons.
+const (
+	Ticked   Reason = iota // the run began, or Clock has run
+	Stepping               // the thread is about to do an operation
+	Passed                 // the same, within a slice
+	Busy                   // it has done many operations that are no steps
+	Blocked                // it cannot finish its operation yet
+	Ended                  // its goroutine has returned
+	Chooses                // Number cases of a select are ready
+
+	TestBegan // the thread is the goroutine of the test that Text names
+	TestsRan  // a test that -run selects has run
+	Logged    // a test logged Text
+	Skipped   // the top-level test skipped itself
+	Doubted   // because of what Text says, a later failure may be lockstep's doing
+	CalledC   // a later hang may be a wait for C
+
+	// The rest end the run.
+
+	Failed   // the test that Text names failed at Place
+	Panicked // Text is the message
+	Exited   // the program exits with the status Number
+	Escaped  // the thread is about to do what Text says, which is outside lockstep's control
+	Stuck    // a watchdog has given up on it, for the reason in Text
+)
+
+// An Event says what happened since the last Command. Times are in nanoseconds since the run began.
+type Event struct {
+	Reason Reason
+	Kind   opcode.Kind
+	// Object numbers what the operation is on, from 1, and Site tells apart the places that call for it.
+	Object int32
+	Site   uintptr
+	// Several marks a select. Unseen marks a wait for something that is changed without steps.
+	Several, Unseen bool
+	// Swapped says that the step before was a compare-and-swap that succeeded.
+	Swapped bool
+	Number  int64
+	// Text, with an operation, is what to call its object.
+	Text, Place string
+
+	// Born counts new threads, which have the next numbers. They are among those Woken.
+	Born  int
+	Woken []int32
+
+	// Operations counts all that the run has done. Changes counts those that could end another thread's spinning.
+	Operations, Changes int
+	// Now is the time, and NextTimer when a timer is due, or 0 if none is.
+	Now, NextTimer int64
+	// Random says that the program has used something that Setup.Seed decides.
+	Random bool
+	// Raced says that the race detector has made a report during this run.
+	Raced bool
+}

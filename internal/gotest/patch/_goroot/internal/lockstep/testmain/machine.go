@@ -1,0 +1,93 @@
+package testmain
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"internal/lockstep/gotest/execute"
+	"internal/lockstep/gotest/handover"
+	"internal/lockstep/gotest/testjob"
+)
+
+// A machine runs the test in this process, and undoes each run.
+type machine struct {
+	job       *testjob.Job
+	arguments []string
+	stacks    map[callStack]execute.Stack
+	watchdog
+
+	// What the process had before its first run.
+	environment []string
+	folder      string
+	descriptors []int
+	restored    bool
+	ballast     []byte
+}
+
+// newMachine calls abandon, on another goroutine, if a run gets stuck or takes too long.
+func newMachine(job *testjob.Job, abandon func(what string)) *machine {
+	m := &machine{job: job, stacks: map[callStack]execute.Stack{}, environment: os.Environ()}
+	m.arguments = append(os.Args[:1:1], job.Input.Arguments()...)
+	if job.Input.Subtests != "" {
+		m.arguments = append(m.arguments, job.Input.RunFlag(""))
+	}
+	m.folder, _ = os.Getwd() // the supervisor has just entered it
+	if !job.MayWrite {
+		os.LockstepWritable, os.LockstepWriteRefusal = job.Temporary+string(filepath.Separator), testjob.WritesOutside
+	}
+	runtime.LockstepSetRoles(job.Packages)
+	runtime.MemProfileRate = 0
+	// A run's garbage is soon dead, so collecting less often costs little memory. The ballast is never touched.
+	m.ballast = make([]byte, 8<<20)
+	// The collector starts its workers by go statements and channels, which must not happen in a run.
+	runtime.GC()
+	go m.watch(job.ScheduleLimit, abandon)
+	runtime.LockstepSnapshot(job.Restored)
+	return m
+}
+
+// program has to be outside the runtime, whose own goroutines are no threads.
+func program() { runtime.LockstepMain() }
+
+func (m *machine) Begin(setup *handover.Setup) *handover.Event {
+	if !m.restored {
+		// Reading the request has filled caches.
+		runtime.LockstepRestore()
+		m.descriptors, m.restored = openDescriptors(), true
+	}
+	os.Args = slices.Clone(m.arguments)
+	m.setRunning(true)
+	return runtime.LockstepBegin(setup, program)
+}
+
+func (*machine) Resume(command handover.Command) *handover.Event {
+	return runtime.LockstepResume(command)
+}
+
+func (*machine) Output() string { return runtime.LockstepOutput() }
+
+func (m *machine) End() {
+	m.setRunning(false)
+	usedSystem := runtime.LockstepEnd()
+	runtime.LockstepRestore()
+	if !slices.Equal(os.Environ(), m.environment) {
+		os.Clearenv()
+		for _, setting := range m.environment {
+			name, value, _ := strings.Cut(setting, "=")
+			os.Setenv(name, value)
+		}
+	}
+	if !usedSystem {
+		return
+	}
+	for _, descriptor := range openDescriptors() {
+		if !slices.Contains(m.descriptors, descriptor) {
+			closeDescriptor(descriptor)
+		}
+	}
+	os.Chdir(m.folder)
+	execute.EmptyFolder(m.job.Temporary)
+}

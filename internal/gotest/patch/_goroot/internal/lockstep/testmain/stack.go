@@ -1,0 +1,55 @@
+package testmain
+
+import (
+	"path"
+	"runtime"
+	"slices"
+
+	"internal/lockstep/frames"
+	"internal/lockstep/gotest/execute"
+	"internal/lockstep/gotest/handover"
+	"internal/lockstep/search"
+)
+
+// shownFrames is how many of the user's frames a trace keeps for one step.
+const shownFrames = 4
+
+// A callStack can be a map key.
+type callStack [64]uintptr
+
+func (m *machine) Stack(thread search.ThreadID) execute.Stack {
+	var callers callStack
+	count := runtime.LockstepCallers(int32(thread), callers[:])
+	stack, known := m.stacks[callers]
+	if !known && count > 0 {
+		stack = m.resolve(slices.Clone(callers[:count]))
+		m.stacks[callers] = stack
+	}
+	return stack
+}
+
+func (m *machine) resolve(callers []uintptr) execute.Stack {
+	var user, library []search.Frame
+	inside := ""
+	for iterator, more := runtime.CallersFrames(callers), true; more && len(user) < shownFrames; {
+		var frame runtime.Frame
+		frame, more = iterator.Next()
+		shown := search.Frame{Function: frames.FunctionName(frame.Function), File: frame.File, Line: frame.Line}
+		role := runtime.LockstepRoleOf(frame.Function)
+		// A closure that was inlined bears its caller's name, so its file has the last word.
+		isUser := role == handover.User && (path.Dir(frame.File) == m.job.Folder || !frames.IsMachinery("", frame.File))
+		switch {
+		case isUser:
+			user = append(user, shown)
+		case len(user) > 0 || role >= handover.Primitive || role == handover.User || role == handover.Lasting:
+		case role == handover.Quiet:
+			inside = shown.Function
+		default:
+			inside, library = shown.Function, append(library, shown)
+		}
+	}
+	if len(user) == 0 {
+		return execute.Stack{Frames: library[:min(len(library), shownFrames)]}
+	}
+	return execute.Stack{Frames: user, User: true, Inside: inside}
+}

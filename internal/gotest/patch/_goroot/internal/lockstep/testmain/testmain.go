@@ -1,0 +1,49 @@
+// Package testmain runs in place of a test binary's main. It joins the patched runtime to the executor.
+package testmain
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"os"
+	"runtime"
+
+	"internal/lockstep/driver"
+	"internal/lockstep/gotest/execute"
+	"internal/lockstep/gotest/handover"
+	"internal/lockstep/gotest/testjob"
+	"internal/lockstep/worker"
+)
+
+func init() { runtime.LockstepServe(serve) }
+
+func serve() {
+	job := new(testjob.Job)
+	text, err := os.ReadFile(os.Getenv(testjob.Variable))
+	if err == nil {
+		err = json.Unmarshal(text, job)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "this test binary runs only under lockstep test:", err)
+		os.Exit(2)
+	}
+	environment, oneRun := os.Environ(), os.Getenv(execute.OneRunVariable) != ""
+	for _, name := range []string{testjob.Variable, handover.KeptVariable, execute.OneRunVariable} {
+		os.Unsetenv(name)
+	}
+	runtime.GOMAXPROCS(1)
+	target := &execute.Target{Input: job.Input}
+	switch {
+	case oneRun:
+		server := &execute.Server{Calls: bufio.NewReader(os.Stdin), Answers: os.Stdout}
+		server.Machine = newMachine(job, server.Abandon)
+		server.Serve()
+		os.Exit(0)
+	case len(job.Restored) == 0:
+		target.Machine = &execute.Remote{Job: job, Environment: environment}
+	default:
+		target.Machine = newMachine(job, func(what string) { worker.Abandon(target.Abandon(what)) })
+	}
+	served := &driver.Driver{Name: testjob.Suite, Target: target}
+	worker.Serve(func(worker.Request) (*driver.Driver, error) { return served, nil })
+}

@@ -1,0 +1,121 @@
+// Undoing a run, so that the next one finds the process as a fresh one would be.
+
+package runtime
+
+import (
+	"internal/abi"
+	"internal/goarch"
+	"internal/lockstep/gotest/handover"
+	"internal/runtime/sys"
+	"unsafe"
+)
+
+var lockstepImage struct {
+	ranges []handover.Range
+	bytes  []byte
+	// pins keeps alive what bytes points to.
+	pins []unsafe.Pointer
+}
+
+// LockstepSnapshot records the global variables, for LockstepRestore.
+func LockstepSnapshot(ranges []handover.Range) {
+	image, module := &lockstepImage, &firstmoduledata
+	image.ranges = ranges
+	for _, each := range ranges {
+		start := module.noptrdata + each.Offset
+		image.bytes = append(image.bytes, unsafe.Slice((*byte)(unsafe.Pointer(start)), each.Size)...)
+	}
+	lockstepPin(module.data, module.edata, module.gcdatamask)
+	lockstepPin(module.bss, module.ebss, module.gcbssmask)
+}
+
+func lockstepPin(start, end uintptr, pointers bitvector) {
+	for word := uintptr(0); word < (end-start)/goarch.PtrSize; word++ {
+		address := unsafe.Pointer(start + word*goarch.PtrSize)
+		if pointers.ptrbit(word) != 0 && spanOfHeap(*(*uintptr)(address)) != nil {
+			lockstepImage.pins = append(lockstepImage.pins, *(*unsafe.Pointer)(address))
+		}
+	}
+}
+
+// LockstepRestore gives the global variables the values of the snapshot.
+func LockstepRestore() {
+	module, saved := &firstmoduledata, lockstepImage.bytes
+	mp := acquirem()
+	for _, each := range lockstepImage.ranges {
+		start := module.noptrdata + each.Offset
+		// The collector must see the pointers that are overwritten. Those written are pinned.
+		hasPointers := module.data <= start && start < module.edata || module.bss <= start && start < module.ebss
+		if writeBarrier.enabled && hasPointers {
+			first := alignDown(start, goarch.PtrSize)
+			bulkBarrierPreWrite(first, 0, alignUp(start+each.Size, goarch.PtrSize)-first, nil)
+		}
+		memmove(unsafe.Pointer(start), unsafe.Pointer(&saved[0]), each.Size)
+		saved = saved[each.Size:]
+	}
+	releasem(mp)
+}
+
+// LockstepEnd removes the goroutines and timers that a run has left. It reports whether the run made system calls.
+func LockstepEnd() (usedSystem bool) {
+	lockstep.timers = timers{}
+	for i := range lockstep.threads {
+		lockstepEmptySemaphore(lockstep.threads[i].semaphore)
+	}
+	all, count := atomicAllG()
+	for i := uintptr(0); i < count && lockstep.goroutines > 0; i++ {
+		if gp := atomicAllGIndex(all, i); gp.lockstep {
+			systemstack(func() { lockstepDoom(gp) })
+			lockstep.current = 0
+			lockstep.threads[0].g.set(gp)
+			mcall(lockstepToThread)
+		}
+	}
+	if raceenabled {
+		lockstepRaceAcquireRun()
+	}
+	clear(lockstep.threads)
+	lockstep.threads = lockstep.threads[:0]
+	lockstep.objects.forget()
+	lockstep.objects.last = 0
+	return lockstep.usedSystem
+}
+
+// lockstepEmptySemaphore takes the run's waiters out of the runtime's table.
+func lockstepEmptySemaphore(semaphore *uint32) {
+	if semaphore == nil {
+		return
+	}
+	root := semtable.rootFor(semaphore)
+	lockWithRank(&root.lock, lockRankRoot)
+	for waiter, _, _ := root.dequeue(semaphore); waiter != nil; waiter, _, _ = root.dequeue(semaphore) {
+		root.nwait.Add(-1)
+	}
+	unlock(&root.lock)
+}
+
+// lockstepDoom makes a goroutine forget its stack, and end without its deferred calls when it next runs.
+// It has to run, since it may be locked to a thread of the system.
+func lockstepDoom(gp *g) {
+	// The channels are garbage by now, but must not point into a stack that is used again.
+	for waiting := gp.waiting; waiting != nil; waiting = waiting.waitlink {
+		waiting.elem.set(nil)
+		waiting.g = nil
+	}
+	gp.waiting, gp.activeStackChans, gp.lockstepWaiter = nil, false, 0
+	gp.selectDone.Store(0)
+	gp._defer, gp._panic, gp.bubble, gp.coroarg = nil, nil, nil, nil
+	gp.sched.sp, gp.sched.bp, gp.sched.lr = gp.stktopsp, 0, 0
+	gp.sched.pc = abi.FuncPCABI0(goexit) + sys.PCQuantum
+	last := lockstepLastWords
+	gostartcallfn(&gp.sched, *(**funcval)(unsafe.Pointer(&last)))
+	if readgstatus(gp) == _Gwaiting {
+		casgstatus(gp, _Gwaiting, _Grunnable)
+	}
+}
+
+func lockstepLastWords() {
+	if raceenabled {
+		lockstepRaceHeed()
+	}
+}

@@ -1,0 +1,77 @@
+// The run's clock. Timers are Go's own, in a heap of the run's. A synctest bubble keeps its own clock as usual.
+
+package runtime
+
+import (
+	"internal/lockstep/gotest/handover"
+	"internal/lockstep/opcode"
+)
+
+const (
+	// lockstepEpoch is the monotonic clock as a run begins.
+	lockstepEpoch = 1_000_000
+	// lockstepFirstDay is 2030-01-01, in nanoseconds since 1970.
+	lockstepFirstDay = 1893456000 * 1e9
+)
+
+// LockstepNow is the run's monotonic clock, also inside a bubble.
+func LockstepNow() int64 { return lockstep.now }
+
+// lockstepNanotime is the clock of a timer.
+func lockstepNanotime(controlled bool) int64 {
+	if controlled {
+		return lockstep.now
+	}
+	return nanotime()
+}
+
+// lockstepReadClock gains a nanosecond, so that no interval is empty.
+func lockstepReadClock() int64 {
+	lockstep.now++
+	if lockstepCanSwitch() {
+		lockstep.event.Operations++
+		lockstep.event.Changes++
+		lockstepUnseen()
+	}
+	return lockstep.now
+}
+
+func lockstepTimeOfDay() (seconds int64, nanoseconds int32, monotonic int64) {
+	if !lockstep.event.Random && lockstepCanSwitch() {
+		role, _, _ := lockstepCaller(opcode.Sleep)
+		lockstepUsesSeed(role)
+	}
+	monotonic = lockstepReadClock()
+	wall := lockstepFirstDay + lockstep.wallOffset + monotonic - lockstepEpoch
+	return wall / 1e9, int32(wall % 1e9), monotonic
+}
+
+// lockstepUsesSeed notes that other seeds may lead elsewhere. Library code that only initializes itself does not count.
+func lockstepUsesSeed(role handover.Role) {
+	if role == handover.User || role == handover.Library && lockstep.testing {
+		lockstep.event.Random = true
+	}
+}
+
+func lockstepFireTimers(until int64) {
+	lockstep.now = max(lockstep.now, lockstepEpoch+until)
+	driver := getg()
+	systemstack(func() {
+		// As under the scheduler, what a timer does is no goroutine's doing.
+		driver.m.curg = nil
+		lockstep.timers.check(lockstep.now, nil)
+		driver.m.curg = driver
+	})
+}
+
+// lockstepNextTimer leaves out stopped timers, so that the clock does not move for them.
+func lockstepNextTimer() int64 {
+	timers := &lockstep.timers
+	// While threads can run, a time that is too early does no harm, and an exact one is slow to find.
+	if lockstep.runnable == 0 && (timers.minWhenModified.Load() != 0 || timers.zombies.Load() > 0) {
+		timers.lock()
+		timers.adjust(lockstep.now, true)
+		timers.unlock()
+	}
+	return timers.wakeTime()
+}

@@ -1,0 +1,4 @@
+package testdeps
+
+// Every test binary links this package, and through it lockstep's own main.
+import _ "internal/lockstep/testmain"

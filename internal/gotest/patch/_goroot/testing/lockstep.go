@@ -1,0 +1,50 @@
+package testing
+
+import (
+	"internal/lockstep/gotest/handover"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// lockstepSelect leaves the one test that is being explored.
+func lockstepSelect(tests []InternalTest) []InternalTest {
+	var selected []InternalTest
+	for _, test := range tests {
+		if test.Name == runtime.LockstepSetup().Test {
+			selected = append(selected, test)
+		}
+	}
+	return selected
+}
+
+func lockstepOmits(name string) bool { return slices.Contains(runtime.LockstepSetup().Omitted, name) }
+
+// lockstepIsReal is false of a T that a test has made itself, to see whether a helper fails it.
+func (c *common) lockstepIsReal() bool {
+	top, _, _ := strings.Cut(c.name, "/")
+	return c.parent != nil && top == runtime.LockstepSetup().Test
+}
+
+func (c *common) lockstepTell(reason handover.Reason, text string) {
+	if c.lockstepIsReal() {
+		runtime.LockstepTell(reason, text, "")
+	}
+}
+
+// lockstepFails ends the run at the first failure, so that the schedule ends with its cause.
+//
+//go:noinline
+func (c *common) lockstepFails() {
+	if !c.lockstepIsReal() {
+		return
+	}
+	var callers [8]uintptr
+	frames := runtime.CallersFrames(callers[:runtime.Callers(1, callers[:])])
+	ours := 0
+	for frame, _ := frames.Next(); strings.HasPrefix(frame.Function, "testing.(*common)."); frame, _ = frames.Next() {
+		ours++
+	}
+	place := strings.TrimSuffix(c.callSite(ours+1), ": ")
+	runtime.LockstepTell(handover.Failed, c.name, place)
+}

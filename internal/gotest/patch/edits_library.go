@@ -1,0 +1,133 @@
+package patch
+
+import "slices"
+
+// step announces an operation on the receiver.
+func step(kind string) string {
+	return "runtime.LockstepBefore(opcode." + kind + ", unsafe.Pointer($0))"
+}
+
+// write is a step that other threads may run after.
+func write(kind string) string { return "if " + step(kind) + " { defer runtime.LockstepAfter() }" }
+
+func waitsOn(kind string) string {
+	return "runtime.LockstepWaitsOn(opcode." + kind + `, unsafe.Pointer($0), "");`
+}
+
+func escape(what string) string { return `runtime.LockstepEscape("` + what + `")` }
+
+// each makes the same edit at the start of several functions.
+func each(code string, functions ...string) []edit {
+	var edits []edit
+	for _, function := range functions {
+		edits = append(edits, start(function, code))
+	}
+	return edits
+}
+
+var syncEdits = slices.Concat([]edit{
+	start("Mutex.Lock", step("Lock")),
+	start("Mutex.TryLock", step("TryLock")),
+	start("Mutex.Unlock", write("Unlock")),
+	start("RWMutex.Lock", step("Lock")),
+	start("RWMutex.TryLock", step("TryLock")),
+	start("RWMutex.Unlock", write("Unlock")),
+	start("RWMutex.RLock", step("ReadLock")),
+	start("RWMutex.TryRLock", step("TryReadLock")),
+	start("RWMutex.RUnlock", write("ReadUnlock")),
+	// The writers' mutex is part of those steps.
+	replace("", "rw.w.Lock", "rw.w.mu.Lock"),
+	replace("", "rw.w.TryLock", "rw.w.mu.TryLock"),
+	replace("", "rw.w.Unlock", "rw.w.mu.Unlock"),
+	insertBefore("RWMutex.Lock", "runtime_SemacquireRWMutex(", waitsOn("AwaitReaders")),
+	start("WaitGroup.Add", "if "+step("GroupAdd")+" && $1 < 0 { defer runtime.LockstepAfter() }"),
+	start("WaitGroup.Wait", step("GroupWait")),
+	start("Cond.Wait", step("CondEnlist")),
+	insertBefore("Cond.Wait", "runtime_notifyListWait(", waitsOn("CondWait")),
+	start("Cond.Signal", write("Signal")),
+	start("Cond.Broadcast", write("Broadcast")),
+	start("Once.Do", `runtime.LockstepBeforeOn(opcode.Read, unsafe.Pointer($0), "sync.Once")`),
+	field("Pool", "lockstep lockstepPool"),
+	start("Pool.Put", "if $1 != nil && runtime.LockstepOn() { $0.lockstepPut($1); return }"),
+	start("Pool.Get", "if runtime.LockstepOn() { return $0.lockstepGet() }"),
+	start("Map.Range", "lockstepVisit := $1; $1 = func(key, value any) bool { return lockstepVisit(key, value) && "+
+		"(runtime.LockstepBeforeOn(opcode.Read, unsafe.Pointer($0), \"sync.Map\") || true) }"),
+},
+	each(`runtime.LockstepBeforeOn(opcode.Read, unsafe.Pointer($0), "sync.Map")`, "Map.Load", "Map.Range"),
+	each(`if runtime.LockstepBeforeOn(opcode.Write, unsafe.Pointer($0), "sync.Map") { defer runtime.LockstepAfter() }`,
+		"Map.Store", "Map.Clear", "Map.LoadOrStore", "Map.LoadAndDelete", "Map.Delete", "Map.Swap",
+		"Map.CompareAndSwap", "Map.CompareAndDelete"),
+)
+
+var hashTrieEdits = []edit{
+	insertAfter("HashTrieMap.initSlow", "ht.keyHash = ", "if runtime.LockstepOwnsMap() { ht.keyHash = "+
+		"func(key unsafe.Pointer, seed uintptr) uintptr { return runtime.LockstepHash(mapType, key, seed) } }"),
+}
+
+var maphashEdits = []edit{
+	replace("comparableHash", "(*abi.MapType)(unsafe.Pointer(mTyp)).Hasher",
+		"func(key unsafe.Pointer, seed uintptr) uintptr { "+
+			"return runtime.LockstepHash((*abi.MapType)(unsafe.Pointer(mTyp)), key, seed) }"),
+}
+
+var systemRandomEdits = []edit{start("Read", "if runtime.LockstepOn() { runtime.LockstepFill($1); return }")}
+
+var testingEdits = []edit{
+	start("MainStart", "$2, $3, $4, $5 = lockstepSelect($2), nil, nil, nil"),
+	insertAfter("T.Run", "testName, ok, _ := ", "ok = ok && !lockstepOmits(testName)"),
+	start("tRunner", "$1.lockstepTell(handover.TestBegan, $1.name)"),
+	// Go fails the test first, which would hide the panic.
+	insertBefore("tRunner", "t.Fail()", "runtime.LockstepPanics(err);"),
+	insertAfter("common.log", "s = n.callSite(", "$0.lockstepTell(handover.Logged, s)"),
+	start("common.Fail", "$0.lockstepFails()"),
+	start("common.SkipNow", `if $0.level == 1 { $0.lockstepTell(handover.Skipped, "") }`),
+	insertAfter("M.Run", "testRan, testOk := ", `if testRan { runtime.LockstepTell(handover.TestsRan, "", "") }`),
+}
+
+var osEdits = slices.Concat([]edit{
+	start("File.read", "if $0.lockstepIsStandard() { return 0, io.EOF }; lockstepReads()"),
+	start("File.write", "if $0.lockstepIsStandard() { runtime.LockstepPrint($1); return len($1), nil }; lockstepWrites()"),
+	start("File.pread", "lockstepReads()"),
+	start("File.pwrite", "lockstepWrites()"),
+	start("File.Close", "if $0.lockstepIsStandard() { return nil }"),
+	// The system's ways of copying would go round the lines above.
+	start("File.readFrom", "if runtime.LockstepOn() { return 0, false, nil }").when(on("linux")),
+	start("File.writeTo", "if runtime.LockstepOn() { return 0, false, nil }").when(on("linux")),
+	start("OpenFile", "lockstepOpens($1, $2)"),
+	replace("nextRandom", "runtime_rand()", "lockstepRandomName()"),
+	start("StartProcess", escape("starts a process")),
+	start("Process.Signal", escape("sends a signal")),
+	start("Process.Kill", escape("sends a signal")),
+	insertBefore("newFile", "if pollErr := ",
+		"if kind == kindPipe && runtime.LockstepOn() { f.pfd.LockstepIsPipe() };").when(onUnix),
+},
+	each("lockstepReads()", "Stat", "Lstat", "ReadDir"),
+	each("lockstepChanges($1)", "Mkdir", "Remove", "RemoveAll", "Truncate"),
+	each("lockstepChanges($2)", "Rename", "Link", "Symlink"),
+)
+
+var pollEdits = []edit{
+	field("pollDesc", "lockstep *lockstepPipe").when(onUnix),
+	start("pollDesc.init", "if $0.lockstep != nil { return nil }").when(onUnix),
+	start("pollDesc.pollable", "if $0.lockstep != nil { return true }").when(onUnix),
+	start("pollDesc.prepare", "if $0.lockstep != nil { return $0.lockstep.check($1) }").when(onUnix),
+	start("pollDesc.wait", "if $0.lockstep != nil { return $0.lockstep.wait($1) }").when(onUnix),
+	start("pollDesc.evict", "if $0.lockstep != nil { $0.lockstep.evict() }").when(onUnix),
+	start("FD.destroy", "defer lockstepPipesChange()").when(onUnix),
+	insertBefore("ignoringEINTRIO", "return n, err", "if n > 0 { lockstepPipesChange() };").when(onUnix),
+	insertBefore("setDeadlineImpl", "if fd.pd.runtimeCtx == 0",
+		"if fd.pd.lockstep != nil { fd.pd.lockstep.setDeadline(d, mode); return nil };").when(onUnix),
+}
+
+var syscallEdits = []edit{
+	start("Syscall", "lockstepGuard($1, $2)").when(on("linux")),
+	start("Syscall6", "lockstepGuard($1, $2)").when(on("linux")),
+	start("RawSyscall6", "lockstepGuard($1, $2)").when(on("linux")),
+	start("forkExec", escape("starts a process")).when(onUnix),
+	start("Exec", escape("starts a process")).when(onUnix),
+	start("Kill", escape("sends a signal")).when(onUnix),
+	start("Socket", "if $1 == AF_INET || $1 == AF_INET6 || $1 == AF_UNIX { "+escape("opens a socket by a system call")+" }"),
+}
+
+// No signal ever reaches a run, so asking for some changes nothing.
+var signalEdits = each("if runtime.LockstepOn() { return }", "Notify", "Stop", "Ignore", "Reset")

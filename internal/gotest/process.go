@@ -1,0 +1,75 @@
+package gotest
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/lockstep/lockstep/internal/driver"
+	"github.com/lockstep/lockstep/internal/gotest/execute"
+	"github.com/lockstep/lockstep/internal/gotest/handover"
+	"github.com/lockstep/lockstep/internal/gotest/testjob"
+	"github.com/lockstep/lockstep/internal/worker"
+)
+
+// replayLimit bounds a schedule that has ended before. It is generous because tracing is slow.
+const replayLimit = 10 * time.Minute
+
+// graceSchedules is how many schedules' time a process may take beyond its budget.
+// It has limits of its own, so this ends only one that can no longer apply them.
+const graceSchedules = 8
+
+func (b *Binary) input(test, subtests string) testjob.Input {
+	input := testjob.Input{
+		Package: b.path, Test: test, Subtests: subtests,
+		Flags: strings.Join(b.builder.flags.test, "\n"), Engine: testjob.OnRuntime,
+	}
+	if b.builder.options.Race {
+		input.Build = testjob.Race
+	}
+	return input
+}
+
+// A testProcess is the handler that serves each request with a fresh process of a test binary.
+type testProcess struct {
+	*Binary
+	scheduleLimit time.Duration
+	// mayWrite is a testjob.Job's.
+	mayWrite bool
+}
+
+// Do implements driver.Handler.
+func (p testProcess) Do(ctx context.Context, request driver.Request) (driver.Outcome, error) {
+	folder, err := os.MkdirTemp(p.folder, "")
+	if err != nil {
+		return driver.Outcome{}, err
+	}
+	defer os.Remove(folder) //nolint:errcheck // closing the builder tries again
+	defer execute.EmptyFolder(folder)
+	job := testjob.Job{
+		Input: *request.Case.Input.(*testjob.Input), Layout: p.layout, ScheduleLimit: p.scheduleLimit,
+		Temporary: filepath.Join(folder, "tmp"), MayWrite: p.mayWrite,
+	}
+	text, _ := json.Marshal(job) // it is plain data
+	file := filepath.Join(folder, "job.json")
+	if err := errors.Join(os.WriteFile(file, text, 0o600), os.Mkdir(job.Temporary, 0o700)); err != nil {
+		return driver.Outcome{}, err
+	}
+	client := worker.Client{
+		Arguments: p.layout.Command, Folder: p.layout.Folder, RaceSettings: worker.RepeatRaces, Inputs: Inputs,
+		Timeout: graceSchedules * min(p.scheduleLimit, math.MaxInt64/graceSchedules),
+		Environment: append(temporarySettings(job.Temporary),
+			testjob.Variable+"="+file, handover.KeptVariable+"=,"+strings.Join(p.kept, ",")+","),
+	}
+	return client.Do(ctx, request)
+}
+
+// temporarySettings name a test's temporary folder, on any system.
+func temporarySettings(folder string) []string {
+	return []string{"TMPDIR=" + folder, "GOTMPDIR=" + folder, "TMP=" + folder, "TEMP=" + folder}
+}
