@@ -182,7 +182,8 @@ type Binary struct {
 	path    string // of the package
 	folder  string // for what is built
 	layout  testjob.Layout
-	kept    []string
+	// settings are for its environment.
+	settings []string
 	// plain builds the binary that go test would run, when that is first needed.
 	plain struct {
 		sync.Once
@@ -219,7 +220,7 @@ func (b *Builder) Build(ctx context.Context, path string) (*Binary, error) {
 	if err != nil {
 		return nil, err
 	}
-	binary.layout, binary.kept = b.layOut(path, file)
+	binary.layout, binary.settings = b.layOut(path, file)
 	return binary, nil
 }
 
@@ -245,7 +246,7 @@ func (b *Builder) showBuilding(path string) (stop func()) {
 		for spent := time.Duration(0); ; spent += time.Second {
 			if spent >= slowBuild && !b.saidIsSlow {
 				b.saidIsSlow = true
-				b.options.notice("building: the first time, this compiles Go's standard library too, and takes about a minute")
+				b.options.notice("still building; the first build compiles Go's standard library too, and later ones reuse it")
 			}
 			b.options.progress(fmt.Sprintf("building %s, %v", path, spent))
 			select {

@@ -142,6 +142,9 @@ func (s *Search) explore(
 			continue
 		case strings.Contains(found.Part, "/") && time.Since(until) < process.scheduleLimit:
 			reasons = append(reasons, found.Part+" "+found.Reason)
+			if beyondLoopback.MatchString(found.Reason) {
+				process.dialling = append(process.dialling, found.Part)
+			}
 			input.Omitted = strings.TrimPrefix(input.Omitted+"\n"+found.Part, "\n")
 			continue
 		}

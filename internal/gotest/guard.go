@@ -53,18 +53,25 @@ func (p testProcess) isFalseAlarm(ctx context.Context, failed *casefile.Case) (b
 	return true, nil
 }
 
-// passesPlainly runs the whole test, since leaving out a subtest may be what makes it fail.
-func (b *Binary) passesPlainly(ctx context.Context, input *testjob.Input, limit time.Duration) (bool, error) {
-	temporary, err := os.MkdirTemp(b.folder, "")
+// beyondLoopback matches the reasons for which the patch ends a run that would use the real network.
+var beyondLoopback = regexp.MustCompile(`beyond loopback|name server|opens a (raw )?socket|has not listened`)
+
+// passesPlainly also runs the subtests that were left out, since that may be what made the test fail.
+// It leaves out only those that would use the real network.
+func (p testProcess) passesPlainly(ctx context.Context, input *testjob.Input, limit time.Duration) (bool, error) {
+	temporary, err := os.MkdirTemp(p.folder, "")
 	if err != nil {
 		return false, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	arguments := slices.Concat(b.builder.flags.exec, []string{b.plain.file}, input.Arguments(),
+	arguments := slices.Concat(p.builder.flags.exec, []string{p.plain.file}, input.Arguments(),
 		[]string{input.RunFlag("^" + regexp.QuoteMeta(input.Test) + "$")})
+	if len(p.dialling) > 0 {
+		arguments = append(arguments, input.SkipFlag(p.dialling))
+	}
 	command := exec.CommandContext(ctx, arguments[0], arguments[1:]...)
-	command.Dir = b.layout.Folder
+	command.Dir = p.layout.Folder
 	command.Env = append(command.Environ(), temporarySettings(temporary)...)
 	return worker.Run(command) == nil, nil
 }

@@ -56,11 +56,11 @@ func symbolName(importPath string) string {
 	return folder + strings.ReplaceAll(name, ".", "%2e")
 }
 
-// layOut describes a test binary to itself, and lists the packages that it keeps.
-func (b *Builder) layOut(tested, file string) (layout testjob.Layout, kept []string) {
+// layOut describes a test binary to itself. settings are for its environment.
+func (b *Builder) layOut(tested, file string) (layout testjob.Layout, settings []string) {
 	layout = testjob.Layout{Command: append(slices.Clone(b.flags.exec), file), Folder: b.listed[tested].Dir}
 	standard, usesC := append([]string{"main"}, b.carried...), false
-	kept = slices.Clone(b.carried)
+	kept := slices.Clone(b.carried)
 	for _, name := range b.listed[tested+".test"].Deps {
 		linked := b.listed[name]
 		usesC = usesC || !linked.Standard && len(linked.CgoFiles) > 0
@@ -80,11 +80,15 @@ func (b *Builder) layOut(tested, file string) (layout testjob.Layout, kept []str
 	for i, name := range kept {
 		kept[i] = symbolName(name)
 	}
+	var restored []handover.Range
 	// No snapshot covers what C keeps.
 	if b.toolchain.GOOS == "linux" && !usesC && os.Getenv(resetVariable) != "process" {
-		layout.Restored = restoredRanges(file, kept)
+		restored = restoredRanges(file, kept)
 	}
-	return layout, kept
+	return layout, []string{
+		handover.KeptVariable + "=," + strings.Join(kept, ",") + ",",
+		testjob.RestoredVariable + "=" + testjob.FormatRanges(restored),
+	}
 }
 
 func roleOf(standard string) handover.Role {

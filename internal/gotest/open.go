@@ -45,7 +45,7 @@ func Open(
 		builder.Close()
 		return nil, nil, err
 	}
-	return testProcess{binary, replayLimit, true}, builder.Close, nil
+	return testProcess{Binary: binary, scheduleLimit: replayLimit, mayWrite: true}, builder.Close, nil
 }
 
 func (b *Builder) buildTest(ctx context.Context, input *testjob.Input) (*Binary, error) {

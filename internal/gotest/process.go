@@ -7,12 +7,12 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/driver"
 	"github.com/lockstep/lockstep/internal/gotest/execute"
-	"github.com/lockstep/lockstep/internal/gotest/handover"
 	"github.com/lockstep/lockstep/internal/gotest/testjob"
 	"github.com/lockstep/lockstep/internal/worker"
 )
@@ -41,6 +41,8 @@ type testProcess struct {
 	scheduleLimit time.Duration
 	// mayWrite is a testjob.Job's.
 	mayWrite bool
+	// dialling lists the subtests that were left out because they use the network beyond loopback.
+	dialling []string
 }
 
 // Do implements driver.Handler.
@@ -62,9 +64,8 @@ func (p testProcess) Do(ctx context.Context, request driver.Request) (driver.Out
 	}
 	client := worker.Client{
 		Arguments: p.layout.Command, Folder: p.layout.Folder, RaceSettings: worker.RepeatRaces, Inputs: Inputs,
-		Timeout: graceSchedules * min(p.scheduleLimit, math.MaxInt64/graceSchedules),
-		Environment: append(temporarySettings(job.Temporary),
-			testjob.Variable+"="+file, handover.KeptVariable+"=,"+strings.Join(p.kept, ",")+","),
+		Timeout:     graceSchedules * min(p.scheduleLimit, math.MaxInt64/graceSchedules),
+		Environment: slices.Concat(p.settings, temporarySettings(job.Temporary), []string{testjob.Variable + "=" + file}),
 	}
 	return client.Do(ctx, request)
 }

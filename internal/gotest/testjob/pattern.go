@@ -59,6 +59,20 @@ func (i *Input) RunFlag(top string) string {
 	return "-test.run=" + top + strings.Join(alternatives, "|"+top)
 }
 
+// SkipFlag is the -test.skip that leaves out the named subtests, besides those that Flags does.
+func (i *Input) SkipFlag(subtests []string) string {
+	var alternatives []string
+	for _, flag := range lines(i.Flags) {
+		if pattern, isSkip := strings.CutPrefix(flag, "skip="); isSkip && pattern != "" {
+			alternatives = []string{pattern}
+		}
+	}
+	for _, name := range subtests {
+		alternatives = append(alternatives, "^"+strings.ReplaceAll(regexp.QuoteMeta(name), "/", "$/^")+"$")
+	}
+	return "-test.skip=" + strings.Join(alternatives, "|")
+}
+
 // split cuts at each separator that is not escaped, in brackets or in parentheses.
 func split(text string, separator byte) []string {
 	var parts []string

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -17,6 +18,9 @@ const (
 	Suite = "go-test"
 	// Variable holds the path of the Job's file, in the test binary's environment.
 	Variable = "LOCKSTEP_TEST_JOB"
+	// RestoredVariable holds the variables to reset between runs, as FormatRanges writes them.
+	// If it is empty, each run has a process of its own.
+	RestoredVariable = "LOCKSTEP_RESTORED"
 	// Race is the Build of a test that runs under the race detector.
 	Race = "race"
 	// Paced is the Clock that never outruns a real one. See search.Result.ClockRanAhead.
@@ -96,8 +100,6 @@ func lines(text string) []string {
 type Layout struct {
 	// Packages gives the roles of the standard library.
 	Packages []handover.Package
-	// Restored is the variables to reset between runs. Without any, each run has a process of its own.
-	Restored []handover.Range
 	// Command starts the binary.
 	Command []string
 	// Folder has the source of the package under test.
@@ -114,4 +116,25 @@ type Job struct {
 	Temporary string
 	// MayWrite allows changes to other files. Only one process at a time should have it.
 	MayWrite bool
+}
+
+// FormatRanges is for RestoredVariable. The ranges cannot be part of the Job, since
+// the snapshot has to come before anything is decoded: decoding fills caches.
+func FormatRanges(ranges []handover.Range) string {
+	var text []byte
+	for _, each := range ranges {
+		text = fmt.Appendf(text, "%x %x ", each.Offset, each.Size)
+	}
+	return string(text)
+}
+
+// ParseRanges is the inverse of FormatRanges.
+func ParseRanges(text string) []handover.Range {
+	var ranges []handover.Range
+	for pair := range slices.Chunk(strings.Fields(text), 2) {
+		offset, _ := strconv.ParseUint(pair[0], 16, 64) // lockstep itself wrote them
+		size, _ := strconv.ParseUint(pair[1], 16, 64)
+		ranges = append(ranges, handover.Range{Offset: uintptr(offset), Size: uintptr(size)})
+	}
+	return ranges
 }

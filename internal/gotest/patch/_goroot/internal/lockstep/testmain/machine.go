@@ -45,7 +45,6 @@ func newMachine(job *testjob.Job, abandon func(what string)) *machine {
 	// The collector starts its workers by go statements and channels, which must not happen in a run.
 	runtime.GC()
 	go m.watch(job.ScheduleLimit, abandon)
-	runtime.LockstepSnapshot(job.Restored)
 	return m
 }
 

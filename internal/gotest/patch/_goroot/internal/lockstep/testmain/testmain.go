@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"unsafe"
 
 	"internal/lockstep/driver"
 	"internal/lockstep/gotest/execute"
@@ -18,6 +19,9 @@ import (
 func init() { runtime.LockstepServe(serve) }
 
 func serve() {
+	restored := testjob.ParseRanges(os.Getenv(testjob.RestoredVariable))
+	// The worker is using the standard files while they would be put back.
+	runtime.LockstepSnapshot(restored, unsafe.Pointer(os.Stdin), unsafe.Pointer(os.Stdout), unsafe.Pointer(os.Stderr))
 	job := new(testjob.Job)
 	text, err := os.ReadFile(os.Getenv(testjob.Variable))
 	if err == nil {
@@ -28,7 +32,7 @@ func serve() {
 		os.Exit(2)
 	}
 	environment, oneRun := os.Environ(), os.Getenv(execute.OneRunVariable) != ""
-	for _, name := range []string{testjob.Variable, handover.KeptVariable, execute.OneRunVariable} {
+	for _, name := range []string{testjob.Variable, testjob.RestoredVariable, handover.KeptVariable, execute.OneRunVariable} {
 		os.Unsetenv(name)
 	}
 	runtime.GOMAXPROCS(1)
@@ -39,7 +43,7 @@ func serve() {
 		server.Machine = newMachine(job, server.Abandon)
 		server.Serve()
 		os.Exit(0)
-	case len(job.Restored) == 0:
+	case len(restored) == 0:
 		target.Machine = &execute.Remote{Job: job, Environment: environment}
 	default:
 		target.Machine = newMachine(job, func(what string) { worker.Abandon(target.Abandon(what)) })

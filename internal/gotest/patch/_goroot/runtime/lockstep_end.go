@@ -1,60 +1,12 @@
-// Undoing a run, so that the next one finds the process as a fresh one would be.
+// Removing what a run has left in the runtime.
 
 package runtime
 
 import (
 	"internal/abi"
-	"internal/goarch"
-	"internal/lockstep/gotest/handover"
 	"internal/runtime/sys"
 	"unsafe"
 )
-
-var lockstepImage struct {
-	ranges []handover.Range
-	bytes  []byte
-	// pins keeps alive what bytes points to.
-	pins []unsafe.Pointer
-}
-
-// LockstepSnapshot records the global variables, for LockstepRestore.
-func LockstepSnapshot(ranges []handover.Range) {
-	image, module := &lockstepImage, &firstmoduledata
-	image.ranges = ranges
-	for _, each := range ranges {
-		start := module.noptrdata + each.Offset
-		image.bytes = append(image.bytes, unsafe.Slice((*byte)(unsafe.Pointer(start)), each.Size)...)
-	}
-	lockstepPin(module.data, module.edata, module.gcdatamask)
-	lockstepPin(module.bss, module.ebss, module.gcbssmask)
-}
-
-func lockstepPin(start, end uintptr, pointers bitvector) {
-	for word := uintptr(0); word < (end-start)/goarch.PtrSize; word++ {
-		address := unsafe.Pointer(start + word*goarch.PtrSize)
-		if pointers.ptrbit(word) != 0 && spanOfHeap(*(*uintptr)(address)) != nil {
-			lockstepImage.pins = append(lockstepImage.pins, *(*unsafe.Pointer)(address))
-		}
-	}
-}
-
-// LockstepRestore gives the global variables the values of the snapshot.
-func LockstepRestore() {
-	module, saved := &firstmoduledata, lockstepImage.bytes
-	mp := acquirem()
-	for _, each := range lockstepImage.ranges {
-		start := module.noptrdata + each.Offset
-		// The collector must see the pointers that are overwritten. Those written are pinned.
-		hasPointers := module.data <= start && start < module.edata || module.bss <= start && start < module.ebss
-		if writeBarrier.enabled && hasPointers {
-			first := alignDown(start, goarch.PtrSize)
-			bulkBarrierPreWrite(first, 0, alignUp(start+each.Size, goarch.PtrSize)-first, nil)
-		}
-		memmove(unsafe.Pointer(start), unsafe.Pointer(&saved[0]), each.Size)
-		saved = saved[each.Size:]
-	}
-	releasem(mp)
-}
 
 // LockstepEnd removes the goroutines and timers that a run has left. It reports whether the run made system calls.
 func LockstepEnd() (usedSystem bool) {
