@@ -72,6 +72,9 @@ var maphashEdits = []edit{
 
 var systemRandomEdits = []edit{start("Read", "if runtime.LockstepOn() { runtime.LockstepFill($1); return }")}
 
+// Package testing defines three dozen flags in each run, and a map that grows to that size is slow.
+var flagEdits = []edit{replace("FlagSet.Var", "make(map[string]*Flag)", "make(map[string]*Flag, 48)")}
+
 var testingEdits = []edit{
 	start("MainStart", "$2, $3, $4, $5 = lockstepSelect($2), nil, nil, nil"),
 	insertAfter("T.Run", "testName, ok, _ := ", "ok = ok && !lockstepOmits(testName)"),
@@ -120,6 +123,9 @@ var pollEdits = []edit{
 }
 
 var syscallEdits = []edit{
+	start("Setenv", "runtime.LockstepUsesSystem()").when(onUnix),
+	start("Unsetenv", "runtime.LockstepUsesSystem()").when(onUnix),
+	start("Clearenv", "runtime.LockstepUsesSystem()").when(onUnix),
 	start("Syscall", "lockstepGuard($1, $2)").when(on("linux")),
 	start("Syscall6", "lockstepGuard($1, $2)").when(on("linux")),
 	start("RawSyscall6", "lockstepGuard($1, $2)").when(on("linux")),

@@ -82,7 +82,7 @@ var runtimeEdits = []edit{
 	start("AddCleanup", "if lockstepDropsFinalizer() { return Cleanup{} }"),
 	start("GC", "if getg().lockstep { lockstepCollects() }"),
 	start("ReadMemStats", `LockstepDoubt("reads memory statistics, which include lockstep's own allocations")`),
-	start("reentersyscall", "if getg().lockstep { lockstep.usedSystem = true }"),
+	start("reentersyscall", "LockstepUsesSystem()"),
 	start("cgocall", "if getg().lockstep && iscgo && GOOS != \"windows\" { lockstepCallsC() }"),
 	start("cgocallbackg1", "if lockstep.run > 0 && !getg().lockstep && GOOS != \"windows\" { lockstep.strayCall = true }"),
 	start("poll_runtime_pollWait", `LockstepEscape("waits for a device, a terminal or a named pipe")`),

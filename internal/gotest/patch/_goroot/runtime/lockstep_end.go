@@ -8,7 +8,16 @@ import (
 	"unsafe"
 )
 
-// LockstepEnd removes the goroutines and timers that a run has left. It reports whether the run made system calls.
+// LockstepUsesSystem notes that a run may have left something outside its memory.
+//
+//go:nosplit
+func LockstepUsesSystem() {
+	if getg().lockstep {
+		lockstep.usedSystem = true
+	}
+}
+
+// LockstepEnd removes the goroutines and timers that a run has left. It reports whether the run used the system.
 func LockstepEnd() (usedSystem bool) {
 	lockstep.timers = timers{}
 	for i := range lockstep.threads {
@@ -30,6 +39,10 @@ func LockstepEnd() (usedSystem bool) {
 	lockstep.threads = lockstep.threads[:0]
 	lockstep.objects.forget()
 	lockstep.objects.last = 0
+	// Threads never leave the processor to the collector, so a cycle would drag on, and slow all writes meanwhile.
+	if gcphase != _GCoff {
+		gcWaitOnMark(work.cycles.Load())
+	}
 	return lockstep.usedSystem
 }
 

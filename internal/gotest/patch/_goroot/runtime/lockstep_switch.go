@@ -9,6 +9,8 @@ import (
 	"unsafe"
 )
 
+const lockstepFewGoroutines, lockstepRoomyStack = 256, 16 << 10
+
 // lockstepCanSwitch reports whether the caller may give up the processor here.
 //
 //go:nosplit
@@ -52,6 +54,11 @@ func lockstepBorn(gp *g, coroutine bool) {
 		return
 	}
 	lockstep.goroutines++
+	// Each run would grow the same few stacks again. With many goroutines, memory matters more.
+	debug.adaptivestackstart, startingStackSize = 0, fixedStack
+	if lockstep.goroutines < lockstepFewGoroutines {
+		startingStackSize = lockstepRoomyStack
+	}
 	lockstep.lastGoid++
 	gp.lockstep, gp.goid = true, lockstep.lastGoid
 	if coroutine {

@@ -72,15 +72,15 @@ func (m *machine) End() {
 	m.setRunning(false)
 	usedSystem := runtime.LockstepEnd()
 	runtime.LockstepRestore()
+	if !usedSystem {
+		return
+	}
 	if !slices.Equal(os.Environ(), m.environment) {
 		os.Clearenv()
 		for _, setting := range m.environment {
 			name, value, _ := strings.Cut(setting, "=")
 			os.Setenv(name, value)
 		}
-	}
-	if !usedSystem {
-		return
 	}
 	for _, descriptor := range openDescriptors() {
 		if !slices.Contains(m.descriptors, descriptor) {
