@@ -42,7 +42,7 @@ linters:
       rules:
         runtime:
           list-mode: strict
-          files: ["**/runtime/**", "!**/runtime/seam/**", "!**/standin/**", "!$test"]
+          files: ["**/runtime/**", "!**/runtime/seam/**", "!$test"]
           allow: [$gostd, github.com/lockstep/lockstep/runtime]
           deny:
             - {pkg: sync, desc: use runtime/seam/sync and runtime/seam/atomic}
@@ -56,7 +56,7 @@ linters:
       - linters: [lll]
         path-except: ^(cmd|internal|properties/sim)/
       - linters: [lll]
-        path: _test\.go$|^internal/gotest/(standin|rewrite)/
+        path: _test\.go$
       - linters: [forbidigo]
         path-except: ^runtime/
       - linters: [forbidigo]

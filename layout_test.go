@@ -75,7 +75,7 @@ func TestDecisionsKnowNothingOfExecution(t *testing.T) {
 }
 
 func TestWhatUsersBuildNeedsOnlyTheStandardLibrary(t *testing.T) {
-	usersBuild := []string{"./runtime/...", "./model/...", "./properties/sim", "./internal/gotest/testmain", "./internal/gotest/standin/..."}
+	usersBuild := []string{"./runtime/...", "./model/...", "./properties/sim", "./internal/gotest/execute"}
 	for _, each := range list(t, "Deps", usersBuild...) {
 		for _, used := range each[1:] {
 			if host, _, _ := strings.Cut(used, "/"); strings.Contains(host, ".") && !strings.HasPrefix(used, module) {

@@ -104,13 +104,16 @@ func (b *Builder) list(ctx context.Context, patterns []string, flags ...string) 
 
 func (b *Builder) raceFlag() string { return fmt.Sprint("-race=", b.options.Race) }
 
+// A packageError says that the go command cannot find or read a package.
+type packageError struct{ error }
+
 func (b *Builder) find(ctx context.Context) error {
 	if slices.ContainsFunc(b.options.Patterns, func(each string) bool { return strings.HasSuffix(each, ".go") }) {
 		return errors.New("name packages, not files")
 	}
 	packages, err := b.list(ctx, b.options.Patterns, "-deps", "-test")
 	if err != nil {
-		return err
+		return packageError{err}
 	}
 	for _, each := range packages {
 		b.listed[each.ImportPath] = each

@@ -17,6 +17,7 @@ import (
 	_ "github.com/lockstep/lockstep" // embeds what is carried into the tests' builds
 
 	"github.com/lockstep/lockstep/internal/driver"
+	"github.com/lockstep/lockstep/internal/gotest/patch"
 	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/search/explain"
 )
@@ -38,7 +39,12 @@ func subjects(t *testing.T, race bool, patterns ...string) Options {
 	return Options{Folder: folder, Patterns: patterns, Race: race}
 }
 
-// explore bounds the search by schedules, so that no verdict depends on the machine's speed.
+// newSearch is bounded by schedules, so that no verdict depends on the machine's speed.
+func newSearch(t *testing.T, run string, schedules int) *Search {
+	t.Helper()
+	return &Search{Run: run, Seed: 1, Budget: 24 * time.Hour, Schedules: schedules, Out: t.TempDir()}
+}
+
 func explore(t *testing.T, options Options, run string, schedules int) map[string]Report {
 	t.Helper()
 	builder, err := NewBuilder(t.Context(), options)
@@ -47,10 +53,8 @@ func explore(t *testing.T, options Options, run string, schedules int) map[strin
 	}
 	defer builder.Close()
 	reports := map[string]Report{}
-	exploration := Search{
-		Run: run, Seed: 1, Budget: 24 * time.Hour, Schedules: schedules, Out: t.TempDir(), Progress: func(string) {},
-		Done: func(report Report) { reports[report.Test] = report },
-	}
+	exploration := newSearch(t, run, schedules)
+	exploration.Done = func(report Report) { reports[report.Test] = report }
 	if err := exploration.Explore(t.Context(), builder); err != nil {
 		t.Fatal(err)
 	}
@@ -75,10 +79,14 @@ var (
 
 // checkWants compares reports with the "want" comments in a package. A test
 // without one must hold.
-func checkWants(t *testing.T, reports map[string]Report, folder string) {
+func checkWants(t *testing.T, reports map[string]Report, folders ...string) {
 	t.Helper()
 	reports = maps.Clone(reports)
-	files, _ := filepath.Glob(filepath.Join("testdata/subjects", folder, "*.go"))
+	var files []string
+	for _, folder := range folders {
+		found, _ := filepath.Glob(filepath.Join("testdata/subjects", folder, "*.go"))
+		files = append(files, found...)
+	}
 	for _, file := range files {
 		test := ""
 		for i, line := range strings.Split(read(t, file), "\n") {
@@ -156,12 +164,6 @@ func TestFailuresAndEscapesNameTheirPlace(t *testing.T) {
 	checkWants(t, explore(t, subjects(t, false, "./faulty"), "", 1000), "faulty")
 }
 
-func TestCorrectTestsPassUnderGoTestToo(t *testing.T) {
-	long(t)
-	goCommand(t, "testdata/subjects", "test", "./correct")
-	goCommand(t, "testdata/old", "test", "./timers")
-}
-
 func TestSCTBench(t *testing.T) {
 	long(t)
 	checkWants(t, explore(t, subjects(t, false, "./sctbench"), "", 500), "sctbench")
@@ -176,19 +178,82 @@ func needC(t *testing.T) {
 
 func TestNothingOutsideControlPassesOrHangs(t *testing.T) {
 	long(t)
-	needC(t)
 	checkWants(t, explore(t, subjects(t, false, "./foreign"), "", 2), "foreign")
+}
+
+func TestCIsResetOrInconclusive(t *testing.T) {
+	long(t)
+	needC(t)
+	checkWants(t, explore(t, subjects(t, false, "./withc"), "", 5), "withc")
+}
+
+func TestWhatIsOutsideIsInconclusiveWithItsPlace(t *testing.T) {
+	t.Setenv("SHARED_FILE", filepath.Join(t.TempDir(), "shared"))
+	checkWants(t, explore(t, subjects(t, false, "./outside"), "", 500), "outside")
+}
+
+func TestAProcessForEachScheduleGivesTheSameCase(t *testing.T) {
+	options := counterProgram(t, nil)
+	fast := findLostUpdate(t, options)
+	t.Setenv(resetVariable, "process")
+	handler, release, err := Open(t.Context(), options, fast.Failed)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer release()
+	outcome, err := handler.Do(t.Context(), driver.Request{Action: driver.Replay, Case: fast.Failed})
+	if err != nil || detail(outcome) != detail(fast.Outcome) {
+		t.Errorf("got %s, %v; want %s", detail(outcome), err, detail(fast.Outcome))
+	}
+	checkWants(t, explore(t, subjects(t, false, "./world"), "Pipe|Deadlines|AsItBegan", 2))
+}
+
+func TestRunSelectsWhatGoTestDoes(t *testing.T) {
+	long(t)
+	for pattern, want := range map[string]string{
+		"TestA/ok|TestB": "TestB: ", "TestTable/empty queue": "TestTable/empty_queue: ",
+		"^TestTable$/^GET_$/^users$": "TestTable/GET_/users: ", "TestTable/dup#01": "TestTable/dup#01: ",
+		"TestTable/#00": "TestTable/#00: ", "TestTable/typo|Table/dup#": "TestTable/dup#01: ", "TestTable/typo": "",
+	} {
+		got := ""
+		for _, report := range explore(t, subjects(t, false, "./selection"), pattern, 1) {
+			if report.Failed != nil {
+				got += report.Failed.Violation.Message
+			}
+			if report.Unmatched != (want == "") {
+				t.Errorf("%s: %s is unmatched: %t", pattern, report.Test, report.Unmatched)
+			}
+		}
+		if !strings.HasPrefix(got, want) || want == "" && got != "" {
+			t.Errorf("%s: got %q, want %q", pattern, got, want)
+		}
+	}
+}
+
+func TestFlagsComeFromGOFLAGS(t *testing.T) {
+	t.Setenv("GOFLAGS", "-short '-ldflags=-X example.com/subjects/flags.Version=1'")
+	checkWants(t, explore(t, subjects(t, false, "./flags"), "", 1))
+}
+
+func TestTheUsersCompilerFlagsKeepAtomicsAsSteps(t *testing.T) {
+	t.Setenv("GOFLAGS", "-gcflags=-l")
+	if report := explore(t, subjects(t, false, "./faulty"), "TestLostUpdate", 200)["TestLostUpdate"]; report.Failed == nil {
+		t.Errorf("got %+v", report.Outcome)
+	}
 }
 
 func TestRaceDetectorSeesOnlyTrueRaces(t *testing.T) {
 	long(t)
 	needC(t)
 	const allButCrowds = "^Test([^C]|C[^r])" // thousands of goroutines are slow here
-	checkWants(t, explore(t, subjects(t, true, "./correct", "./races"), allButCrowds, 8), "races")
+	checkWants(t, explore(t, subjects(t, true, "./correct", "./world", "./races"), allButCrowds, 8), "races")
 }
 
 func TestOldModulesKeepTheirTimers(t *testing.T) {
 	long(t)
+	if !hasOldTimers(t) {
+		t.Skip("Go 1.27 has no old timers")
+	}
 	options := subjects(t, false, "./timers")
 	options.Folder = filepath.Join(options.Folder, "../old")
 	if report := explore(t, options, "", 8)["TestTimersKeepStaleValues"]; report.Verdict != search.Held || !report.Sequential {
@@ -203,7 +268,12 @@ func TestWhatCannotBeBuiltIsRefused(t *testing.T) {
 		"./absent":        "absent",
 		"example.com/old": "no test files",
 	} {
-		if _, err := NewBuilder(t.Context(), subjects(t, false, pattern)); err == nil || errors.Is(err, ErrUnsupported) || !strings.Contains(err.Error(), want) {
+		builder, err := NewBuilder(t.Context(), subjects(t, false, pattern))
+		if err == nil {
+			err = new(Search).Explore(t.Context(), builder)
+			builder.Close()
+		}
+		if err == nil || errors.Is(err, patch.ErrMisfit) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", pattern, err, want)
 		}
 	}

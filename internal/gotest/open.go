@@ -2,6 +2,7 @@ package gotest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -37,8 +38,11 @@ func Open(
 		options.Patterns = []string{input.Package}
 	}
 	builder, err := NewBuilder(ctx, options)
+	if errors.As(err, new(packageError)) {
+		err = fmt.Errorf("the case is of %s, and opens only inside its module: %w", input, err)
+	}
 	if err != nil {
-		return nil, nil, fmt.Errorf("the case is of %s, and opens only inside its module: %w", input, err)
+		return nil, nil, err
 	}
 	binary, err := builder.buildTest(ctx, input)
 	if err != nil {

@@ -23,12 +23,13 @@ func NeedsRenewal(saved *casefile.Case) bool {
 func Renew(ctx context.Context, handler driver.Handler, saved *casefile.Case) (driver.Outcome, error) {
 	input := *saved.Input.(*testjob.Input)
 	input.Engine = testjob.OnRuntime
+	isWanted := func(found search.Violation) bool { return saved.Violation.Invariant == "" || found.SameBug(saved.Violation) }
 	var first driver.Outcome
 	until := time.Now().Add(renewalTime)
 	for seed := saved.Seed; ; seed++ {
 		fresh := &casefile.Case{Suite: saved.Suite, Seed: seed, Failure: search.Failure{Input: &input}}
 		found, err := handler.Do(ctx, driver.Request{Action: driver.Sample, Case: fresh, Budget: max(time.Until(until), 1)})
-		if err != nil || found.Failed != nil && found.Failed.Violation.SameBug(saved.Violation) {
+		if err != nil || found.Failed != nil && isWanted(found.Failed.Violation) {
 			return found, err
 		}
 		if first.Verdict == "" {

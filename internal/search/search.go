@@ -80,6 +80,12 @@ const RaceReportNote = "; the race detector's report is on standard error"
 // reports each race only once per process.
 func (v Violation) IsRace() bool { return v.Invariant == "race" }
 
+// IsHang reports whether the violation is of threads that wait for ever. In a synctest bubble, that is a panic.
+func (v Violation) IsHang() bool {
+	return v.Invariant == "live" || v.Invariant == "quiet" ||
+		v.Invariant == "panic" && strings.Contains(v.Message, ": deadlock: ")
+}
+
 // Headline is the first line of the message that is not from a test's log.
 func (v Violation) Headline() string {
 	for line := range strings.Lines(v.Message) {

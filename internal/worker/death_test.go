@@ -17,7 +17,7 @@ func TestACrashIsFoundAfterAnyAmountOfOutput(t *testing.T) {
 	noise := strings.Repeat("a line of the test's own\n", 100_000)
 	log := logOf(noise + "fatal error: concurrent map writes\n\ngoroutine 7 [running]:\n" +
 		"internal/runtime/maps.fatal()\n\t/go/src/runtime/panic.go:10 +0x18\n" +
-		"lockstep.invalid/seamrun.(*thread).main()\n\t/cache/seamrun/thread.go:20\n" +
+		"internal/lockstep/testmain.program()\n\t/go/src/testmain/machine.go:20\n" +
 		"example.com/user.(*Cache).Put(0x1)\n\t/src/user/cache.go:31 +0x2c\n" + noise)
 	command := exec.Command(os.Args[0], "-test.no-such-flag")
 	_ = command.Run() // only for the state of a process that failed
@@ -30,8 +30,8 @@ func TestACrashIsFoundAfterAnyAmountOfOutput(t *testing.T) {
 
 func TestARaceIsShownByTheUsersFrames(t *testing.T) {
 	log := logOf("==================\nWARNING: DATA RACE\nWrite at 0x00c0 by goroutine 8:\n" +
-		"  example.com/user.Lockstep_TestA.func1()\n      /src/user/a_test.go:9 +0x30\n" +
-		"  lockstep.invalid/seamrun.(*thread).main()\n      /cache/seamrun/thread.go:20 +0x1\n\n" +
+		"  example.com/user.TestA.func1()\n      /src/user/a_test.go:9 +0x30\n" +
+		"  internal/lockstep/testmain.program()\n      /go/src/testmain/machine.go:20 +0x1\n\n" +
 		"Previous read at 0x00c0 by goroutine 7:\n  example.com/user.Get()\n      /src/user/a.go:4 +0x1\n\nGoroutine 8 created at:\n")
 	const want = "  write:\n    a_test.go:9  user.TestA.func1()\n  previous read:\n    a.go:4  user.Get()\n"
 	if got := log.Race(); got != want || logOf("nothing\n").Race() != "" {

@@ -214,7 +214,7 @@ func (e edit) mayBeIn(text string) bool {
 	case e.in == "":
 		return strings.Contains(text, e.anchor)
 	case e.place == asField:
-		return strings.Contains(text, "type "+e.in+" struct")
+		return strings.Contains(text, "type "+e.in)
 	case isMethod:
 		return strings.Contains(text, ") "+method+"(")
 	}

@@ -38,7 +38,7 @@ func Text(failed *casefile.Case, trace *search.Trace, options Options) string {
 	}
 	if trace != nil {
 		table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-		hung := failed.Violation.Invariant == "live" || failed.Violation.Invariant == "quiet"
+		hung := failed.Violation.IsHang()
 		writeSteps(table, trace, hung, options)
 		if hung {
 			writeWaiters(table, trace)

@@ -65,6 +65,7 @@ func memoryOpen(
 	if s.remote, err = memoryAddressOf(remote, family); err != nil {
 		return nil, err
 	}
+	s.remote = s.remote.onLoopback("dials")
 	if control != nil {
 		address := local
 		if remote != nil {

@@ -154,7 +154,6 @@ func (s *memorySocket) unbind() {
 }
 
 func (s *memorySocket) connect() error {
-	s.remote = s.remote.onLoopback("dials")
 	s.fd.isConnected = true
 	if s.remote.ip.IsValid() && (!s.local.ip.IsValid() || s.local.ip.IsUnspecified()) {
 		s.local.ip = netip.IPv6Loopback()

@@ -56,12 +56,13 @@ type lockstepRun struct {
 	keys            lockstepNumbering
 	selects         uint64
 
-	racesBefore int
-	collections int
-	finalizers  bool
-	calledC     bool
-	usedSystem  bool
-	strayCall   bool
+	spawnedThread bool
+	racesBefore   int
+	collections   int
+	finalizers    bool
+	calledC       bool
+	usedSystem    bool
+	strayCall     bool
 }
 
 var lockstep struct {

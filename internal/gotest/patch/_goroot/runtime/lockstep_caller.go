@@ -113,6 +113,10 @@ func lockstepCaller(kind opcode.Kind) (role handover.Role, site uintptr, direct 
 		}
 		frame = *(*uintptr)(unsafe.Pointer(frame))
 	}
+	// As after "go cancel()", the goroutine has only conduits on its stack.
+	if started := getg().gopc; started != 0 && lockstepInnermost(started) == handover.User {
+		return handover.User, started - firstmoduledata.text, direct
+	}
 	return handover.Library, 0, direct
 }
 

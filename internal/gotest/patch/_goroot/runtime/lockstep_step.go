@@ -148,9 +148,9 @@ func lockstepYields(caller uintptr) bool {
 	return lockstepInnermost(caller) != handover.Runtime && lockstepOperation(opcode.Yield, nil, "", false)
 }
 
-// lockstepSpawned follows a go statement.
+// lockstepSpawned follows a go statement. The runtime has some too, for helpers that it starts only once.
 func lockstepSpawned() {
-	if lockstep.runnable > 1 {
+	if lockstep.spawnedThread && lockstep.runnable > 1 {
 		lockstepOperation(opcode.Resume, nil, "", false)
 	}
 }

@@ -50,7 +50,8 @@ func lockstepExecute(next *g) {
 
 // lockstepBorn takes in a goroutine that one of the run has started.
 func lockstepBorn(gp *g, coroutine bool) {
-	if isSystemGoroutine(gp, false) {
+	lockstep.spawnedThread = !isSystemGoroutine(gp, false)
+	if !lockstep.spawnedThread {
 		return
 	}
 	lockstep.goroutines++

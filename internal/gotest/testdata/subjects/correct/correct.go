@@ -1,5 +1,4 @@
-// Package correct has tests that pass both under go test and under the
-// explorer, which is how each stand-in is compared with the real thing.
+// Package correct has tests that pass both under go test and under lockstep.
 package correct
 
 import (

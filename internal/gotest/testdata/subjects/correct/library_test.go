@@ -268,7 +268,7 @@ func TestStacksShowTheProgramsGoroutines(t *testing.T) {
 	<-started
 	dump := make([]byte, 1<<16)
 	stacks := string(dump[:runtime.Stack(dump, true)])
-	equal(t, strings.Contains(stacks, "correct.lingering(") && !strings.Contains(stacks, "lockstep.invalid/"), true)
+	equal(t, strings.Contains(stacks, "correct.lingering(") && !strings.Contains(stacks, "lockstep/driver"), true)
 }
 
 func TestAWaitGroupMayBeOverwritten(t *testing.T) {

@@ -7,15 +7,14 @@ import (
 	"io"
 	"log"
 	"math/rand"
+	"net"
 	"os"
-	"os/exec"
+	"path/filepath"
 	"runtime"
-	"runtime/pprof"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
-	"text/template"
 	"time"
 )
 
@@ -101,7 +100,7 @@ func TestParallelSubtests(t *testing.T) {
 
 func TestCleanup(t *testing.T) {
 	t.Log("set up")
-	t.Cleanup(func() { t.Error("leaked") }) // want violated: logged: set up
+	t.Cleanup(func() { t.Error("leaked") }) // want violated: set up
 }
 
 func TestMapOrder(t *testing.T) {
@@ -140,7 +139,7 @@ func TestCountingAllocations(t *testing.T) {
 }
 
 func TestALoggersExit(t *testing.T) {
-	log.New(io.Discard, "", 0).Fatalf("%d words", 2) // want violated: 2 words
+	log.New(os.Stdout, "", 0).Fatalf("%d words", 2) // want violated: 2 words
 }
 
 func TestAWaitGroupReusedTooSoon(t *testing.T) {
@@ -154,8 +153,8 @@ func TestAWaitGroupReusedTooSoon(t *testing.T) {
 }
 
 func TestNoRecoveryFromAFatalError(t *testing.T) {
-	defer func() { _ = recover() }() // want violated: unlock of unlocked mutex
-	new(sync.Mutex).Unlock()
+	defer func() { _ = recover() }()
+	new(sync.Mutex).Unlock() // want violated: unlock of unlocked mutex
 }
 
 func TestDeclaredTwice(t *testing.T) {
@@ -173,37 +172,48 @@ func TestAFailureAfterLongWork(t *testing.T) {
 	t.Error("in good time") // want violated: in good time
 }
 
-func TestMethodExpression(t *testing.T) {
-	_ = (*exec.Cmd).Run(new(exec.Cmd)) // want inconclusive: Cmd).Run
-}
-
-func TestFile(t *testing.T) {
-	_, _ = os.ReadFile("absent") // want inconclusive: calls os.ReadFile
-}
-
-func TestFileByAMethod(t *testing.T) {
-	_, _ = template.New("").ParseFiles("absent") // want inconclusive: Template).ParseFiles
-}
-
-var pipe = io.Pipe
-
-func TestFunctionValue(t *testing.T) {
-	pipe() // want inconclusive: calls io.Pipe
-}
-
-func TestLabels(t *testing.T) {
-	pprof.Do(t.Context(), pprof.Labels(), func(context.Context) {}) // want inconclusive: pprof.Do
-}
-
-func TestStateInTheStandardLibrary(t *testing.T) {
-	var count atomic.Int32
-	if log.SetFlags(log.Flags() ^ log.Lshortfile); log.Flags()&log.Lshortfile != 0 {
-		count.Load()
+func TestCheckThenCreate(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "lock")
+	var owners atomic.Int32
+	var group sync.WaitGroup
+	for range 2 {
+		group.Go(func() {
+			if _, err := os.Stat(path); err != nil {
+				_ = os.WriteFile(path, nil, 0o600)
+				owners.Add(1)
+			}
+		})
 	}
-	count.Add(1) // want inconclusive: behaves differently
+	group.Wait()
+	require(t, owners.Load() == 1) // want violated: it does not hold
 }
 
-func TestFailsOnlyWhenRepeated(t *testing.T) {
-	defer log.SetPrefix("used")
-	require(t, log.Prefix() == "") // want inconclusive: behaves differently
+func TestTwoWritesAreNoMessage(t *testing.T) {
+	listener, _ := net.Listen("tcp", "127.0.0.1:0")
+	go func() {
+		connection, _ := listener.Accept()
+		connection.Write([]byte("he"))
+		connection.Write([]byte("llo"))
+	}()
+	connection, _ := net.Dial("tcp", listener.Addr().String())
+	count, _ := connection.Read(make([]byte, 5))
+	require(t, count == 5) // want violated: it does not hold
+}
+
+func TestAPipeThatNobodyCloses(t *testing.T) {
+	reader, writer := io.Pipe()
+	go writer.Write([]byte("x"))
+	io.ReadAll(reader) // want violated: in io.ReadAll
+}
+
+func TestPublishedBeforeItIsFilled(t *testing.T) {
+	var slot atomic.Pointer[int]
+	go func() {
+		value := new(int)
+		slot.Store(value)
+		*value = 1
+	}()
+	if value := slot.Load(); value != nil {
+		require(t, *value == 1) // want violated: it does not hold
+	}
 }

@@ -1,20 +1,13 @@
+// Package foreign has tests that end in ways that are slow to detect.
 package foreign
 
 import (
-	"os"
-	"os/exec"
 	"runtime"
 	"runtime/debug"
-	"strings"
 	"sync/atomic"
 	"testing"
-	"text/template"
 	"time"
 )
-
-func TestC(t *testing.T) { answer(make(chan int, 1), true) }
-
-func TestNoC(t *testing.T) { answer(make(chan int, 1), false) }
 
 func TestEndlessLoop(t *testing.T) {
 	ready := false
@@ -55,21 +48,9 @@ func TestFastTickerHidesNothing(t *testing.T) {
 	select {} // want violated: blocked for good
 }
 
-func TestRealChannel(t *testing.T) {
-	c := make(chan int)
-	close(c)
-	_ = template.Must(template.New("").Parse("{{range .}}{{end}}")).Execute(nil, c) // want inconclusive: stuck
-}
-
 func recurse(n int) int { return recurse(n+1) + 1 }
 
 func TestStackOverflow(t *testing.T) { // want unplaced inconclusive: stack overflow
 	debug.SetMaxStack(1 << 20)
 	recurse(0)
-}
-
-// A method that is reached through an interface is on no list.
-func TestLibraryGoroutine(t *testing.T) { // want unplaced inconclusive: the standard library starts a goroutine
-	var command interface{ Run() error } = &exec.Cmd{Path: os.Args[0], Stdout: new(strings.Builder), Env: []string{}}
-	_ = command.Run()
 }

@@ -33,3 +33,22 @@ func TestAddMustComeBeforeWait(t *testing.T) {
 	time.Sleep(time.Second)
 	group.Wait() // want violated: data race
 }
+
+func TestCloseAgainstSend(t *testing.T) {
+	c := make(chan int, 1)
+	var group sync.WaitGroup
+	group.Go(func() {
+		defer func() { recover() }()
+		c <- 1
+	})
+	group.Go(func() { close(c) }) // want violated: data race
+	group.Wait()
+}
+
+func TestMutexOverwritten(t *testing.T) {
+	mutex := new(sync.Mutex)
+	var group sync.WaitGroup
+	group.Go(func() { mutex.TryLock() })
+	group.Go(func() { *mutex = sync.Mutex{} }) // want violated: data race
+	group.Wait()
+}

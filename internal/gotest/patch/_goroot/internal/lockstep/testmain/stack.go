@@ -39,6 +39,7 @@ func (m *machine) resolve(callers []uintptr) execute.Stack {
 		// A closure that was inlined bears its caller's name, so its file has the last word.
 		isUser := role == handover.User && (path.Dir(frame.File) == m.job.Folder || !frames.IsMachinery("", frame.File))
 		switch {
+		case path.Base(frame.File) == "_cgo_gotypes.go":
 		case isUser:
 			user = append(user, shown)
 		case len(user) > 0 || role >= handover.Primitive || role == handover.User || role == handover.Lasting:
