@@ -208,7 +208,7 @@ func (b *Builder) Build(ctx context.Context, path string) (*Binary, error) {
 	file := filepath.Join(folder, "test.exe")
 	flags := []string{"-overlay=" + b.overlay}
 	if !b.options.Race { // the detector leaves no atomic to the compiler anyway
-		flags = append(flags, b.flags.compilerFlags()...)
+		flags = append(flags, b.flags.compilerFlags(b.userPatterns(path))...)
 	}
 	stop := b.showBuilding(path)
 	err = b.compile(ctx, path, file, flags...)
@@ -225,6 +225,17 @@ func (b *Builder) Build(ctx context.Context, path string) (*Binary, error) {
 	}
 	binary.layout, binary.settings = b.layOut(path, file)
 	return binary, nil
+}
+
+// userPatterns match a package, and the modules that its tests use.
+func (b *Builder) userPatterns(path string) []string {
+	patterns := []string{path}
+	for _, name := range b.listed[path+".test"].Deps {
+		if module := b.listed[name].Module; module != nil && !slices.Contains(patterns, module.Path+"/...") {
+			patterns = append(patterns, module.Path+"/...")
+		}
+	}
+	return patterns
 }
 
 func (b *Builder) compile(ctx context.Context, path, file string, flags ...string) error {

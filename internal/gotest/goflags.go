@@ -64,15 +64,20 @@ func parseGoFlags(text string) (goFlags, error) {
 	return flags, nil
 }
 
-// compilerFlags makes steps of sync/atomic's functions outside the standard library. The last
+// compilerFlags makes steps of sync/atomic's functions in the packages that match the patterns. The last
 // -gcflags that matches a package is the only one that counts, so the user's own are repeated.
-func (f goFlags) compilerFlags() []string {
-	flags, forAll := []string{"-gcflags=all=" + patch.NoIntrinsics}, ""
+func (f goFlags) compilerFlags(patterns []string) []string {
+	var flags, particular []string
+	forAll := ""
 	for _, value := range f.compiler {
-		flags = append(flags, "-gcflags="+value+" "+patch.NoIntrinsics)
-		if pattern, own, _ := strings.Cut(value, "="); pattern == "all" || pattern == "std" {
-			forAll = own
+		if own, isForAll := strings.CutPrefix(value, "all="); isForAll {
+			forAll, particular = own, nil
+		} else {
+			particular = append(particular, "-gcflags="+value+" "+patch.NoIntrinsics)
 		}
 	}
-	return append(flags, "-gcflags=std="+forAll)
+	for _, pattern := range patterns {
+		flags = append(flags, "-gcflags="+pattern+"="+forAll+" "+patch.NoIntrinsics)
+	}
+	return append(flags, particular...)
 }

@@ -23,7 +23,9 @@ func NeedsRenewal(saved *casefile.Case) bool {
 func Renew(ctx context.Context, handler driver.Handler, saved *casefile.Case) (driver.Outcome, error) {
 	input := *saved.Input.(*testjob.Input)
 	input.Engine = testjob.OnRuntime
-	isWanted := func(found search.Violation) bool { return saved.Violation.Invariant == "" || found.SameBug(saved.Violation) }
+	isWanted := func(found search.Violation) bool {
+		return saved.Violation.Invariant == "" || found.SameBug(saved.Violation)
+	}
 	var first driver.Outcome
 	until := time.Now().Add(renewalTime)
 	for seed := saved.Seed; ; seed++ {

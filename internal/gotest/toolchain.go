@@ -128,6 +128,7 @@ type listed struct {
 	ImportPath, Name, Dir   string
 	Standard                bool
 	GoFiles, CgoFiles, Deps []string
+	Module                  *struct{ Path string }
 }
 
 // path is the import path without the name of the test that the package is built for.
@@ -138,7 +139,7 @@ func (l *listed) path() string {
 
 func (t *toolchain) list(ctx context.Context, folder string, flags, patterns []string) ([]*listed, error) {
 	output, err := t.run(ctx, folder, slices.Concat(
-		[]string{"list", "-json=ImportPath,Name,Dir,Standard,GoFiles,CgoFiles,Deps"}, flags, []string{"--"}, patterns)...)
+		[]string{"list", "-json=ImportPath,Name,Dir,Standard,GoFiles,CgoFiles,Deps,Module"}, flags, []string{"--"}, patterns)...)
 	if err != nil {
 		return nil, err
 	}

@@ -18,6 +18,8 @@ type Machine interface {
 	Resume(handover.Command) *handover.Event
 	// Stack says where a thread is.
 	Stack(search.ThreadID) Stack
+	// Name says what a thread that has just been started runs, or is empty.
+	Name(search.ThreadID) string
 	// Output is the end of what the program has printed.
 	Output() string
 	End()

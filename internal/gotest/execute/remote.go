@@ -28,12 +28,13 @@ type call struct {
 	Begin  *handover.Setup   `json:",omitempty"`
 	Resume *handover.Command `json:",omitempty"`
 	Stack  *search.ThreadID  `json:",omitempty"`
+	Name   *search.ThreadID  `json:",omitempty"`
 }
 
 type answer struct {
-	Event  *handover.Event `json:",omitempty"`
-	Stack  Stack           `json:",omitzero"`
-	Output string          `json:",omitempty"`
+	Event *handover.Event `json:",omitempty"`
+	Stack Stack           `json:",omitzero"`
+	Text  string          `json:",omitempty"`
 }
 
 // Remote is the Machine that starts a process for each run. That resets anything on any system, but slowly.
@@ -83,8 +84,11 @@ func (m *Remote) Resume(command handover.Command) *handover.Event {
 // Stack implements Machine.
 func (m *Remote) Stack(thread search.ThreadID) Stack { return m.ask(call{Stack: &thread}).Stack }
 
+// Name implements Machine.
+func (m *Remote) Name(thread search.ThreadID) string { return m.ask(call{Name: &thread}).Text }
+
 // Output implements Machine.
-func (m *Remote) Output() string { return m.ask(call{}).Output }
+func (m *Remote) Output() string { return m.ask(call{}).Text }
 
 // End implements Machine.
 func (m *Remote) End() {
@@ -117,8 +121,10 @@ func (s *Server) Serve() {
 			s.send(answer{Event: s.Machine.Resume(*question.Resume)})
 		case question.Stack != nil:
 			s.send(answer{Stack: s.Machine.Stack(*question.Stack)})
+		case question.Name != nil:
+			s.send(answer{Text: s.Machine.Name(*question.Name)})
 		default:
-			s.send(answer{Output: s.Machine.Output()})
+			s.send(answer{Text: s.Machine.Output()})
 		}
 	}
 }

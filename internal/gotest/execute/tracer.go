@@ -22,6 +22,7 @@ type tracer struct {
 	lastStep map[search.ThreadID]int
 	// lastOfTests is the index of the last entry of a test's own goroutine.
 	lastOfTests int
+	names       map[string]bool
 	touches     map[search.ObjectID]touch
 }
 
@@ -33,7 +34,7 @@ type touch struct {
 }
 
 func newTracer() *tracer {
-	return &tracer{lastStep: map[search.ThreadID]int{}, touches: map[search.ObjectID]touch{}}
+	return &tracer{lastStep: map[search.ThreadID]int{}, touches: map[search.ObjectID]touch{}, names: map[string]bool{}}
 }
 
 func (t *tracer) add(r *run, entry search.TraceStep) {
@@ -69,12 +70,20 @@ func (t *tracer) absorb(r *run) {
 		t.settle(r, &t.trace.Steps[t.open-1])
 		t.open = 0
 	}
-	if event.Reason == handover.Ticked {
-		return
+	for id := search.ThreadID(len(r.threads) - event.Born); int(id) < len(r.threads); id++ {
+		t.name(r, id, r.machine.Name(id))
+		if event.Reason != handover.Ticked {
+			t.addHere(r, "spawn", "starts "+r.state.Label(id))
+		}
 	}
-	for id := len(r.threads) - event.Born; id < len(r.threads); id++ {
-		t.addHere(r, "spawn", "starts "+r.state.Label(search.ThreadID(id)))
+}
+
+// name tells apart threads that run the same function.
+func (t *tracer) name(r *run, id search.ThreadID, name string) {
+	if t.names[name] && name != "" {
+		name = fmt.Sprintf("%s (thread %d)", name, id)
 	}
+	t.names[name], r.state.Threads[id].Name = true, name
 }
 
 func (t *tracer) settle(r *run, step *search.TraceStep) {
@@ -84,6 +93,8 @@ func (t *tracer) settle(r *run, step *search.TraceStep) {
 		step.Object != 0 && (kind == opcode.Lock || !t.words.woken):
 		step.Text, step.Wrote = t.words.blocks, false
 		return
+	case kind == opcode.Select && event.Outcome != "":
+		step.Text = event.Outcome + t.words.within
 	case event.Swapped:
 		step.Text, step.Wrote = t.words.swaps, true
 	case (kind == opcode.Signal || kind == opcode.Broadcast) && len(event.Woken) == 0:

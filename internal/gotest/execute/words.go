@@ -14,6 +14,8 @@ import (
 // words puts a step in each of the ways that it can turn out.
 type words struct {
 	does, blocks, swaps string
+	// within ends each of them.
+	within string
 	// woken marks the step that ends a wait.
 	woken bool
 }
@@ -39,7 +41,7 @@ func describe(op search.Op, at stop, inside string) words {
 	object := objectName(op, at)
 	described := words{
 		does: explain.Does(op.Kind, object), blocks: "has to wait on " + object, swaps: "swaps " + object,
-		woken: at.reason == handover.Blocked,
+		woken: at.reason == handover.Blocked, within: within(inside),
 	}
 	switch {
 	case op.Kind == opcode.Sleep:
@@ -48,7 +50,7 @@ func describe(op search.Op, at stop, inside string) words {
 		described.does = "tries to lock " + object
 	}
 	for _, text := range []*string{&described.does, &described.blocks, &described.swaps} {
-		*text += within(inside)
+		*text += described.within
 	}
 	return described
 }

@@ -109,6 +109,8 @@ type Event struct {
 	Several, Unseen bool
 	// Swapped says that the step before was a compare-and-swap that succeeded.
 	Swapped bool
+	// Outcome, when tracing, says in words how the step before turned out if that was a select.
+	Outcome string
 	Number  int64
 	// Text, with an operation, is what to call its object.
 	Text, Place string

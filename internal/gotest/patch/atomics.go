@@ -3,6 +3,7 @@ package patch
 import (
 	"fmt"
 	"go/ast"
+	"regexp"
 	"strings"
 )
 
@@ -57,6 +58,7 @@ func patchAtomics(files []*source) string {
 				continue
 			}
 			text += declaring.wrapAtomic(function)
+			declaring.dropLinkname(function.Name.Name)
 			for _, file := range files {
 				prefix := "lockstep"
 				if strings.Contains(file.text, "type Value struct") {
@@ -67,6 +69,14 @@ func patchAtomics(files []*source) string {
 		}
 	}
 	return text
+}
+
+// dropLinkname makes a comment of Go's own directive for a function, since it can have only one.
+func (s *source) dropLinkname(function string) {
+	directive := regexp.MustCompile(`(?m)^//go:linkname(std)? ` + function + `\b`)
+	if found := directive.FindStringIndex(s.text); found != nil {
+		s.splices = append(s.splices, splice{found[0], found[1], "//"})
+	}
 }
 
 // valueEdits make one step of each method of atomic.Value, which is several atomic operations inside.

@@ -70,6 +70,9 @@ var maphashEdits = []edit{
 			"return runtime.LockstepHash((*abi.MapType)(unsafe.Pointer(mTyp)), key, seed) }"),
 }
 
+// This function has no body but the compiler's, and may be inlined where NoIntrinsics applies.
+var constantTimeEdits = []edit{start("boolToUint8", "if $1 { return 1 } else { return 0 }")}
+
 var systemRandomEdits = []edit{start("Read", "if runtime.LockstepOn() { runtime.LockstepFill($1); return }")}
 
 // Package testing defines three dozen flags in each run, and a map that grows to that size is slow.

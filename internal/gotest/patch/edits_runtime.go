@@ -41,6 +41,7 @@ var runtimeEdits = []edit{
 	insertAfter("selectgo", "scases := ", "lockstepStepped := getg().lockstep && lockstepSelects(scases)"),
 	insertAfter("selectgo", "pollorder = pollorder[:norder]",
 		"if getg().lockstep && lockstepOrderCases(scases, pollorder, nsends) && lockstepStepped { defer LockstepAfter() }"),
+	insertBefore("selectgo", "return casi, recvOK", "if getg().lockstep { lockstepSelected(scases, casi, nsends) };"),
 
 	// Time.
 	field("timer", "lockstep bool; lockstepTie uint64"),

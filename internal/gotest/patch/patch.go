@@ -54,7 +54,8 @@ func onUnix(t Target) bool { return t.OS != "windows" }
 var edits = map[string][]edit{
 	"runtime": runtimeEdits, "internal/runtime/maps": mapEdits, "hash/maphash": maphashEdits,
 	"sync": syncEdits, "sync/atomic": valueEdits, "internal/sync": hashTrieEdits,
-	"crypto/internal/sysrand": systemRandomEdits, "testing": testingEdits, "flag": flagEdits,
+	"crypto/internal/sysrand": systemRandomEdits, "crypto/internal/constanttime": constantTimeEdits,
+	"testing": testingEdits, "flag": flagEdits,
 	"os": osEdits, "os/signal": signalEdits, "internal/poll": pollEdits, "syscall": syscallEdits, "net": netEdits,
 }
 

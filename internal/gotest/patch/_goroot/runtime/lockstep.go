@@ -131,7 +131,8 @@ func LockstepBegin(setup *handover.Setup, program func()) *handover.Event {
 // LockstepResume carries out a command. The event lasts until the next call.
 func LockstepResume(command handover.Command) *handover.Event {
 	event := &lockstep.event
-	event.Reason, event.Born, event.Woken, event.Swapped = handover.Ticked, 0, event.Woken[:0], false
+	event.Reason, event.Born, event.Woken = handover.Ticked, 0, event.Woken[:0]
+	event.Swapped, event.Outcome = false, ""
 	if command.Thread == handover.Clock {
 		lockstepFireTimers(command.Until)
 		return lockstepReport()

@@ -3,7 +3,6 @@
 package runtime
 
 import (
-	"internal/bytealg"
 	"internal/lockstep/gotest/handover"
 	"internal/lockstep/opcode"
 	"unsafe"
@@ -26,7 +25,11 @@ func lockstepSelects(cases []scase) bool {
 	for i := 0; i < len(cases) && first == nil; i++ {
 		first = cases[i].c
 	}
-	return lockstepOperation(opcode.Select, unsafe.Pointer(first), "", true)
+	noun := ""
+	if lockstep.setup.Tracing {
+		noun = lockstepSelectName(cases)
+	}
+	return lockstepOperation(opcode.Select, unsafe.Pointer(first), noun, true)
 }
 
 func lockstepIsReady(c *hchan, send bool) bool {
@@ -71,18 +74,4 @@ func lockstepOrderCases(cases []scase, order []uint16, sends int) bool {
 		order[0], order[chosen] = order[chosen], order[0]
 	}
 	return ready > 0
-}
-
-// lockstepChannelName says where the user made a channel, or is empty.
-func lockstepChannelName(c *hchan) string {
-	if c == nil {
-		return "a nil channel"
-	}
-	if c.lockstepMadeAt == 0 || lockstepInnermost(c.lockstepMadeAt) != handover.User {
-		return ""
-	}
-	file, line := funcline(findfunc(c.lockstepMadeAt), c.lockstepMadeAt-1)
-	var digits [20]byte
-	file = file[bytealg.LastIndexByteString(file, '/')+1:]
-	return "the channel of " + file + ":" + string(itoa(digits[:], uint64(line)))
 }

@@ -116,9 +116,10 @@ func lockstepDescribe(thread *lockstepThread, object int32) {
 	event := &lockstep.event
 	event.Kind, event.Object, event.Site, event.Several = thread.kind, object, thread.site, thread.several
 	event.Text, event.Number = thread.noun, thread.number
-	onChannel := opcode.Send <= thread.kind && thread.kind <= opcode.Close
+	// A socket is closed too, and has a noun.
+	onChannel := opcode.Send <= thread.kind && thread.kind <= opcode.Close && thread.noun == ""
 	if lockstep.setup.Tracing && onChannel {
-		event.Text = lockstepChannelName((*hchan)(thread.address))
+		event.Text = lockstepChannelName((*hchan)(thread.address), "")
 	}
 }
 

@@ -55,6 +55,7 @@ func lockstepUsesSeed(role handover.Role) {
 
 func lockstepFireTimers(until int64) {
 	lockstep.now = max(lockstep.now, lockstepEpoch+until)
+	lockstepLevelDueTimers()
 	driver := getg()
 	systemstack(func() {
 		// As under the scheduler, what a timer does is no goroutine's doing.
@@ -74,4 +75,29 @@ func lockstepNextTimer() int64 {
 		timers.unlock()
 	}
 	return timers.wakeTime()
+}
+
+// lockstepLevelDueTimers lets the timers that are due fire in any order, as those of different processors do.
+func lockstepLevelDueTimers() {
+	timers := &lockstep.timers
+	timers.lock()
+	timers.adjust(lockstep.now, false)
+	if lockstepLevel(timers.heap, 0) > 1 {
+		lockstep.event.Random = true
+		timers.initHeap()
+	}
+	timers.unlock()
+}
+
+// lockstepLevel gives one key to the due timers at and below a node of the heap, and counts them.
+func lockstepLevel(heap []timerWhen, node int) int {
+	if node >= len(heap) || heap[node].when > lockstep.now {
+		return 0
+	}
+	heap[node].when = lockstep.now
+	count := 1
+	for child := range timerHeapN {
+		count += lockstepLevel(heap, node*timerHeapN+child+1)
+	}
+	return count
 }

@@ -2,6 +2,8 @@ package correct
 
 import (
 	"context"
+	"crypto/subtle"
+	"math/bits"
 	"math/rand"
 	randv2 "math/rand/v2"
 	"runtime"
@@ -104,6 +106,15 @@ func TestAtomics(t *testing.T) {
 	var head link
 	head.next.Store(&head)
 	equal(t, head.next.Load() == &head, true)
+}
+
+// Packages whose atomics are steps are compiled without the compiler's intrinsics.
+func TestIntrinsics(t *testing.T) {
+	for i := range 2 {
+		equal(t, subtle.ConstantTimeByteEq(uint8(i), 1), i)
+		equal(t, subtle.ConstantTimeSelect(i, 7, 6), 6+i)
+		equal(t, bits.OnesCount(uint(i)), i)
+	}
 }
 
 func TestTimers(t *testing.T) {

@@ -2,8 +2,10 @@ package testmain
 
 import (
 	"path"
+	"regexp"
 	"runtime"
 	"slices"
+	"strings"
 
 	"internal/lockstep/frames"
 	"internal/lockstep/gotest/execute"
@@ -53,4 +55,23 @@ func (m *machine) resolve(callers []uintptr) execute.Stack {
 		return execute.Stack{Frames: library[:min(len(library), shownFrames)]}
 	}
 	return execute.Stack{Frames: user, User: true, Inside: inside}
+}
+
+var closure = regexp.MustCompile(`\.(func|gowrap)\d+(\.\d+)*$`)
+
+func (m *machine) Name(thread search.ThreadID) string {
+	entry, statement := runtime.LockstepOrigin(int32(thread))
+	function := runtime.FuncForPC(entry).Name()
+	role, shown := runtime.LockstepRoleOf(function), frames.FunctionName(function)
+	switch {
+	case role == handover.User && !closure.MatchString(function):
+		return strings.TrimSuffix(shown[strings.LastIndexByte(shown, '.')+1:], "-fm")
+	case role == handover.User && statement != 0:
+		if started := m.resolve([]uintptr{statement}); started.User {
+			return "go@" + started.Frames[0].String()
+		}
+	case role == handover.Library || role == handover.Conduit:
+		return closure.ReplaceAllString(shown, "")
+	}
+	return ""
 }
