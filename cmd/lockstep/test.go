@@ -54,6 +54,11 @@ inconclusive. Data races on plain variables are found only with -race.`,
 	flags.StringVar(&t.search.Run, "run", "", "explore only the tests that match `REGEX`, as go test -run does")
 	flags.BoolVar(&t.options.Race, "race", false, "also fail on data races")
 	flags.DurationVar(&t.search.Budget, "budget", 10*time.Second, "how long to search, for all tests together")
+	flags.BoolVar(&t.search.Leaks, "leaks", false, "also fail on a goroutine that is left blocked for good")
+	flags.DurationVar(&t.search.MaxDelay, "max-delay", search.UsualDelay,
+		"how long a schedule may hold goroutines up while time passes, in all")
+	flags.BoolVar(&t.search.SplitReads, "split-reads", false,
+		"let a read of a connection or pipe return fewer bytes than are waiting")
 	flags.Uint64Var(&t.search.Seed, "seed", 0, "seed of the schedules (default: a fresh one)")
 	flags.StringVar(&t.replay, "replay", "", "run the saved `CASE` again, step for step")
 	flags.StringVar(&t.search.Out, "out", defaultOut, "save failing cases in `DIR`")
@@ -97,6 +102,9 @@ func (t *testCommand) run(command *cobra.Command, arguments []string) (err error
 	}
 	if t.search.Budget <= 0 {
 		return fmt.Errorf("--budget must be positive, not %v", t.search.Budget)
+	}
+	if t.search.MaxDelay < 0 || t.search.MaxDelay > testjob.LongestDelay {
+		return fmt.Errorf("--max-delay must be from 0 to %v, not %v", testjob.LongestDelay, t.search.MaxDelay)
 	}
 	if t.search.Out == "" {
 		return errors.New("--out needs a folder")
@@ -176,9 +184,15 @@ func (t *testCommand) print(report gotest.Report) {
 	case report.Sequential:
 		detail = ": it has only one schedule"
 	}
+	if word == string(search.Held) && report.Beside > 0 {
+		detail += "; " + explain.Count(report.Beside, "schedule") + " of the parallel tests side by side"
+	}
 	t.verdicts[word]++
 	t.schedules += report.Schedules
 	fmt.Fprintf(t.stdout, "%s %s%s\n", paint(report.Verdict, fmt.Sprintf("%-12s", word)), report.String(), detail)
+	if report.Verdict == search.Held && report.Note != "" {
+		fmt.Fprintf(t.stdout, "  note: %s; --leaks makes that a violation\n", explain.Printable(report.Note))
+	}
 	if report.Failed == nil {
 		return
 	}

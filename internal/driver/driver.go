@@ -43,8 +43,11 @@ type Outcome struct {
 	Verdict search.Verdict
 	// Reason says why there is no verdict, or after a replay, what held.
 	Reason string `json:",omitempty"`
-	// Part is a search.Result's.
+	// Part and Note are a search.Result's.
 	Part string `json:",omitempty"`
+	Note string `json:",omitempty"`
+	// Novelty is the share of the last schedules that had an ordering not seen before, if the target tells.
+	Novelty float64 `json:",omitempty"`
 	// Unproven marks a replay that is inconclusive only because it could not have shown the failure.
 	Unproven bool `json:",omitempty"`
 	// Failed is the case as it fails now, if the verdict is Violated.
@@ -72,7 +75,7 @@ func (o *Outcome) fail(of *casefile.Case, result *search.Result) {
 	if result.Unrecorded > 0 {
 		failed.Schedule, failed.Mode = nil, casefile.Sampled
 	}
-	o.Verdict, o.Reason, o.Failed = search.Violated, "", &failed
+	o.Verdict, o.Reason, o.Failed, o.Part = search.Violated, "", &failed, result.Part
 }
 
 func (o *Outcome) reach(goals []string) {

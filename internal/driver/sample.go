@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -39,6 +40,8 @@ type sampling struct {
 	limits    Limits
 	portfolio *strategy.Portfolio
 	steps     int
+	// orderings has those seen, each in a slot that its hash gives. One that is pushed out counts as new again.
+	orderings []uint64
 }
 
 // Sample runs a case's input under the schedules that its seed gives, until one fails, a limit
@@ -81,6 +84,8 @@ func (s *sampling) count(sampled *casefile.Case, result *search.Result) {
 	s.Sequential = first && result.Sequential
 	s.Skipped = (first || s.Skipped) && result.Skipped
 	s.reach(result.Goals)
+	s.Note = cmp.Or(s.Note, result.Note)
+	s.seeOrdering(result.Ordering)
 	if s.limits.Visit != nil {
 		s.limits.Visit(result)
 	}
@@ -95,6 +100,21 @@ func (s *sampling) count(sampled *casefile.Case, result *search.Result) {
 		s.Part = result.Part
 	default:
 	}
+}
+
+func (s *sampling) seeOrdering(ordering uint64) {
+	const slots, remembered = 1 << 16, 200
+	if ordering == 0 {
+		return
+	}
+	if s.orderings == nil {
+		s.orderings = make([]uint64, slots)
+	}
+	isNew := 0.0
+	if slot := &s.orderings[ordering%slots]; *slot != ordering {
+		*slot, isNew = ordering, 1
+	}
+	s.Novelty += (isNew - s.Novelty) / float64(min(s.Schedules, remembered))
 }
 
 // next returns the strategy of the next run, or nil if the search is over.

@@ -3,21 +3,13 @@ package gotest
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"runtime"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/driver"
 	"github.com/lockstep/lockstep/internal/gotest/testjob"
-	"github.com/lockstep/lockstep/internal/search"
-	"github.com/lockstep/lockstep/internal/search/casefile"
-	"github.com/lockstep/lockstep/internal/search/explain"
-	"github.com/lockstep/lockstep/internal/worker"
 )
 
 // A Search explores the tests of several packages within one budget.
@@ -29,6 +21,10 @@ type Search struct {
 	Budget time.Duration
 	// Schedules, if not 0, is the most that each test gets.
 	Schedules int
+	// MaxDelay is how long a schedule may hold goroutines up while time passes.
+	MaxDelay time.Duration
+	// Leaks makes a violation of a goroutine left blocked for good, and SplitReads lets reads return less.
+	Leaks, SplitReads bool
 	// Out is the folder for failing cases.
 	Out string
 	// Done is told of each test as it ends, and never at the same time as the builder's Progress.
@@ -44,14 +40,11 @@ type Report struct {
 	driver.Outcome
 	// Unmatched says that Run selects subtests, and this test has none of them.
 	Unmatched bool
+	// Beside counts the schedules in which the parallel tests, this one among them, ran side by side.
+	Beside int
 	// File is where a failure is saved, and Unsaved why it is not.
 	File    string
 	Unsaved error
-}
-
-type task struct {
-	binary *Binary
-	input  testjob.Input
 }
 
 // Explore builds every package and then explores every selected test.
@@ -60,7 +53,7 @@ func (s *Search) Explore(ctx context.Context, builder *Builder) error {
 	if err != nil {
 		return fmt.Errorf("-run: %w", err)
 	}
-	var tasks []task
+	var tasks []*task
 	for _, path := range builder.Packages() {
 		tests, err := builder.Tests(path)
 		if err != nil {
@@ -73,138 +66,28 @@ func (s *Search) Explore(ctx context.Context, builder *Builder) error {
 		}
 		for _, test := range tests {
 			if subtests, selected := pattern.Select(test); selected {
-				tasks = append(tasks, task{binary, binary.input(test, subtests)})
+				tasks = append(tasks, &task{
+					process: testProcess{Binary: binary}, input: s.withRules(binary.input(test, subtests)), weight: 1,
+				})
 			}
 		}
 	}
-	return s.share(ctx, tasks, builder.options.progress)
+	if len(tasks) == 0 {
+		return nil
+	}
+	pool := &pool{Search: s, progress: builder.options.progress, workers: min(runtime.GOMAXPROCS(0), len(tasks))}
+	return pool.exploreAll(ctx, tasks)
 }
 
-// share explores the tests on every processor.
-func (s *Search) share(ctx context.Context, tasks []task, progress func(string)) error {
-	var (
-		mutex   sync.Mutex
-		group   sync.WaitGroup
-		failure error
-	)
-	workers := min(runtime.GOMAXPROCS(0), len(tasks))
-	funds := newAllowance(s.Budget, workers)
-	work := func() {
-		mutex.Lock()
-		defer mutex.Unlock()
-		for len(tasks) > 0 && failure == nil {
-			next := tasks[0]
-			budget, scheduleLimit := funds.draw(len(tasks))
-			tasks = tasks[1:]
-			progress("exploring " + next.input.Test)
-			mutex.Unlock()
-			began := time.Now()
-			report, err := s.explore(ctx, testProcess{Binary: next.binary, scheduleLimit: scheduleLimit}, next.input, budget)
-			mutex.Lock()
-			if spent := time.Since(began); report.Failed == nil || spent < budget { // shrinking is extra
-				funds.settle(budget, spent)
-			}
-			if err == nil {
-				s.Done(report)
-			}
-			failure = errors.Join(failure, err)
-		}
+func (s *Search) withRules(input testjob.Input) testjob.Input {
+	if s.MaxDelay > 0 {
+		input.MaxDelay = s.MaxDelay.String()
 	}
-	for range workers {
-		group.Go(work)
+	if s.Leaks {
+		input.Leaks = testjob.On
 	}
-	group.Wait()
-	return failure
-}
-
-// explore searches one test's schedules. It leaves out each subtest that has no verdict, and searches the rest.
-func (s *Search) explore(
-	ctx context.Context, process testProcess, input testjob.Input, budget time.Duration,
-) (Report, error) {
-	var reasons []string
-	for until := time.Now().Add(budget); ; {
-		generated := &casefile.Case{Suite: testjob.Suite, Seed: s.Seed, Failure: search.Failure{Input: new(input)}}
-		// A budget of 0 would have no end.
-		found, err := process.Do(ctx, driver.Request{
-			Action: driver.Sample, Case: generated, Budget: max(time.Until(until), 1), Schedules: s.Schedules,
-		})
-		report := Report{Input: input, Outcome: found}
-		switch {
-		case err != nil:
-			return report, err
-		case found.Failed != nil:
-			return s.confirm(ctx, process, report)
-		case !process.mayWrite && strings.HasPrefix(found.Reason, testjob.WritesOutside):
-			left := time.Until(until)
-			s.writing.Lock()
-			defer s.writing.Unlock()
-			process.mayWrite, until = true, time.Now().Add(left)
-			continue
-		case strings.Contains(found.Part, "/") && time.Since(until) < process.scheduleLimit:
-			reasons = append(reasons, found.Part+" "+found.Reason)
-			if beyondLoopback.MatchString(found.Reason) {
-				process.dialling = append(process.dialling, found.Part)
-			}
-			input.Omitted = strings.TrimPrefix(input.Omitted+"\n"+found.Part, "\n")
-			continue
-		}
-		report.Unmatched = found.Skipped && input.Subtests != "" && !slices.Contains(found.Goals, testjob.Ran)
-		if len(reasons) > 0 {
-			report.withoutSubtests(reasons)
-		}
-		return report, nil
+	if s.SplitReads {
+		input.SplitReads = testjob.On
 	}
-}
-
-// withoutSubtests makes inconclusive a search that had to leave some out, for the given reasons.
-func (r *Report) withoutSubtests(reasons []string) {
-	const shown = 3
-	if more := len(reasons) - shown; more > 0 {
-		reasons = append(reasons[:shown], "and "+explain.Count(more, "more subtest"))
-	}
-	rest := r.Reason
-	if r.Verdict == search.Held {
-		rest = "the rest of the test held under " + explain.Count(r.Schedules, "schedule")
-	}
-	r.Verdict, r.Reason = search.Inconclusive, strings.Join(append(reasons, rest), "\n")
-	r.Skipped, r.Unmatched = false, false
-}
-
-// confirm shrinks and saves a failure. It is reported only once it has
-// replayed in a fresh process, so earlier schedules had no part in it.
-func (s *Search) confirm(ctx context.Context, handler testProcess, report Report) (Report, error) {
-	found := report.Outcome
-	doubt := func(reason string) Report {
-		message := found.Failed.Violation.Headline()
-		return Report{Input: report.Input, Outcome: driver.Outcome{
-			Verdict: search.Inconclusive, Schedules: found.Schedules, Reason: reason + ": " + message,
-		}}
-	}
-	handler.scheduleLimit = replayLimit
-	if found.Schedules == 1 {
-		falseAlarm, err := handler.isFalseAlarm(ctx, found.Failed)
-		if err != nil && ctx.Err() == nil {
-			return report, err
-		}
-		if falseAlarm {
-			return doubt("it fails in the same way on every schedule tried, yet passes under plain go test"), nil
-		}
-	}
-	folder := &driver.Folder{Path: s.Out}
-	report.Failed, report.Unsaved = driver.Keep(ctx, found.Failed, handler, folder)
-	// After an interrupt, what was found is still worth a moment to explain.
-	showing, cancel := worker.Linger(ctx)
-	defer cancel()
-	replayed, err := handler.Do(showing, driver.Request{Action: driver.Replay, Case: report.Failed})
-	report.File = folder.File
-	switch {
-	case replayed.Failed != nil:
-		report.Failed, report.Trace, report.Output = replayed.Failed, replayed.Trace, replayed.Output
-	case showing.Err() != nil:
-		report.Trace = &search.Trace{} // there was no time for the steps
-	default:
-		_ = os.Remove(folder.File) // it shows nothing
-		report = doubt("it behaves differently on the same schedule, and this failure did not recur in a fresh process")
-	}
-	return report, err
+	return input
 }

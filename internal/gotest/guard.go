@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/driver"
@@ -30,7 +31,7 @@ const (
 
 // isFalseAlarm reports whether a failure is on every schedule tried, though the test passes under plain go test.
 func (p testProcess) isFalseAlarm(ctx context.Context, failed *casefile.Case) (bool, error) {
-	if failed.Violation.IsRace() {
+	if failed.Violation.IsRace() || failed.Violation.IsLeak() { // go test would see neither
 		return false, nil
 	}
 	survey, err := p.Do(ctx, driver.Request{Action: driver.Survey, Case: failed, Budget: surveyTime, Schedules: surveyed})
@@ -66,7 +67,7 @@ func (p testProcess) passesPlainly(ctx context.Context, input *testjob.Input, li
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	arguments := slices.Concat(p.builder.flags.exec, []string{p.plain.file}, input.Arguments(),
-		[]string{input.RunFlag("^" + regexp.QuoteMeta(input.Test) + "$")})
+		[]string{input.RunFlag("^(" + strings.Join(input.Tests(), "|") + ")$")})
 	if len(p.dialling) > 0 {
 		arguments = append(arguments, input.SkipFlag(p.dialling))
 	}

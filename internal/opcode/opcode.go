@@ -41,6 +41,7 @@ const (
 	Select                     // wait on several channels
 	Read                       // look at a file, a socket or the like
 	Write                      // change one
+	Delay                      // time passes while threads could run; no thread announces it
 	kindCount
 )
 
@@ -48,7 +49,7 @@ var kindNames = [kindCount]string{
 	"start", "resume", "choose", "yield", "sleep", "load", "store", "update", "cas",
 	"lock", "trylock", "await-readers", "unlock", "rlock", "tryrlock", "runlock",
 	"enlist", "wait", "signal", "broadcast", "add", "join", "park", "unpark",
-	"cancel", "await-cancel", "send", "receive", "close", "select", "read", "write",
+	"cancel", "await-cancel", "send", "receive", "close", "select", "read", "write", "delay",
 }
 
 func (k Kind) String() string { return kindNames[k] }

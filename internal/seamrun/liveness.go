@@ -40,6 +40,7 @@ type liveness struct {
 	fairState    uint64
 	quantum      time.Duration
 	longWaits    bool          // see Env.AllowLongWaits
+	delayed      time.Duration // see Config.MaxDelay
 	busyTime     time.Duration // how far it has moved while threads could run
 }
 

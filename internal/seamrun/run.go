@@ -192,7 +192,7 @@ func (r *run) schedule() *thread {
 	var id search.ThreadID
 	recorded := len(r.threads) > 1 && !r.fair
 	if recorded {
-		id = r.strategy.Pick(&r.state)
+		id = r.pick()
 		if id == search.Stop {
 			r.end(search.Stopped)
 			return nil
@@ -201,6 +201,25 @@ func (r *run) schedule() *thread {
 		id = r.state.Enabled[r.fairChoice(len(r.state.Enabled))]
 	}
 	return r.step(r.threads[id], recorded)
+}
+
+// pick asks the strategy for a thread, and lets time pass first as often as it wants.
+func (r *run) pick() search.ThreadID {
+	if r.config.MaxDelay == 0 {
+		return r.strategy.Pick(&r.state)
+	}
+	for r.state.Delayed = false; ; r.state.Delayed = true {
+		deadline := r.nextDeadline()
+		delay := deadline - r.state.Now
+		r.state.CanDelay = deadline != opcode.Forever && delay <= r.config.MaxDelay-r.delayed
+		if id := r.strategy.Pick(&r.state); id != search.Delay {
+			return id
+		}
+		r.record(search.DelayStep(r.state.Last.Thread, delay))
+		r.tracer.delayed(r, delay)
+		r.delayed += delay
+		r.advance(delay)
+	}
 }
 
 func (r *run) step(t *thread, recorded bool) *thread {

@@ -23,6 +23,9 @@ type Config struct {
 	// Finite says that the program calls Env.Observe or Env.Progress as it works,
 	// and only finitely often, so a fair phase without either is a livelock.
 	Finite bool
+	// MaxDelay is how long, in all, a schedule may hold runnable threads up so that a timer fires first.
+	// At 0, time passes only when no thread can do anything but spin.
+	MaxDelay time.Duration
 	// Trace records Result.Trace, and where each thread waits. It is slow.
 	Trace bool
 	// Channels switches threads by channels instead of coroutines. The race

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/lockstep/lockstep/internal/opcode"
 	"github.com/lockstep/lockstep/internal/picture"
@@ -92,6 +93,15 @@ func (tr *tracer) note(r *run, text string, view *picture.View) {
 func (tr *tracer) chose(t *thread) {
 	if tr != nil {
 		tr.addHere(t, opcode.Choose.String(), fmt.Sprintf("chooses %d of 0 to %d", t.reply, t.argument-1))
+	}
+}
+
+func (tr *tracer) delayed(r *run, delay time.Duration) {
+	if tr == nil {
+		return
+	}
+	for _, id := range r.state.Enabled[:min(len(r.state.Enabled), explain.MostHeldUp)] {
+		tr.add(r.threads[id], explain.HeldUp(delay, tr.resolve(r.threads[id].stack)))
 	}
 }
 

@@ -25,6 +25,9 @@ func (r *Replay) Pick(state *State) ThreadID {
 		r.misfit = misfit(state, step)
 		if r.misfit == "" {
 			r.position++
+			if step.Kind == opcode.Delay {
+				return Delay
+			}
 			return step.Thread
 		}
 	}
@@ -78,8 +81,13 @@ func (r *Replay) Divergence() string {
 }
 
 func misfit(state *State, step Step) string {
-	if int(step.Thread) >= len(state.Threads) {
+	switch {
+	case int(step.Thread) >= len(state.Threads):
 		return "that thread has not been started"
+	case step.Kind == opcode.Delay && state.CanDelay:
+		return ""
+	case step.Kind == opcode.Delay:
+		return "no timer is near"
 	}
 	thread := &state.Threads[step.Thread]
 	switch next := (Step{Kind: thread.Next.Kind, Value: int32(thread.Next.Object)}); {

@@ -80,9 +80,15 @@ const RaceReportNote = "; the race detector's report is on standard error"
 // reports each race only once per process.
 func (v Violation) IsRace() bool { return v.Invariant == "race" }
 
+// LeakInvariant is broken by a goroutine that outlives its test, and that nothing could ever wake.
+const LeakInvariant = "leak"
+
+// IsLeak reports whether the violation is of LeakInvariant.
+func (v Violation) IsLeak() bool { return v.Invariant == LeakInvariant }
+
 // IsHang reports whether the violation is of threads that wait for ever. In a synctest bubble, that is a panic.
 func (v Violation) IsHang() bool {
-	return v.Invariant == "live" || v.Invariant == "quiet" ||
+	return v.Invariant == "live" || v.Invariant == "quiet" || v.IsLeak() ||
 		v.Invariant == "panic" && strings.Contains(v.Message, ": deadlock: ")
 }
 
@@ -107,8 +113,12 @@ type Result struct {
 	Verdict   Verdict
 	Violation Violation // if Violated
 	Reason    string    // if Inconclusive
-	// Part names the part of the input that Reason is about, if the rest could be run without it.
-	Part     string
+	// Part names the part of the input that the verdict is about, if the rest could be run without it.
+	Part string
+	// Note, if Held, is something amiss that is no violation.
+	Note string
+	// Ordering, if not 0, is a hash that is alike for runs in which the steps on each object came in the same order.
+	Ordering uint64
 	Schedule Schedule
 	// Unrecorded counts the decisions at the end of a very long run that Schedule leaves out.
 	Unrecorded int

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"math"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/opcode"
@@ -15,6 +16,8 @@ const (
 	Stop ThreadID = -1
 	// NoThread is the parent of thread 0.
 	NoThread ThreadID = -2
+	// Delay holds up all enabled threads while time passes. It is an answer only if State.CanDelay.
+	Delay ThreadID = -3
 )
 
 // An ObjectID numbers locks, atomics and the like by first use, from 1. It is 0
@@ -68,6 +71,9 @@ type State struct {
 	// Spinning says that Last.Thread has just yielded, or keeps reading what has
 	// not changed. Switching away from it is then no preemption.
 	Spinning bool
+	// CanDelay says that the run may still hold its threads up for long enough to matter, as until the next
+	// timer. Delayed says that it has just done so: no thread has taken a step since the last Pick.
+	CanDelay, Delayed bool
 
 	Objects
 }
@@ -103,11 +109,10 @@ func (s *State) Unpreempted() ThreadID {
 	return s.Enabled[0]
 }
 
-// A Strategy makes every decision of a run. Pick is called for each step from
-// the moment a second thread exists, even when only one is enabled. Neither
-// method is called during a fair phase.
+// A Strategy makes the decisions of a run. Pick is called for each step from the moment
+// a second thread exists, even when only one is enabled, but not during a fair phase.
 type Strategy interface {
-	// Pick returns one of state.Enabled, or Stop.
+	// Pick returns one of state.Enabled, Delay or Stop.
 	Pick(state *State) ThreadID
 	// Choose returns a number in [0, n) for state.Last.Thread, or -1 to stop. n is at least 2.
 	Choose(state *State, n int) int
@@ -125,7 +130,7 @@ func (Halt) Choose(*State, int) int { return -1 }
 // A Step is one recorded decision.
 type Step struct {
 	Thread ThreadID
-	// Value is the ObjectID, or for opcode.Choose the number chosen.
+	// Value is the ObjectID, for opcode.Choose the number chosen, and for opcode.Delay the microseconds.
 	Value      int32
 	Kind       opcode.Kind
 	Preemption bool
@@ -143,4 +148,24 @@ func (s Schedule) Preemptions() int {
 		}
 	}
 	return count
+}
+
+// UsualDelay is the most that a schedule holds threads up, in all, unless the user says otherwise.
+const UsualDelay = 2 * time.Millisecond
+
+// DelayStep is the record of a Delay that followed a step of thread.
+func DelayStep(thread ThreadID, delay time.Duration) Step {
+	microseconds := (delay + time.Microsecond - 1) / time.Microsecond
+	return Step{Thread: thread, Kind: opcode.Delay, Value: int32(min(microseconds, math.MaxInt32))}
+}
+
+// Delay is how long threads are held up, in all.
+func (s Schedule) Delay() time.Duration {
+	var total time.Duration
+	for _, step := range s {
+		if step.Kind == opcode.Delay {
+			total += time.Duration(step.Value) * time.Microsecond
+		}
+	}
+	return total
 }

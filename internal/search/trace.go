@@ -9,7 +9,7 @@ import (
 // A Trace is a run in words, for explanations and the report.
 type Trace struct {
 	Threads []TraceThread `json:"threads"`
-	// Steps holds at least the last MaxTraceSteps entries. Dropped counts earlier ones.
+	// Steps holds at least the last MaxTraceSteps entries. Dropped counts the earlier ones that it lacks.
 	Steps   []TraceStep `json:"steps"`
 	Dropped int         `json:"dropped,omitempty"`
 }
@@ -36,12 +36,14 @@ type TraceStep struct {
 	// Step counts from 1. Entries that are not steps carry the number of the step before.
 	Step   int      `json:"step"`
 	Thread ThreadID `json:"thread"`
-	// Kind is the name of a opcode.Kind, or "note", "view", "spawn", "exit", "panic" or "fail".
+	// Kind is the name of a opcode.Kind, or "note", "view", "spawn", "exit", "panic", "fail" or "stranded".
 	Kind   string        `json:"kind"`
 	Object ObjectID      `json:"object,omitempty"`
 	Text   string        `json:"text,omitempty"`
 	Frames []Frame       `json:"frames,omitempty"` // innermost first
 	Now    time.Duration `json:"now,omitempty"`
+	// Late is how long the thread is held up, if Kind is "delay".
+	Late time.Duration `json:"late,omitempty"`
 	// Wrote marks a step that changed its object.
 	Wrote bool `json:"wrote,omitempty"`
 	// Preemption marks a step taken while the thread before could have gone on.

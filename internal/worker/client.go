@@ -161,15 +161,18 @@ func (c *Client) Do(ctx context.Context, request driver.Request) (driver.Outcome
 	_, died := errors.AsType[*Death](err)
 	switch {
 	case ctx.Err() != nil && reply.Failed == nil && reply.Schedules == 0:
-		return driver.Outcome{Verdict: search.Inconclusive, Reason: "interrupted"}, nil
+		return driver.Outcome{Verdict: search.Inconclusive, Reason: Interrupted}, nil
 	case died:
 		return driver.Outcome{Verdict: search.Inconclusive, Reason: err.Error()}, nil
 	case reply.Failed != nil && reply.Failed.Violation.IsRace():
 		reply.Output = log.Race()
-		reply.Failed.Violation.Message, _, _ = strings.Cut(reply.Failed.Violation.Message, search.RaceReportNote)
+		reply.Failed.Violation.Message = strings.Replace(reply.Failed.Violation.Message, search.RaceReportNote, "", 1)
 	}
 	return reply.Outcome, err
 }
+
+// Interrupted is the reason of a request that was stopped before it had anything to show.
+const Interrupted = "interrupted"
 
 // grace is how long a worker gets to hand in what it has, after an interrupt.
 var grace = 500 * time.Millisecond

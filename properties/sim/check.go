@@ -33,7 +33,7 @@ const (
 func Check(t testing.TB, config Config, body func(*T)) {
 	t.Helper()
 	test := recordOf(t)
-	e := newExploration(t.Context(), test.nextName(t), body)
+	e := newExploration(t.Context(), test.nextName(t), config, body)
 	defer e.driver.Close()
 	var result Result
 	switch served, path := os.Getenv(worker.Variable), os.Getenv(replayVariable); {

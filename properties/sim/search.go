@@ -35,8 +35,9 @@ type exploration struct {
 }
 
 // newExploration takes the name of the test's call, which is empty outside a test. Close its driver.
-func newExploration(ctx context.Context, name string, body func(*T)) *exploration {
+func newExploration(ctx context.Context, name string, config Config, body func(*T)) *exploration {
 	target := newTarget(body)
+	target.maxDelay = config.MaxDelay
 	return &exploration{ctx: ctx, target: target, driver: &driver.Driver{Name: name, Target: target}}
 }
 
@@ -60,10 +61,12 @@ func (e *exploration) result(outcome driver.Outcome) Result {
 // search returns a failure as found. The reason of a pass says what it covered.
 func (e *exploration) search(config Config) driver.Outcome {
 	switch {
-	case config.Schedules < 0 || config.Budget < 0 || config.Preemptions < 0:
-		return inconclusive("Config.Schedules, Budget and Preemptions may not be negative: %+v", config)
+	case config.Schedules < 0 || config.Budget < 0 || config.Preemptions < 0 || config.MaxDelay < 0:
+		return inconclusive("Config.Schedules, Budget, Preemptions and MaxDelay may not be negative: %+v", config)
 	case config.Preemptions > 0 && !config.Exhaustive:
 		return inconclusive("Config.Preemptions goes with Config.Exhaustive")
+	case config.MaxDelay > 0 && config.Exhaustive:
+		return inconclusive("Config.MaxDelay does not go with Config.Exhaustive, which tries no delays")
 	case config.Schedules > 0 || config.Budget > 0:
 	case config.Exhaustive:
 		config.Budget = defaultBudget

@@ -35,6 +35,10 @@ type Config struct {
 	// Preemptions, if positive, makes an exhaustive search run every schedule with
 	// at most that many preemptions instead.
 	Preemptions int
+	// MaxDelay, if positive, lets a sampled schedule hold runnable threads up while time passes, by at
+	// most that much in all. A timeout can then race with work. Otherwise time passes only while
+	// every thread is blocked or spinning.
+	MaxDelay time.Duration
 }
 
 // A Verdict is the outcome of a search.
@@ -58,7 +62,7 @@ type Result struct {
 // Run is [Check] without a test: it saves nothing, and returns what it found.
 // It does not shrink a data race.
 func Run(config Config, body func(*T)) Result {
-	e := newExploration(context.Background(), "", body)
+	e := newExploration(context.Background(), "", config, body)
 	defer e.driver.Close()
 	outcome := e.search(config)
 	if outcome.Failed != nil && !outcome.Failed.Violation.IsRace() {

@@ -3,6 +3,7 @@ package sim
 import (
 	"math/rand/v2"
 	"testing"
+	"time"
 
 	"github.com/lockstep/lockstep/internal/draws"
 	"github.com/lockstep/lockstep/internal/seamrun"
@@ -12,7 +13,8 @@ import (
 // A target is a body, as a driver sees it.
 type target struct {
 	seamrun.Executor
-	body func(*T)
+	body     func(*T)
+	maxDelay time.Duration
 	// test, if not nil, is one whose own failure nobody would see, since it serves another process.
 	test testing.TB
 	// early is the last run that only recorded draws, if that already went wrong.
@@ -32,7 +34,9 @@ type program struct {
 }
 
 // Configure says that a body need not report its progress.
-func (program) Configure(config *seamrun.Config) { config.Finite = false }
+func (p program) Configure(config *seamrun.Config) {
+	config.Finite, config.MaxDelay = false, p.target.maxDelay
+}
 
 func (p program) Run(env *seamrun.Env) { p.target.body(&T{env: env, draws: p.Drawer()}) }
 

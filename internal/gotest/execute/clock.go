@@ -36,11 +36,14 @@ const blockedForGood = "blocked for good"
 
 // clock is the state behind virtual time and the verdicts on hangs.
 type clock struct {
-	paced     bool
-	skip      time.Duration
-	lastMoved int           // the operation at which the clock last moved
-	idleSpins int           // yields since then that let no other thread run
-	busyTime  time.Duration // how far it has moved while threads could run
+	// delayLeft is how long the run may still hold its threads up, and delayed how long it has.
+	delayLeft, delayed time.Duration
+	paced              bool
+	skip               time.Duration
+	lastMoved          int           // the operation at which the clock last moved
+	jumps              int           // to a timer, while no thread could run
+	idleSpins          int           // yields since then that let no other thread run
+	busyTime           time.Duration // how far it has moved while threads could run
 
 	nextReview  int
 	lastChanges int
@@ -62,15 +65,22 @@ func (r *run) review() (until int64, moves bool) {
 		r.applyLimits()
 	}
 	hasTimer := event.NextTimer != 0 && event.NextTimer < int64(never)
+	if len(r.held) > 0 {
+		r.lastMoved = event.Operations // only a delay may let time pass for a thread that is kept waiting
+	}
 	operations := event.Operations - r.lastMoved
 	switch {
 	case hasTimer && event.NextTimer <= event.Now:
 		return event.Now, true
+	case r.exited && r.hasRunOut(hasTimer):
+		r.judgeLeftovers()
+		return 0, false
 	case len(r.state.Enabled) == 0 && !hasTimer:
 		r.hang("deadlock", "no thread can run")
 		return 0, false
 	case len(r.state.Enabled) == 0:
 		r.skip, r.lastMoved, r.idleSpins = 0, event.Operations, 0
+		r.jumps++
 		return event.NextTimer + int64(lateness), true
 	case operations+r.idleSpins*yieldOperations < busyOperations:
 		return 0, false
@@ -89,6 +99,35 @@ func (r *run) review() (until int64, moves bool) {
 	return event.Now + int64(passes), true
 }
 
+// nextDelay is how long a delay would be now, or 0 if there can be none. It goes as far as the next
+// timer. If that is too far, and the program reads the clock, it doubles the delay so far.
+func (r *run) nextDelay() (delay time.Duration, toTimer bool) {
+	const leastDelay = 16 * time.Microsecond
+	event := r.event
+	next := event.NextTimer
+	if next == 0 || event.NextUnwatched != 0 && event.NextUnwatched < next {
+		next = event.NextUnwatched
+	}
+	switch {
+	case next != 0 && time.Duration(next-event.Now) <= r.delayLeft:
+		return time.Duration(next - event.Now), true
+	case event.ReadsClock:
+		return min(max(r.delayed, leastDelay), r.delayLeft), false
+	}
+	return 0, false
+}
+
+// delay holds up the enabled threads.
+func (r *run) delay(delay time.Duration) handover.Command {
+	r.record(search.DelayStep(r.state.Last.Thread, delay))
+	r.tracer.delayed(r, delay)
+	r.delayLeft -= delay
+	r.delayed += delay
+	r.state.Delayed = true
+	r.ordering += uint64(r.state.Last.Site)
+	return handover.Command{Thread: handover.Clock, Until: r.event.Now + int64(delay)}
+}
+
 func (r *run) applyLimits() {
 	event := r.event
 	if event.Changes != r.lastChanges || event.NextTimer != 0 {
@@ -97,6 +136,7 @@ func (r *run) applyLimits() {
 	switch spun := event.Operations - r.changedAt; {
 	case r.ctx.Err() != nil:
 		r.end(search.Stopped)
+	case r.exited:
 	case spun >= livelockOperations && r.yields >= spun/rereadsPerSpin:
 		r.hang("livelock", fmt.Sprintf("%d fair steps made no progress", livelockOperations))
 	case event.Operations >= mostOperations:

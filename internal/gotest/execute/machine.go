@@ -18,8 +18,10 @@ type Machine interface {
 	Resume(handover.Command) *handover.Event
 	// Stack says where a thread is.
 	Stack(search.ThreadID) Stack
-	// Name says what a thread that has just been started runs, or is empty.
-	Name(search.ThreadID) string
+	// Origin says how a live thread began.
+	Origin(search.ThreadID) Origin
+	// Leaked lists the threads that nothing reachable could wake. No Resume may follow.
+	Leaked() []int32
 	// Output is the end of what the program has printed.
 	Output() string
 	End()
@@ -32,6 +34,12 @@ type Stack struct {
 	User   bool
 	// Inside names the function of the standard library that the user's code has called, if that is no mere primitive.
 	Inside string
+}
+
+// An Origin has empty strings for what is not known.
+type Origin struct {
+	// Name says what the thread runs, and Started is a place, as in "pool.go:41".
+	Name, Started string
 }
 
 // EmptyFolder removes what a run has left in its temporary folder.

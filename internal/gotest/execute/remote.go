@@ -28,13 +28,16 @@ type call struct {
 	Begin  *handover.Setup   `json:",omitempty"`
 	Resume *handover.Command `json:",omitempty"`
 	Stack  *search.ThreadID  `json:",omitempty"`
-	Name   *search.ThreadID  `json:",omitempty"`
+	Leaked bool              `json:",omitempty"`
+	Origin *search.ThreadID  `json:",omitempty"`
 }
 
 type answer struct {
-	Event *handover.Event `json:",omitempty"`
-	Stack Stack           `json:",omitzero"`
-	Text  string          `json:",omitempty"`
+	Event  *handover.Event `json:",omitempty"`
+	Stack  Stack           `json:",omitzero"`
+	Origin Origin          `json:",omitzero"`
+	Leaked []int32         `json:",omitempty"`
+	Text   string          `json:",omitempty"`
 }
 
 // Remote is the Machine that starts a process for each run. That resets anything on any system, but slowly.
@@ -84,8 +87,11 @@ func (m *Remote) Resume(command handover.Command) *handover.Event {
 // Stack implements Machine.
 func (m *Remote) Stack(thread search.ThreadID) Stack { return m.ask(call{Stack: &thread}).Stack }
 
-// Name implements Machine.
-func (m *Remote) Name(thread search.ThreadID) string { return m.ask(call{Name: &thread}).Text }
+// Origin implements Machine.
+func (m *Remote) Origin(thread search.ThreadID) Origin { return m.ask(call{Origin: &thread}).Origin }
+
+// Leaked implements Machine.
+func (m *Remote) Leaked() []int32 { return m.ask(call{Leaked: true}).Leaked }
 
 // Output implements Machine.
 func (m *Remote) Output() string { return m.ask(call{}).Text }
@@ -121,8 +127,10 @@ func (s *Server) Serve() {
 			s.send(answer{Event: s.Machine.Resume(*question.Resume)})
 		case question.Stack != nil:
 			s.send(answer{Stack: s.Machine.Stack(*question.Stack)})
-		case question.Name != nil:
-			s.send(answer{Text: s.Machine.Name(*question.Name)})
+		case question.Origin != nil:
+			s.send(answer{Origin: s.Machine.Origin(*question.Origin)})
+		case question.Leaked:
+			s.send(answer{Leaked: s.Machine.Leaked()})
 		default:
 			s.send(answer{Text: s.Machine.Output()})
 		}

@@ -3,6 +3,7 @@ package execute
 import (
 	"context"
 	"slices"
+	"sort"
 
 	"github.com/lockstep/lockstep/internal/gotest/handover"
 	"github.com/lockstep/lockstep/internal/gotest/testjob"
@@ -16,28 +17,70 @@ type Target struct {
 	Machine Machine
 
 	run run
+	// sampled counts the runs of Repeat, and checked is their ending.checked.
+	sampled int
+	checked map[uint64]int
+	noted   bool
 }
 
-func (t *Target) execute(ctx context.Context, input search.Input, by search.Strategy, tracer *tracer) search.Result {
-	test, r := input.(*testjob.Input), &t.run
+// prepare returns the next run, to be adjusted and executed.
+func (t *Target) prepare(ctx context.Context, test *testjob.Input, by search.Strategy) *run {
+	r := &t.run
 	*r = run{
-		ctx: ctx, machine: t.Machine, strategy: by, tracer: tracer, threads: r.threads[:0],
-		setup:  handover.Setup{Test: test.Test, Omitted: test.OmittedSubtests(), Tracing: tracer != nil},
+		ctx: ctx, machine: t.Machine, strategy: by, threads: r.threads[:0],
+		setup:  handover.Setup{Omitted: test.OmittedSubtests(), SplitReads: test.SplitReads != ""},
 		state:  search.State{Threads: r.state.Threads[:0], Enabled: r.state.Enabled[:0]},
 		result: search.Result{Schedule: r.result.Schedule[:0], Goals: r.result.Goals[:0]},
-		clock:  clock{paced: test.Clock == testjob.Paced},
+
+		decisions: decisions{window: firstWindow, orderings: r.orderings[:0]},
+		clock:     clock{paced: test.Clock == testjob.Paced, delayLeft: test.Delay()},
+		ending:    ending{failsLeaks: test.Leaks != ""},
 	}
-	return r.execute()
+	return r
 }
 
 // Run implements search.Executor.
 func (t *Target) Run(ctx context.Context, input search.Input, by search.Strategy) search.Result {
-	return t.execute(ctx, input, by, nil)
+	test := input.(*testjob.Input)
+	return t.prepare(ctx, test, by).execute(test)
 }
 
-// Trace implements search.Executor.
+func (t *Target) trace(ctx context.Context, test *testjob.Input, by search.Strategy, probeAt int) search.Result {
+	r := t.prepare(ctx, test, by)
+	r.tracer, r.setup.Tracing, r.probeAt = newTracer(), true, probeAt
+	return r.execute(test)
+}
+
+// Trace implements search.Executor. For a leak, it also finds the step after which nobody could wake the goroutine.
 func (t *Target) Trace(ctx context.Context, input search.Input, by search.Strategy) search.Result {
-	return t.execute(ctx, input, by, newTracer())
+	test := input.(*testjob.Input)
+	result := t.trace(ctx, test, by, 0)
+	if !result.Violation.IsLeak() {
+		return result
+	}
+	result.Schedule, result.Goals, result.Final = slices.Clone(result.Schedule), nil, &search.State{}
+	leaked := t.run.leaked[0]
+	blockedAt, last := t.run.tracer.lastStep[search.ThreadID(leaked)], t.run.tracer.steps
+	stranded := blockedAt + sort.Search(last-blockedAt, func(later int) bool {
+		t.trace(ctx, test, &search.Replay{Schedule: result.Schedule}, blockedAt+later)
+		return slices.Contains(t.run.leaked, leaked)
+	})
+	markStranded(result.Trace, search.ThreadID(leaked), stranded)
+	return result
+}
+
+// sample is Run for a search, which looks for leaks only as often as that is worth its cost.
+func (t *Target) sample(ctx context.Context, test *testjob.Input, by search.Strategy) search.Result {
+	const always, thenEvery = 128, 32
+	if t.checked == nil || len(t.checked) > 1<<16 {
+		t.checked = map[uint64]int{}
+	}
+	t.sampled++
+	r := t.prepare(ctx, test, by)
+	r.checked, r.notesLeaks = t.checked, !t.noted && (t.sampled <= always || t.sampled%thenEvery == 0)
+	result := r.execute(test)
+	t.noted = t.noted || result.Note != ""
+	return result
 }
 
 // Repeat does not trust a failure under a clock that outran a real one, since it may
@@ -46,7 +89,7 @@ func (t *Target) Repeat(
 	ctx context.Context, input search.Input, by search.Strategy, next func(*search.Result) search.Strategy,
 ) {
 	for by != nil {
-		result := t.Run(ctx, input, by)
+		result := t.sample(ctx, input.(*testjob.Input), by)
 		if result.Verdict == search.Violated && result.ClockRanAhead {
 			input.(*testjob.Input).Clock = testjob.Paced
 			result = t.Run(ctx, input, &search.Replay{Schedule: slices.Clone(result.Schedule), Then: strategy.NewRandom(0)})
@@ -74,9 +117,11 @@ func (*Target) LateEscape() string { return "" }
 // Unseen implements driver.Target. A case of a race is always built with the detector.
 func (*Target) Unseen(search.Violation) string { return "" }
 
-// MustRecur is true, since earlier schedules may have left files behind. The
-// race detector forgets old accesses, though, so it may miss a race the second time.
-func (*Target) MustRecur(violation search.Violation) bool { return !violation.IsRace() }
+// MustRecur is true, since earlier schedules may have left files behind. The race detector forgets old
+// accesses, though, and a search does not always look for leaks, so either may show in only one of two runs.
+func (*Target) MustRecur(violation search.Violation) bool {
+	return !violation.IsRace() && !violation.IsLeak()
+}
 
 // Close implements driver.Target.
 func (*Target) Close() {}

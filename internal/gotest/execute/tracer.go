@@ -20,10 +20,8 @@ type tracer struct {
 	openKind opcode.Kind
 	words    words
 	lastStep map[search.ThreadID]int
-	// lastOfTests is the index of the last entry of a test's own goroutine.
-	lastOfTests int
-	names       map[string]bool
-	touches     map[search.ObjectID]touch
+	names    map[string]bool
+	touches  map[search.ObjectID]touch
 }
 
 // A touch is the last step that could have released a waiter, or taken what it waits for.
@@ -37,23 +35,28 @@ func newTracer() *tracer {
 	return &tracer{lastStep: map[search.ThreadID]int{}, touches: map[search.ObjectID]touch{}, names: map[string]bool{}}
 }
 
-func (t *tracer) add(r *run, entry search.TraceStep) {
-	if steps := t.trace.Steps; len(steps) == 2*search.MaxTraceSteps {
-		// If the tests are blocked and only others run, it is how they got there that matters.
-		from := 0
-		if t.lastOfTests < search.MaxTraceSteps/2 {
-			from = search.MaxTraceSteps / 2
-		} else {
-			t.lastOfTests = max(0, t.lastOfTests-search.MaxTraceSteps)
-			t.trace.Dropped += search.MaxTraceSteps
-		}
-		t.trace.Steps, t.open = slices.Delete(steps, from, from+search.MaxTraceSteps), 0
+func (t *tracer) add(r *run, entry search.TraceStep) { t.addFor(r, r.state.Last.Thread, entry) }
+
+func (t *tracer) addFor(r *run, id search.ThreadID, entry search.TraceStep) {
+	if len(t.trace.Steps) == 2*search.MaxTraceSteps {
+		t.thinOut()
 	}
-	entry.Step, entry.Thread, entry.Now = t.steps, r.state.Last.Thread, r.state.Now
-	if r.threads[entry.Thread].isTest {
-		t.lastOfTests = len(t.trace.Steps)
-	}
+	entry.Step, entry.Thread, entry.Now = t.steps, id, r.state.Now
 	t.trace.Steps = append(t.trace.Steps, entry)
+}
+
+// thinOut makes room among the older entries. It drops first those that no strategy picked, so that a preemption
+// long before the failure still shows. It keeps the run's beginning, which is what matters of a hang beside a ticker.
+func (t *tracer) thinOut() {
+	const beginning, half = 1000, search.MaxTraceSteps / 2
+	steps := t.trace.Steps
+	recent := len(steps) - search.MaxTraceSteps
+	older := slices.DeleteFunc(slices.Clone(steps[beginning:recent]), func(step search.TraceStep) bool {
+		return step.Forced
+	})
+	t.trace.Steps = slices.Replace(steps, beginning, recent, older[max(0, len(older)-half):]...)
+	t.trace.Dropped += len(steps) - len(t.trace.Steps)
+	t.open = 0
 }
 
 func (t *tracer) addHere(r *run, kind, text string) {
@@ -66,12 +69,12 @@ func (t *tracer) absorb(r *run) {
 		return
 	}
 	event := r.event
-	if t.open > 0 && event.Reason != handover.Chooses {
+	if t.open > 0 && event.Reason != handover.Chooses && event.Reason != handover.Splits {
 		t.settle(r, &t.trace.Steps[t.open-1])
 		t.open = 0
 	}
 	for id := search.ThreadID(len(r.threads) - event.Born); int(id) < len(r.threads); id++ {
-		t.name(r, id, r.machine.Name(id))
+		t.name(r, id, r.machine.Origin(id).Name)
 		if event.Reason != handover.Ticked {
 			t.addHere(r, "spawn", "starts "+r.state.Label(id))
 		}
@@ -140,6 +143,21 @@ func (t *tracer) passed(r *run) {
 func (t *tracer) chose(r *run, choice int) {
 	if t != nil && !r.ended {
 		t.addHere(r, opcode.Choose.String(), fmt.Sprintf("takes ready case %d of %d", choice+1, r.event.Number))
+	}
+}
+
+func (t *tracer) split(r *run, returned, waiting int) {
+	if t != nil && returned < waiting {
+		t.addHere(r, "note", fmt.Sprintf("the read returns at most %s, not %d", explain.Count(returned, "byte"), waiting))
+	}
+}
+
+func (t *tracer) delayed(r *run, delay time.Duration) {
+	if t == nil {
+		return
+	}
+	for _, id := range r.state.Enabled[:min(len(r.state.Enabled), explain.MostHeldUp)] {
+		t.addFor(r, id, explain.HeldUp(delay, r.machine.Stack(id).Frames))
 	}
 }
 
@@ -215,4 +233,21 @@ func (t *tracer) describeWait(r *run, id search.ThreadID, stack Stack) string {
 		exitedAt = t.lastStep[last.by]
 	}
 	return text + explain.History(r.state.Label(last.by), last.holds, last.step, exitedAt)
+}
+
+// markStranded says in a trace after which step nobody could wake a thread.
+func markStranded(trace *search.Trace, id search.ThreadID, step int) {
+	thread := &trace.Threads[id]
+	thread.Waits += fmt.Sprintf("; nobody could wake it after step %d", step)
+	after, _ := slices.BinarySearchFunc(trace.Steps, step+1, func(entry search.TraceStep, step int) int {
+		return entry.Step - step
+	})
+	if after == 0 || trace.Steps[after-1].Step != step {
+		return // the entry was dropped
+	}
+	entry := trace.Steps[after-1]
+	trace.Steps = slices.Insert(trace.Steps, after, search.TraceStep{
+		Step: step, Thread: entry.Thread, Kind: "stranded", Frames: entry.Frames, Now: entry.Now,
+		Text: "from here on, nobody can wake " + thread.Name,
+	})
 }

@@ -1,7 +1,9 @@
 package execute
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/gotest/handover"
@@ -36,6 +38,9 @@ func (r *run) hear() {
 		}
 	case handover.TestsRan:
 		r.ran = true
+		r.reach(testjob.Ran)
+	case handover.Parallel:
+		r.reach(testjob.Parallel)
 	case handover.Skipped:
 		r.skipped = true
 	case handover.Logged:
@@ -52,7 +57,7 @@ func (r *run) hear() {
 	case handover.Panicked:
 		r.panicked()
 	case handover.Exited:
-		r.exited()
+		r.failExit()
 	case handover.Escaped:
 		r.giveUp(event.Text, "")
 		r.result.Reason += ", which is outside lockstep's control"
@@ -92,18 +97,16 @@ func (r *run) panicked() {
 	r.fail(violation)
 }
 
-func (r *run) exited() {
-	status := r.event.Number
-	if status == 0 {
-		r.result.Skipped = r.skipped || !r.ran
-		if r.ran {
-			r.result.Goals = append(r.result.Goals, testjob.Ran)
-		}
-		r.end(search.Held)
-		return
+func (r *run) reach(goal string) {
+	if !slices.Contains(r.result.Goals, goal) {
+		r.result.Goals = append(r.result.Goals, goal)
 	}
+}
+
+func (r *run) failExit() {
 	place := strings.TrimSpace(r.place(""))
-	message := fmt.Sprintf("%s: %s: exits with status %d", r.setup.Test, place, status)
+	test := cmp.Or(r.threads[r.state.Last.Thread].test, r.setup.Tests[0])
+	message := fmt.Sprintf("%s: %s: exits with status %d", test, place, r.event.Number)
 	// A program that exits says why in its output.
 	printed := strings.FieldsFunc(r.machine.Output(), func(r rune) bool { return r == '\n' })
 	for _, line := range printed[max(0, len(printed)-2*shownLogs):] {
@@ -147,13 +150,21 @@ func (r *run) fail(violation search.Violation) {
 	case r.doubt.what != "" && !violation.IsRace():
 		r.distrust(r.doubt, violation)
 	default:
-		r.result.Violation = violation
+		if tests := r.setup.Tests; len(tests) > 1 {
+			violation.Message += "\nwith these tests side by side: " + strings.Join(tests, ", ")
+		}
+		r.result.Violation, r.result.Part = violation, cmp.Or(r.result.Part, r.threads[r.state.Last.Thread].test)
 		r.end(search.Violated)
 	}
 }
 
 func (r *run) hang(cause, summary string) {
 	violation := search.Violation{Invariant: "live", Cause: cause, Message: summary}
+	for id, each := range r.threads {
+		if each.isTest && !r.state.Threads[id].Done && each.at.reason == handover.Blocked {
+			r.result.Part = each.test
+		}
+	}
 	if r.hangDoubt.what != "" && !r.ended {
 		r.distrust(r.hangDoubt, violation)
 	}

@@ -44,9 +44,10 @@ type Range struct{ Offset, Size uintptr }
 type Setup struct {
 	// Seed gives random numbers, the order of maps, and the time of day.
 	Seed uint64
-	// Test is the one top-level test to run, and Omitted lists subtests that are to be left out.
-	Test    string
-	Omitted []string
+	// Tests are the top-level ones to run, and Omitted lists subtests that are to be left out.
+	Tests, Omitted []string
+	// SplitReads asks for the Splits events.
+	SplitReads bool
 	// LibrarySteps makes steps of the operations inside the standard library too.
 	LibrarySteps bool
 	// Tracing asks for the Passed events, and for names of channels.
@@ -59,11 +60,12 @@ const Clock = -1
 // A Command lets one thread run.
 type Command struct {
 	Thread int32
-	// Slice is how many steps it may take without asking. Starting or waking another thread ends the slice.
+	// Slice is how many steps it may take without asking. Starting or waking another
+	// thread ends the slice, and so do setting a timer and a step that is Rare.
 	Slice int32
 	// Continue leaves the thread what it had left of its slice.
 	Continue bool
-	// Answer follows a Chooses event.
+	// Answer follows a Chooses or a Splits event.
 	Answer int32
 	// Until is the time for Clock to move to.
 	Until int64
@@ -81,9 +83,11 @@ const (
 	Blocked                // it cannot finish its operation yet
 	Ended                  // its goroutine has returned
 	Chooses                // Number cases of a select are ready
+	Splits                 // a read could return Number bytes, or fewer
 
 	TestBegan // the thread is the goroutine of the test that Text names
 	TestsRan  // a test that -run selects has run
+	Parallel  // a top-level test has called t.Parallel
 	Logged    // a test logged Text
 	Skipped   // the top-level test skipped itself
 	Doubted   // because of what Text says, a later failure may be lockstep's doing
@@ -98,6 +102,9 @@ const (
 	Stuck    // a watchdog has given up on it, for the reason in Text
 )
 
+// EndsStep reports whether the thread has done all that its last step leads to.
+func (r Reason) EndsStep() bool { return r != Ticked && r < Chooses || r >= Failed }
+
 // An Event says what happened since the last Command. Times are in nanoseconds since the run began.
 type Event struct {
 	Reason Reason
@@ -107,6 +114,8 @@ type Event struct {
 	Site   uintptr
 	// Several marks a select. Unseen marks a wait for something that is changed without steps.
 	Several, Unseen bool
+	// Rare says that other threads can run, and that the run has seldom been at Site.
+	Rare bool
 	// Swapped says that the step before was a compare-and-swap that succeeded.
 	Swapped bool
 	// Outcome, when tracing, says in words how the step before turned out if that was a select.
@@ -123,6 +132,10 @@ type Event struct {
 	Operations, Changes int
 	// Now is the time, and NextTimer when a timer is due, or 0 if none is.
 	Now, NextTimer int64
+	// NextUnwatched is the same for the timers whose channels nobody is waiting on.
+	NextUnwatched int64
+	// ReadsClock says that the user's code has read the run's clock.
+	ReadsClock bool
 	// Random says that the program has used something that Setup.Seed decides.
 	Random bool
 	// Raced says that the race detector has made a report during this run.

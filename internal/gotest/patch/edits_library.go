@@ -86,9 +86,13 @@ var testingEdits = []edit{
 	insertBefore("tRunner", "t.Fail()", "runtime.LockstepPanics(err);"),
 	insertAfter("common.log", "s = n.callSite(", "$0.lockstepTell(handover.Logged, s)"),
 	start("common.Fail", "$0.lockstepFails()"),
+	start("T.Parallel", `if $0.level == 1 { $0.lockstepTell(handover.Parallel, "") }`),
 	start("common.SkipNow", `if $0.level == 1 { $0.lockstepTell(handover.Skipped, "") }`),
 	insertAfter("M.Run", "testRan, testOk := ", `if testRan { runtime.LockstepTell(handover.TestsRan, "", "") }`),
 }
+
+// splitPipeRead is for both io.Pipe and net.Pipe.
+var splitPipeRead = replace("pipe.read", "copy(b, bw)", "copy(b[:runtime.LockstepSplit(min(len(b), len(bw)))], bw)")
 
 var osEdits = slices.Concat([]edit{
 	start("File.read", "if $0.lockstepIsStandard() { return 0, io.EOF }; lockstepReads()"),
@@ -119,6 +123,7 @@ var pollEdits = []edit{
 	start("pollDesc.prepare", "if $0.lockstep != nil { return $0.lockstep.check($1) }").when(onUnix),
 	start("pollDesc.wait", "if $0.lockstep != nil { return $0.lockstep.wait($1) }").when(onUnix),
 	start("pollDesc.evict", "if $0.lockstep != nil { $0.lockstep.evict() }").when(onUnix),
+	start("FD.Read", "if $0.pd.lockstep != nil { $1 = $1[:runtime.LockstepSplit(len($1))] }").when(onUnix),
 	start("FD.destroy", "defer lockstepPipesChange()").when(onUnix),
 	insertBefore("ignoringEINTRIO", "return n, err", "if n > 0 { lockstepPipesChange() };").when(onUnix),
 	insertBefore("setDeadlineImpl", "if fd.pd.runtimeCtx == 0",

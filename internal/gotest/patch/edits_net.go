@@ -10,6 +10,7 @@ func inMemory(function, socket, code string) edit {
 func method(name, code string) edit { return inMemory("netFD."+name, "$0", code) }
 
 var netEdits = slices.Concat([]edit{
+	splitPipeRead,
 	field("netFD", "memory *memorySocket"),
 	start("socket", "if runtime.LockstepOn() { return memoryOpen($1, $2, $3, $4, $6, $7, $8, $9) }"),
 	start("ipStackCapabilities.probe",

@@ -54,6 +54,7 @@ var runtimeEdits = []edit{
 	replace("timeSleep", "nanotime()", "lockstepNanotime(t.lockstep)"),
 	replace("timer.maybeRunChan", "nanotime()", "lockstepNanotime($0.lockstep)"),
 	replace("timer.maybeRunAsync", "nanotime()", "lockstepNanotime($0.lockstep)").when(olderThan("go1.27")),
+	start("timer.modify", "if $0.lockstep { lockstepSetsTimer($0, $1) }"),
 	start("stopTimer", `LockstepBeforeOn(opcode.Write, unsafe.Pointer($1), "timer")`),
 	start("resetTimer", `LockstepBeforeOn(opcode.Write, unsafe.Pointer($1), "timer")`),
 	insertAfter("timer.maybeAdd", "ts = &mp.p.ptr().timers", "if $0.lockstep { ts = &lockstep.timers }"),
@@ -74,6 +75,10 @@ var runtimeEdits = []edit{
 	insertBefore("tracebacksomeothers", "if !showf(gp)", "if me != nil && me.lockstep && !gp.lockstep { return };"),
 	start("RaceErrors", "if getg().lockstep { return 0 }").when(func(t Target) bool { return t.Race }),
 
+	// The allocator packs tiny objects together, and then a lock that only its waiters know could look reachable.
+	unpacked("off+size <= maxTinySize && c.tiny != 0"),
+	unpacked("!raceenabled && (size < c.tinyoffset || c.tiny == 0)"),
+
 	// The ends of a run, and what is outside it.
 	start("os_beforeExit", "lockstepExitProgram($1)"),
 	start("syscall_Exit", "lockstepExitProgram($1)"),
@@ -90,6 +95,8 @@ var runtimeEdits = []edit{
 	start("SetCPUProfileRate", `LockstepEscape("starts a CPU profile")`),
 	start("StartTrace", `LockstepEscape("starts an execution trace")`),
 }
+
+func unpacked(condition string) edit { return replace("", condition, condition+" && !getg().lockstep") }
 
 const awaitsSemaphore = "if getg().lockstep { lockstepAwaitsSemaphore($1); defer lockstepHasSemaphore() }"
 

@@ -55,7 +55,8 @@ var edits = map[string][]edit{
 	"runtime": runtimeEdits, "internal/runtime/maps": mapEdits, "hash/maphash": maphashEdits,
 	"sync": syncEdits, "sync/atomic": valueEdits, "internal/sync": hashTrieEdits,
 	"crypto/internal/sysrand": systemRandomEdits, "crypto/internal/constanttime": constantTimeEdits,
-	"testing": testingEdits, "flag": flagEdits,
+	"testing": testingEdits, "flag": flagEdits, "io": {splitPipeRead},
+
 	"os": osEdits, "os/signal": signalEdits, "internal/poll": pollEdits, "syscall": syscallEdits, "net": netEdits,
 }
 

@@ -3,6 +3,7 @@
 package testjob
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -29,6 +30,10 @@ const (
 	OnRuntime = "runtime"
 	// Ran is the goal that a run reaches if -run selects something in its test.
 	Ran = "a selected test ran"
+	// Parallel is the goal that a run reaches if its test calls t.Parallel.
+	Parallel = "the test is parallel"
+	// On is the value of an Input's switches.
+	On = "on"
 	// WritesOutside is in the reason of a run that needs Job.MayWrite.
 	WritesOutside = "changes a file outside its temporary folder"
 )
@@ -41,13 +46,23 @@ type Input struct {
 	Subtests string `json:"subtests,omitempty"`
 	// Omitted has a line for each subtest that is left out, because it is outside lockstep's control.
 	Omitted string `json:"omitted,omitempty"`
+	// Together has a line for each of the parallel tests of which a schedule picks some to run. Test is one of them.
+	Together string `json:"together,omitempty"`
 	// Flags has a line for each of go test's flags that the test gets, as in "short=true".
 	Flags string `json:"flags,omitempty"`
 	Build string `json:"build,omitempty"`
 	Clock string `json:"clock,omitempty"`
+	// MaxDelay is how long a schedule may hold goroutines up while time passes, as in "2ms".
+	MaxDelay string `json:"max_delay,omitempty"`
+	// Leaks makes a violation of a goroutine left blocked for good, and SplitReads lets reads return less.
+	Leaks      string `json:"leaks,omitempty"`
+	SplitReads string `json:"split_reads,omitempty"`
 	// Engine is empty in a case whose steps are those of imitations of Go's packages.
 	Engine string `json:"engine,omitempty"`
 }
+
+// LongestDelay is go test's own timeout.
+const LongestDelay = 10 * time.Minute
 
 // TestFlags are those that an Input may have. None names a file, since a case may come from anyone.
 var TestFlags = []string{"short", "skip", "parallel", "v", "failfast"}
@@ -66,6 +81,12 @@ func (i *Input) Validate() error {
 	case i.Engine != "" && i.Engine != OnRuntime:
 		return fmt.Errorf(`"engine" must be %q or absent, not %q`, OnRuntime, i.Engine)
 	}
+	if i.Leaks != "" && i.Leaks != On || i.SplitReads != "" && i.SplitReads != On {
+		return fmt.Errorf(`"leaks" and "split_reads" must be %q or absent`, On)
+	}
+	if delay, err := time.ParseDuration(i.MaxDelay); i.MaxDelay != "" && (err != nil || delay < 0 || delay > LongestDelay) {
+		return fmt.Errorf(`"max_delay" must be a duration from 0s to %v, not %q`, LongestDelay, i.MaxDelay)
+	}
 	for _, flag := range lines(i.Flags) {
 		if name, _, _ := strings.Cut(flag, "="); !slices.Contains(TestFlags, name) {
 			return fmt.Errorf(`"flags" may have only %s, not %q`, strings.Join(TestFlags, ", "), name)
@@ -79,6 +100,15 @@ func (i *Input) Validate() error {
 func (i *Input) Operations() int { return 1 }
 
 func (i *Input) String() string { return i.Test + " in " + i.Package }
+
+// Tests lists those that a run may have.
+func (i *Input) Tests() []string { return lines(cmp.Or(i.Together, i.Test)) }
+
+// Delay is MaxDelay.
+func (i *Input) Delay() time.Duration {
+	delay, _ := time.ParseDuration(i.MaxDelay) // none is 0
+	return delay
+}
 
 // OmittedSubtests lists Omitted.
 func (i *Input) OmittedSubtests() []string { return lines(i.Omitted) }

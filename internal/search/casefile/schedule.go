@@ -25,7 +25,8 @@ func encodeSchedule(schedule search.Schedule) []turn {
 	for len(schedule) > 0 {
 		first := schedule[0]
 		var steps []string
-		for len(schedule) > 0 && schedule[0].Thread == first.Thread && len(steps) < stepsPerTurn {
+		for len(schedule) > 0 && schedule[0].Thread == first.Thread && len(steps) < stepsPerTurn &&
+			(len(steps) == 0 || !schedule[0].Preemption) {
 			steps, schedule = append(steps, schedule[0].String()), schedule[1:]
 		}
 		turns = append(turns, turn{Thread: first.Thread, Preempts: first.Preemption, Steps: strings.Join(steps, " ")})

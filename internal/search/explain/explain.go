@@ -37,6 +37,7 @@ func Text(failed *casefile.Case, trace *search.Trace, options Options) string {
 		fmt.Fprintf(&text, "  %s\n", Printable(strings.TrimRight(line, "\n")))
 	}
 	if trace != nil {
+		text.WriteString(lateness(trace))
 		table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 		hung := failed.Violation.IsHang()
 		writeSteps(table, trace, hung, options)

@@ -43,6 +43,8 @@ func ownWeight(step search.TraceStep, isShared, hung bool) int {
 	switch step.Kind {
 	case "fail", "panic":
 		return verdict
+	case opcode.Delay.String(), "stranded":
+		return turning
 	case "note":
 		return telling
 	case "exit", opcode.Sleep.String(), opcode.Park.String(), opcode.Unpark.String():
@@ -88,7 +90,11 @@ func weigh(steps []search.TraceStep, hung bool) []int {
 // other threads did to the same objects during it.
 func weighPreemption(steps []search.TraceStep, weights []int, index int) {
 	weights[index] = max(weights[index], turning)
-	victim := steps[index-1].Thread
+	previous := index - 1
+	for previous > 0 && steps[previous].Late > 0 {
+		previous--
+	}
+	victim := steps[previous].Thread
 	nearest := func(direction int) int {
 		for i := index + direction; i >= 0 && i < len(steps); i += direction {
 			if steps[i].Thread == victim && steps[i].Object != 0 {

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/opcode"
 	"github.com/lockstep/lockstep/internal/search"
 )
 
@@ -32,7 +33,7 @@ func (s *shrinker) scheduleIsDone() bool {
 	return s.spent() || len(s.best.Schedule) >= longSchedule && s.best.Schedule.Preemptions() == 0
 }
 
-// shrinkSchedule seeks the fewest preemptions, and then the fewest steps.
+// shrinkSchedule seeks the least delay, then the fewest preemptions, and then the fewest steps.
 func (s *shrinker) shrinkSchedule() {
 	s.simplifyTurns()
 	// Edits stop at a local minimum; a simpler schedule may look nothing like this one.
@@ -54,9 +55,11 @@ func (s *shrinker) trySchedule(candidate search.Strategy) bool {
 	}
 	result, same := s.run(s.best.Input, candidate)
 	if !same || cmp.Or(
+		cmp.Compare(result.Schedule.Delay(), s.best.Schedule.Delay()),
 		cmp.Compare(result.Schedule.Preemptions(), s.best.Schedule.Preemptions()),
 		cmp.Compare(len(result.Schedule), len(s.best.Schedule)),
-		cmp.Compare(switches(result.Schedule), switches(s.best.Schedule))) >= 0 {
+		cmp.Compare(switches(result.Schedule), switches(s.best.Schedule)),
+		cmp.Compare(oddChoices(result.Schedule), oddChoices(s.best.Schedule))) >= 0 {
 		return false
 	}
 	s.best = search.FailureOf(s.best.Input, &result)
@@ -67,6 +70,17 @@ func switches(schedule search.Schedule) int {
 	count := 0
 	for i := 1; i < len(schedule); i++ {
 		if schedule[i].Thread != schedule[i-1].Thread {
+			count++
+		}
+	}
+	return count
+}
+
+// oddChoices counts those that are not the first, which is the plainest.
+func oddChoices(schedule search.Schedule) int {
+	count := 0
+	for _, step := range schedule {
+		if step.Kind == opcode.Choose && step.Value != 0 {
 			count++
 		}
 	}
@@ -90,8 +104,13 @@ func (s *shrinker) simplifyTurns() {
 	}
 }
 
+// Each edit returns nil if it has nothing to change in the range.
+var turnEdits = []func(turns []turn, start, end int) []turn{
+	slices.Delete[[]turn], gather, unpreempt, postpone, undelay, plainChoices(0), plainChoices(1), plainChoices(2),
+}
+
 func (s *shrinker) editTurns(turns []turn, start, end int) bool {
-	for _, edit := range []func([]turn, int, int) []turn{slices.Delete[[]turn], gather, unpreempt, postpone} {
+	for _, edit := range turnEdits {
 		if edited := edit(slices.Clone(turns), start, end); edited != nil && s.trySchedule(follow(edited)) {
 			return true
 		}
@@ -110,6 +129,35 @@ func unpreempt(turns []turn, start, end int) []turn {
 		return nil
 	}
 	return turns
+}
+
+// undelay takes a delay from each turn of the range.
+func undelay(turns []turn, start, end int) []turn {
+	changed := false
+	for i := start; i < end; i++ {
+		changed = changed || turns[i].delays > 0
+		turns[i].delays = max(0, turns[i].delays-1)
+	}
+	if !changed {
+		return nil
+	}
+	return turns
+}
+
+// plainChoices returns the edit that makes each turn's choices 0, but for the first few.
+func plainChoices(kept int) func([]turn, int, int) []turn {
+	return func(turns []turn, start, end int) []turn {
+		changed := false
+		for i := start; i < end; i++ {
+			if choices := turns[i].choices; len(choices) > kept && slices.Max(choices[kept:]) > 0 {
+				turns[i].choices, changed = choices[:kept], true
+			}
+		}
+		if !changed {
+			return nil
+		}
+		return turns
+	}
 }
 
 // gather gives each thread one turn in the range, with the steps of all of its
@@ -156,6 +204,7 @@ func nextTurn(turns []turn, index int) int {
 func joined(first, second turn) turn {
 	first.steps += min(second.steps, untilBlocked-first.steps)
 	first.spins += second.spins
+	first.delays += second.delays
 	first.choices = slices.Concat(first.choices, second.choices)
 	return first
 }
@@ -165,6 +214,8 @@ func joined(first, second turn) turn {
 type sparse struct {
 	random    *rand.Rand
 	preemptAt []int
+	// delayAt, if not 0, is the step at which it delays, or after which it first can.
+	delayAt int
 }
 
 func (s *shrinker) newSparse() *sparse {
@@ -176,10 +227,17 @@ func (s *shrinker) newSparse() *sparse {
 	for range count {
 		strategy.preemptAt = append(strategy.preemptAt, s.random.IntN(len(s.best.Schedule)+4))
 	}
+	if s.best.Schedule.Delay() > 0 && s.random.IntN(4) > 0 {
+		strategy.delayAt = 1 + s.random.IntN(len(s.best.Schedule))
+	}
 	return strategy
 }
 
 func (s *sparse) Pick(state *search.State) search.ThreadID {
+	if state.CanDelay && s.delayAt != 0 && state.Step >= s.delayAt {
+		s.delayAt = 0
+		return search.Delay
+	}
 	if len(state.Enabled) == 1 || state.LastEnabled && !state.Spinning && !slices.Contains(s.preemptAt, state.Step) {
 		return state.Unpreempted()
 	}

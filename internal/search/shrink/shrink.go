@@ -40,6 +40,7 @@ func Shrink(ctx context.Context, executor search.Executor, failure search.Failur
 	s := &shrinker{ctx: ctx, executor: executor, random: rand.New(rand.NewPCG(1, 2)), best: failure}
 	// The last share is the schedule's, so that a stubborn input cannot use it up.
 	s.work = work - work/4
+	s.keepLastSwitches()
 	s.trimSchedule()
 	for level, effort := range efforts {
 		s.effort = effort

@@ -18,18 +18,26 @@ type turn struct {
 	// spins is how often the thread yielded and was picked again.
 	spins   int
 	choices []int
+	// delays come before its first step.
+	delays int
 }
 
 const untilBlocked = math.MaxInt32
 
 func turnsOf(schedule search.Schedule) []turn {
 	var turns []turn
+	delays := 0
 	for _, step := range schedule {
-		if len(turns) == 0 || turns[len(turns)-1].thread != step.Thread {
-			if len(turns) > 0 && !step.Preemption {
-				turns[len(turns)-1].steps = untilBlocked
-			}
-			turns = append(turns, turn{thread: step.Thread})
+		if step.Kind == opcode.Delay {
+			delays++
+			continue
+		}
+		switches := len(turns) > 0 && turns[len(turns)-1].thread != step.Thread
+		if switches && !step.Preemption {
+			turns[len(turns)-1].steps = untilBlocked
+		}
+		if len(turns) == 0 || switches || delays > 0 {
+			turns, delays = append(turns, turn{thread: step.Thread, delays: delays}), 0
 		}
 		last := &turns[len(turns)-1]
 		if step.Kind == opcode.Choose {
@@ -50,8 +58,8 @@ func turnsOf(schedule search.Schedule) []turn {
 // A follower is the strategy that takes turns as far as they apply, and then
 // goes on without preemptions.
 type follower struct {
-	turns                 []turn
-	steps, spins, choices int // used of turns[0]
+	turns                         []turn
+	steps, spins, choices, delays int // used of turns[0]
 }
 
 func follow(turns []turn) *follower { return &follower{turns: turns} }
@@ -59,6 +67,11 @@ func follow(turns []turn) *follower { return &follower{turns: turns} }
 func (f *follower) Pick(state *search.State) search.ThreadID {
 	for len(f.turns) > 0 {
 		current := &f.turns[0]
+		if f.delays < current.delays && state.CanDelay {
+			f.delays++
+			return search.Delay
+		}
+		f.delays = current.delays
 		if f.steps > 0 && state.Spinning {
 			f.spins++
 		}

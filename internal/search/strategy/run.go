@@ -31,6 +31,7 @@ type plainRun struct {
 	// lean is -1 or 1 if choices tend to their first or last value.
 	lean      int
 	decisions int
+	delays    delays
 }
 
 func (r *plainRun) reset(d *dice, order order) {
@@ -49,6 +50,9 @@ func (r *plainRun) Pick(state *search.State) search.ThreadID {
 
 func (r *plainRun) pickAmong(state *search.State, candidates []search.ThreadID) search.ThreadID {
 	r.order.observe(state, state.Spinning && r.outOfPatience())
+	if state.CanDelay && r.delays.now(r.dice, state) {
+		return search.Delay
+	}
 	if len(candidates) == 1 {
 		return candidates[0]
 	}
@@ -90,6 +94,9 @@ func (*guidedRun) UsesSites() {}
 func (r *guidedRun) Pick(state *search.State) search.ThreadID {
 	r.sites.observe(state)
 	r.candidates = r.guide.narrow(state, r.candidates[:0])
+	if len(r.candidates) == 0 && state.CanDelay && r.delays.whileHeld(r.dice) {
+		return search.Delay
+	}
 	if len(r.candidates) == 0 {
 		return r.pickAmong(state, state.Enabled)
 	}

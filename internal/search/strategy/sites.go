@@ -63,7 +63,7 @@ func (s *sites) observe(state *search.State) {
 	}
 	thread := state.Last.Thread
 	s.last = initial
-	if int(thread) >= known {
+	if int(thread) >= known || state.Delayed {
 		return
 	}
 	s.last = s.next[thread]

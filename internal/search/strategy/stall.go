@@ -61,7 +61,7 @@ func (s *stall) drawTrap(visits int) trap {
 }
 
 func (s *stall) narrow(state *search.State, candidates []search.ThreadID) []search.ThreadID {
-	if last := state.Last.Thread; int(last) < len(s.until) {
+	if last := state.Last.Thread; int(last) < len(s.until) && !state.Delayed {
 		s.until[last] = s.arrive(state, last)
 	}
 	for thread := len(s.until); thread < len(state.Threads); thread++ {

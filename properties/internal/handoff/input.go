@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/search/explain"
 	"github.com/lockstep/lockstep/properties/internal/words"
@@ -141,3 +142,6 @@ func offered(script []Operation) int {
 func closes(script []Operation) bool {
 	return slices.ContainsFunc(script, func(operation Operation) bool { return operation.Kind == Close })
 }
+
+// Configure allows delays. A timeout may race with the other side, since the oracle asks only that it is not early.
+func (*Input) Configure(config *seamrun.Config) { config.MaxDelay = search.UsualDelay }

@@ -5,6 +5,7 @@ import (
 	"internal/poll"
 	"io"
 	"os"
+	"runtime"
 	"syscall"
 )
 
@@ -77,6 +78,8 @@ func (s *memorySocket) read(buffer []byte) (int, error) {
 	taken := min(len(buffer), len(s.inbox))
 	if len(s.records) > 0 {
 		taken, s.records = s.records[0], s.records[1:]
+	} else {
+		taken = runtime.LockstepSplit(taken)
 	}
 	count := copy(buffer, s.inbox[:taken])
 	s.inbox = s.inbox[taken:]

@@ -15,7 +15,8 @@ import (
 
 // A lockstepThread is a goroutine, together with the coroutines that it switches to.
 type lockstepThread struct {
-	g guintptr
+	g              guintptr
+	entry, started uintptr // see LockstepOrigin
 
 	// The operation that the thread has come to.
 	kind    opcode.Kind
@@ -27,7 +28,7 @@ type lockstepThread struct {
 	stepped bool // it was a step
 	blocked bool // it had to wait
 
-	semaphore   *uint32 // that it is queued on
+	semaphore   uintptr // that it is queued on; a pointer would hide a leak
 	nextWoken   int32   // threads are linked by their number plus 1
 	nextInQueue int32
 }
@@ -50,6 +51,7 @@ type lockstepRun struct {
 	pipes      LockstepQueue
 
 	now, wallOffset int64
+	unwatched       [lockstepUnwatchedTimers]int64 // in order, and then zeros
 	processors      int
 	random          [lockstepStreams]uint64
 	mapSeed         uint64
@@ -73,8 +75,11 @@ var lockstep struct {
 	run     uint64 // counts from 1
 	threads []lockstepThread
 	objects lockstepNumbering
-	timers  timers
-	output  []byte
+	// visits counts the steps at each of the sites, up to lockstepRareVisits.
+	sites  lockstepNumbering
+	visits []uint8
+	timers timers
+	output []byte
 	// ended is an address at which the race detector learns that one run comes before the next.
 	ended byte
 }
@@ -132,7 +137,7 @@ func LockstepBegin(setup *handover.Setup, program func()) *handover.Event {
 func LockstepResume(command handover.Command) *handover.Event {
 	event := &lockstep.event
 	event.Reason, event.Born, event.Woken = handover.Ticked, 0, event.Woken[:0]
-	event.Swapped, event.Outcome = false, ""
+	event.Swapped, event.Rare, event.Outcome = false, false, ""
 	if command.Thread == handover.Clock {
 		lockstepFireTimers(command.Until)
 		return lockstepReport()
@@ -160,6 +165,7 @@ func lockstepReport() *handover.Event {
 	if when := lockstepNextTimer(); when != 0 {
 		event.NextTimer = max(when-lockstepEpoch, 1)
 	}
+	event.NextUnwatched = max(0, lockstepNextUnwatched()-lockstepEpoch)
 	event.Raced = lockstepRaces() > lockstep.racesBefore
 	if lockstep.strayCall {
 		event.Reason, event.Text = handover.Escaped, "is called back by C on a thread of C's own"

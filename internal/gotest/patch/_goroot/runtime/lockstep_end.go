@@ -21,7 +21,7 @@ func LockstepUsesSystem() {
 func LockstepEnd() (usedSystem bool) {
 	lockstep.timers = timers{}
 	for i := range lockstep.threads {
-		lockstepEmptySemaphore(lockstep.threads[i].semaphore)
+		lockstepEmptySemaphore((*uint32)(unsafe.Pointer(lockstep.threads[i].semaphore)))
 	}
 	all, count := atomicAllG()
 	for i := uintptr(0); i < count && lockstep.goroutines > 0; i++ {
@@ -38,12 +38,33 @@ func LockstepEnd() (usedSystem bool) {
 	clear(lockstep.threads)
 	lockstep.threads = lockstep.threads[:0]
 	lockstep.objects.forget()
-	lockstep.objects.last = 0
+	lockstep.sites.forget()
+	lockstep.objects.last, lockstep.sites.last, lockstep.visits = 0, 0, lockstep.visits[:0]
 	// Threads never leave the processor to the collector, so a cycle would drag on, and slow all writes meanwhile.
 	if gcphase != _GCoff {
 		gcWaitOnMark(work.cycles.Load())
 	}
 	return lockstep.usedSystem
+}
+
+// LockstepLeaked lists the threads that wait for something that no live goroutine or variable can reach. That is
+// for the collector to say, as for Go's goroutineleak profile. The run cannot go on afterwards.
+func LockstepLeaked() (leaked []int32) {
+	lockstep.objects.forget()
+	lockstep.keys.forget()
+	for i := range lockstep.threads {
+		lockstep.threads[i].address = nil
+	}
+	lockstep.timers.lock()
+	lockstep.timers.adjust(lockstep.now, true)
+	lockstep.timers.unlock()
+	goroutineLeakGC()
+	for i := range lockstep.threads {
+		if gp := lockstep.threads[i].g.ptr(); gp != nil && gp.atomicstatus.CompareAndSwap(_Gleaked, _Gwaiting) {
+			leaked = append(leaked, int32(i))
+		}
+	}
+	return leaked
 }
 
 // lockstepEmptySemaphore takes the run's waiters out of the runtime's table.

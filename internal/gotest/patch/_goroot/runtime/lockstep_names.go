@@ -58,8 +58,8 @@ func lockstepSelected(cases []scase, taken, sends int) {
 	}
 }
 
-// LockstepOrigin gives the function that a live thread began with, and the return address of its go statement.
-func LockstepOrigin(thread int32) (function, statement uintptr) {
-	gp := lockstep.threads[thread].g.ptr()
-	return startPCForTrace(gp.startpc), gp.gopc
+// LockstepOrigin gives the function that a live thread began with, and the return address of the
+// code that started it. The latter is 0 if a timer did.
+func LockstepOrigin(thread int32) (function, started uintptr) {
+	return lockstep.threads[thread].entry, lockstep.threads[thread].started
 }

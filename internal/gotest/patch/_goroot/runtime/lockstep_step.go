@@ -14,6 +14,8 @@ const (
 	lockstepBusyAfter = 1000
 	// lockstepMostObjects bounds what the numbering of objects keeps alive.
 	lockstepMostObjects = 1 << 16
+	// lockstepRareVisits of a site are Rare.
+	lockstepRareVisits = 8
 )
 
 // LockstepBefore comes before an operation on the object at address. If it reports that the
@@ -100,6 +102,9 @@ func LockstepAfter() {
 
 func lockstepStep(thread *lockstepThread, object int32) {
 	lockstep.unseen = 0
+	if lockstep.runnable > 1 && lockstepIsRare(thread.site) {
+		lockstep.slice, lockstep.event.Rare = 0, true
+	}
 	reason := handover.Stepping
 	if lockstep.slice > 0 && thread.kind != opcode.Yield {
 		lockstep.slice--
@@ -110,6 +115,29 @@ func lockstepStep(thread *lockstepThread, object int32) {
 	}
 	lockstepDescribe(thread, object)
 	lockstepHandOver(reason)
+}
+
+// lockstepIsRare counts a visit. Those that no other thread could have met do not count.
+func lockstepIsRare(site uintptr) bool {
+	index := int(lockstep.sites.number(unsafe.Pointer(firstmoduledata.text+site))) - 1
+	if index == len(lockstep.visits) {
+		lockstep.visits = append(lockstep.visits, 0)
+	}
+	if lockstep.visits[index] == lockstepRareVisits {
+		return false
+	}
+	lockstep.visits[index]++
+	return true
+}
+
+// LockstepSplit says how many of the bytes that a read could return it does return.
+func LockstepSplit(count int) int {
+	if !lockstepCanSwitch() || !lockstep.setup.SplitReads || count < 2 {
+		return count
+	}
+	lockstep.event.Number = int64(count)
+	lockstepHandOver(handover.Splits)
+	return int(lockstep.answer)
 }
 
 func lockstepDescribe(thread *lockstepThread, object int32) {
@@ -151,9 +179,14 @@ func lockstepYields(caller uintptr) bool {
 
 // lockstepSpawned follows a go statement. The runtime has some too, for helpers that it starts only once.
 func lockstepSpawned() {
-	if lockstep.spawnedThread && lockstep.runnable > 1 {
-		lockstepOperation(opcode.Resume, nil, "", false)
+	if !lockstep.spawnedThread || !lockstepCanSwitch() {
+		return
 	}
+	_, site, _ := lockstepCaller(opcode.Resume)
+	if site != 0 {
+		lockstep.threads[len(lockstep.threads)-1].started = firstmoduledata.text + site
+	}
+	lockstepOperation(opcode.Resume, nil, "", false)
 }
 
 func lockstepSleeps(duration int64) {

@@ -65,7 +65,7 @@ func lockstepBorn(gp *g, coroutine bool) {
 	if coroutine {
 		return
 	}
-	lockstep.threads = append(lockstep.threads, lockstepThread{})
+	lockstep.threads = append(lockstep.threads, lockstepThread{entry: startPCForTrace(gp.startpc)})
 	lockstep.threads[len(lockstep.threads)-1].g.set(gp)
 	gp.lockstepWaiter = int32(len(lockstep.threads))
 	lockstep.event.Born++
@@ -100,7 +100,7 @@ func lockstepParks(gp *g) bool {
 		waitReasonSynctestChanReceive, waitReasonSynctestChanSend, waitReasonSynctestSelect,
 		waitReasonSynctestWait, waitReasonSynctestRun:
 	default:
-		if thread.semaphore == nil {
+		if thread.semaphore == 0 {
 			return false
 		}
 	}
@@ -122,11 +122,11 @@ func lockstepParked() {
 // package may be held by a goroutine outside the run, so the thread keeps control while it waits for that.
 func lockstepAwaitsSemaphore(semaphore *uint32) {
 	if role, _, _ := lockstepCaller(opcode.Lock); role != handover.Lasting {
-		lockstep.threads[lockstep.current].semaphore = semaphore
+		lockstep.threads[lockstep.current].semaphore = uintptr(unsafe.Pointer(semaphore))
 	}
 }
 
-func lockstepHasSemaphore() { lockstep.threads[lockstep.current].semaphore = nil }
+func lockstepHasSemaphore() { lockstep.threads[lockstep.current].semaphore = 0 }
 
 // lockstepEnds is goexit0 for a thread. It returns only if the system's thread has to end too.
 func lockstepEnds(gp *g) {

@@ -12,6 +12,8 @@ const (
 	lockstepEpoch = 1_000_000
 	// lockstepFirstDay is 2030-01-01, in nanoseconds since 1970.
 	lockstepFirstDay = 1893456000 * 1e9
+	// lockstepUnwatchedTimers is how many of the earliest are remembered.
+	lockstepUnwatchedTimers = 8
 )
 
 // LockstepNow is the run's monotonic clock, also inside a bubble.
@@ -37,9 +39,10 @@ func lockstepReadClock() int64 {
 }
 
 func lockstepTimeOfDay() (seconds int64, nanoseconds int32, monotonic int64) {
-	if !lockstep.event.Random && lockstepCanSwitch() {
+	if !lockstep.event.ReadsClock && lockstepCanSwitch() {
 		role, _, _ := lockstepCaller(opcode.Sleep)
 		lockstepUsesSeed(role)
+		lockstep.event.ReadsClock = role == handover.User && lockstep.testing
 	}
 	monotonic = lockstepReadClock()
 	wall := lockstepFirstDay + lockstep.wallOffset + monotonic - lockstepEpoch
@@ -63,6 +66,33 @@ func lockstepFireTimers(until int64) {
 		lockstep.timers.check(lockstep.now, nil)
 		driver.m.curg = driver
 	})
+}
+
+// lockstepSetsTimer lets the driver decide again, since the timer may be due soon. Go puts a
+// channel's timer in the heap only while someone waits for it, but a delay may make it fire before that.
+func lockstepSetsTimer(t *timer, when int64) {
+	if t.isFake {
+		return
+	}
+	lockstep.slice = 0
+	if !t.isChan || when <= lockstep.now {
+		return
+	}
+	lockstepNextUnwatched()
+	for i := 0; i < len(lockstep.unwatched) && when != 0; i++ {
+		if known := &lockstep.unwatched[i]; *known == 0 || when < *known {
+			*known, when = when, *known
+		}
+	}
+}
+
+// lockstepNextUnwatched is 0 if there is none. It may be one that has been stopped.
+func lockstepNextUnwatched() int64 {
+	times := &lockstep.unwatched
+	for times[0] != 0 && times[0] <= lockstep.now {
+		times[copy(times[:], times[1:])] = 0
+	}
+	return times[0]
 }
 
 // lockstepNextTimer leaves out stopped timers, so that the clock does not move for them.

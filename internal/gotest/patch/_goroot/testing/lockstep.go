@@ -7,11 +7,11 @@ import (
 	"strings"
 )
 
-// lockstepSelect leaves the one test that is being explored.
+// lockstepSelect leaves the tests that are being explored.
 func lockstepSelect(tests []InternalTest) []InternalTest {
 	var selected []InternalTest
 	for _, test := range tests {
-		if test.Name == runtime.LockstepSetup().Test {
+		if slices.Contains(runtime.LockstepSetup().Tests, test.Name) {
 			selected = append(selected, test)
 		}
 	}
@@ -23,7 +23,7 @@ func lockstepOmits(name string) bool { return slices.Contains(runtime.LockstepSe
 // lockstepIsReal is false of a T that a test has made itself, to see whether a helper fails it.
 func (c *common) lockstepIsReal() bool {
 	top, _, _ := strings.Cut(c.name, "/")
-	return c.parent != nil && top == runtime.LockstepSetup().Test
+	return c.parent != nil && slices.Contains(runtime.LockstepSetup().Tests, top)
 }
 
 func (c *common) lockstepTell(reason handover.Reason, text string) {

@@ -68,6 +68,8 @@ func (*machine) Resume(command handover.Command) *handover.Event {
 
 func (*machine) Output() string { return runtime.LockstepOutput() }
 
+func (*machine) Leaked() []int32 { return runtime.LockstepLeaked() }
+
 func (m *machine) End() {
 	m.setRunning(false)
 	usedSystem := runtime.LockstepEnd()

@@ -59,19 +59,22 @@ func (m *machine) resolve(callers []uintptr) execute.Stack {
 
 var closure = regexp.MustCompile(`\.(func|gowrap)\d+(\.\d+)*$`)
 
-func (m *machine) Name(thread search.ThreadID) string {
-	entry, statement := runtime.LockstepOrigin(int32(thread))
+func (m *machine) Origin(thread search.ThreadID) (origin execute.Origin) {
+	entry, started := runtime.LockstepOrigin(int32(thread))
+	if started != 0 {
+		if stack := m.resolve([]uintptr{started}); len(stack.Frames) > 0 {
+			origin.Started = stack.Frames[0].String()
+		}
+	}
 	function := runtime.FuncForPC(entry).Name()
 	role, shown := runtime.LockstepRoleOf(function), frames.FunctionName(function)
 	switch {
 	case role == handover.User && !closure.MatchString(function):
-		return strings.TrimSuffix(shown[strings.LastIndexByte(shown, '.')+1:], "-fm")
-	case role == handover.User && statement != 0:
-		if started := m.resolve([]uintptr{statement}); started.User {
-			return "go@" + started.Frames[0].String()
-		}
+		origin.Name = strings.TrimSuffix(shown[strings.LastIndexByte(shown, '.')+1:], "-fm")
 	case role == handover.Library || role == handover.Conduit:
-		return closure.ReplaceAllString(shown, "")
+		origin.Name = closure.ReplaceAllString(shown, "")
+	case role != handover.Quiet && origin.Started != "":
+		origin.Name = "go@" + origin.Started
 	}
-	return ""
+	return origin
 }
