@@ -207,7 +207,9 @@ func (b *Builder) Build(ctx context.Context, path string) (*Binary, error) {
 	binary := &Binary{builder: b, path: path, folder: folder}
 	file := filepath.Join(folder, "test.exe")
 	flags := []string{"-overlay=" + b.overlay}
-	if !b.options.Race { // the detector leaves no atomic to the compiler anyway
+	if b.options.Race { // the detector leaves no atomic to the compiler
+		flags = append(flags, executorUnwatched)
+	} else {
 		flags = append(flags, b.flags.compilerFlags(b.userPatterns(path))...)
 	}
 	stop := b.showBuilding(path)

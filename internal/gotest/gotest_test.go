@@ -45,7 +45,7 @@ func newSearch(t *testing.T, run string, schedules int) *Search {
 	return &Search{Run: run, Seed: 1, Budget: 24 * time.Hour, Schedules: schedules, Out: t.TempDir()}
 }
 
-func explore(t *testing.T, options Options, run string, schedules int) map[string]Report {
+func explore(t *testing.T, options Options, run string, schedules int, rules ...func(*Search)) map[string]Report {
 	t.Helper()
 	builder, err := NewBuilder(t.Context(), options)
 	if err != nil {
@@ -54,6 +54,9 @@ func explore(t *testing.T, options Options, run string, schedules int) map[strin
 	defer builder.Close()
 	reports := map[string]Report{}
 	exploration := newSearch(t, run, schedules)
+	for _, rule := range rules {
+		rule(exploration)
+	}
 	exploration.Done = func(report Report) { reports[report.Test] = report }
 	if err := exploration.Explore(t.Context(), builder); err != nil {
 		t.Fatal(err)
@@ -246,7 +249,15 @@ func TestRaceDetectorSeesOnlyTrueRaces(t *testing.T) {
 	long(t)
 	needC(t)
 	const allButCrowds = "^Test([^C]|C[^r])" // thousands of goroutines are slow here
-	checkWants(t, explore(t, subjects(t, true, "./correct", "./world", "./races"), allButCrowds, 8), "races")
+	reports := explore(t, subjects(t, true, "./correct", "./world", "./races"), allButCrowds, 8)
+	replayAll(t, subjects(t, true), reports, 20)
+	// The race is that of whichever test comes to the variable second.
+	if one, two := reports["TestParallelOne"], reports["TestParallelTwo"]; (one.Failed == nil) == (two.Failed == nil) {
+		t.Errorf("side by side, got %s and %s", one.Verdict, two.Verdict)
+	}
+	delete(reports, "TestParallelOne")
+	delete(reports, "TestParallelTwo")
+	checkWants(t, reports, "races")
 }
 
 func TestOldModulesKeepTheirTimers(t *testing.T) {

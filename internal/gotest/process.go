@@ -13,6 +13,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/driver"
 	"github.com/lockstep/lockstep/internal/gotest/execute"
+	"github.com/lockstep/lockstep/internal/gotest/patch"
 	"github.com/lockstep/lockstep/internal/gotest/testjob"
 	"github.com/lockstep/lockstep/internal/worker"
 )
@@ -23,6 +24,14 @@ const replayLimit = 10 * time.Minute
 // graceSchedules is how many schedules' time a process may take beyond its budget.
 // It has limits of its own, so this ends only one that can no longer apply them.
 const graceSchedules = 8
+
+// The race detector drops a report if it has reused the memory that held the earlier access's stack. A goroutine
+// that has filled its own history takes such memory from those that have ended. The executor is such a goroutine,
+// and does far more in a traced replay than in a search. So it is compiled without the detector, and histories are long.
+const (
+	raceSettings      = worker.RepeatRaces + " history_size=16"
+	executorUnwatched = "-gcflags=" + patch.Carried + "=-race=false"
+)
 
 func (b *Binary) input(test, subtests string) testjob.Input {
 	input := testjob.Input{
@@ -63,7 +72,7 @@ func (p testProcess) Do(ctx context.Context, request driver.Request) (driver.Out
 		return driver.Outcome{}, err
 	}
 	client := worker.Client{
-		Arguments: p.layout.Command, Folder: p.layout.Folder, RaceSettings: worker.RepeatRaces, Inputs: Inputs,
+		Arguments: p.layout.Command, Folder: p.layout.Folder, RaceSettings: raceSettings, Inputs: Inputs,
 		Timeout:     graceSchedules * min(p.scheduleLimit, math.MaxInt64/graceSchedules),
 		Environment: slices.Concat(p.settings, temporarySettings(job.Temporary), []string{testjob.Variable + "=" + file}),
 	}

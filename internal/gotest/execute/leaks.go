@@ -1,6 +1,7 @@
 package execute
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -96,16 +97,18 @@ func (r *run) judgeLeftovers() {
 	first := max(0, slices.IndexFunc(r.leaked, isUsers))
 	r.leaked[0], r.leaked[first] = r.leaked[first], r.leaked[0]
 	id := search.ThreadID(r.leaked[0])
-	waits, started := "an unknown place", ""
+	origin := r.machine.Origin(id).Started
+	// After "go group.Wait()", it waits where it was started.
+	waits, started := cmp.Or(origin, "an unknown place"), ""
 	if frames := r.machine.Stack(id).Frames; len(frames) > 0 {
 		waits = frames[0].String()
 	}
-	if origin := r.machine.Origin(id); origin.Started != "" {
-		started = " that was started at " + origin.Started
+	if origin != "" {
+		started = " that was started at " + origin
 	}
 	message := fmt.Sprintf("a goroutine%s waits at %s, and nothing can ever wake it", started, waits)
 	if more := len(r.leaked) - 1; more > 0 {
-		message += "; so do " + explain.Count(more, "more goroutine")
+		message += "; the same holds for " + explain.Count(more, "more goroutine")
 	}
 	if r.glancing {
 		r.result.Note = message

@@ -86,7 +86,8 @@ var testingEdits = []edit{
 	insertBefore("tRunner", "t.Fail()", "runtime.LockstepPanics(err);"),
 	insertAfter("common.log", "s = n.callSite(", "$0.lockstepTell(handover.Logged, s)"),
 	start("common.Fail", "$0.lockstepFails()"),
-	start("T.Parallel", `if $0.level == 1 { $0.lockstepTell(handover.Parallel, "") }`),
+	// Without a step here, a short test would end before the next began, and the race detector would take them as ordered.
+	start("T.Parallel", `if $0.level == 1 { $0.lockstepTell(handover.Parallel, "") }; defer runtime.LockstepPause()`),
 	start("common.SkipNow", `if $0.level == 1 { $0.lockstepTell(handover.Skipped, "") }`),
 	insertAfter("M.Run", "testRan, testOk := ", `if testRan { runtime.LockstepTell(handover.TestsRan, "", "") }`),
 }
@@ -94,15 +95,23 @@ var testingEdits = []edit{
 // splitPipeRead is for both io.Pipe and net.Pipe.
 var splitPipeRead = replace("pipe.read", "copy(b, bw)", "copy(b[:runtime.LockstepSplit(min(len(b), len(bw)))], bw)")
 
+const changesFile = "if $0.lockstepChanges() { defer runtime.LockstepAfter() }"
+
 var osEdits = slices.Concat([]edit{
 	start("File.read", "if $0.lockstepIsStandard() { return 0, io.EOF }; lockstepReads()"),
-	start("File.write", "if $0.lockstepIsStandard() { runtime.LockstepPrint($1); return len($1), nil }; lockstepWrites()"),
+	start("File.write", "if $0.lockstepIsStandard() { runtime.LockstepPrint($1); return len($1), nil }; "+
+		changesFile),
 	start("File.pread", "lockstepReads()"),
-	start("File.pwrite", "lockstepWrites()"),
-	start("File.Close", "if $0.lockstepIsStandard() { return nil }"),
+	start("File.pwrite", changesFile),
+	start("File.Truncate", changesFile),
+	start("File.Seek", "lockstepWrites()"),
+	start("File.Stat", "lockstepReads()"),
+	start("File.Close", "if $0.lockstepIsStandard() { return nil }; lockstepWrites()"),
 	// The system's ways of copying would go round the lines above.
 	start("File.readFrom", "if runtime.LockstepOn() { return 0, false, nil }").when(on("linux")),
 	start("File.writeTo", "if runtime.LockstepOn() { return 0, false, nil }").when(on("linux")),
+	start("fillFileStatFromSys", "defer lockstepRestamp(&$1.modTime, $2)").when(onUnix),
+	start("Rename", "defer lockstepMoveStamp($2, runtime.LockstepStampOf(lockstepName($1)))"),
 	start("OpenFile", "lockstepOpens($1, $2)"),
 	replace("nextRandom", "runtime_rand()", "lockstepRandomName()"),
 	start("StartProcess", escape("starts a process")),
@@ -111,6 +120,10 @@ var osEdits = slices.Concat([]edit{
 	insertBefore("newFile", "if pollErr := ",
 		"if kind == kindPipe && runtime.LockstepOn() { f.pfd.LockstepIsPipe() };").when(onUnix),
 },
+	each(`runtime.LockstepBeforeOn(opcode.Read, unsafe.Pointer(&lockstepEnvironment), "the environment")`,
+		"Getenv", "LookupEnv"),
+	each(`runtime.LockstepBeforeOn(opcode.Write, unsafe.Pointer(&lockstepEnvironment), "the environment")`,
+		"Setenv", "Unsetenv"),
 	each("lockstepReads()", "Stat", "Lstat", "ReadDir"),
 	each("lockstepChanges($1)", "Mkdir", "Remove", "RemoveAll", "Truncate"),
 	each("lockstepChanges($2)", "Rename", "Link", "Symlink"),

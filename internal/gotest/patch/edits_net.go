@@ -32,6 +32,8 @@ var netEdits = slices.Concat([]edit{
 	method("writeMsg", "return memory.sendMessage($1, $2, $3)"),
 	method("dup", escape("asks for the descriptor of a socket")),
 	inMemory("setLinger", "$1", "return memory.setLinger($2)"),
+	inMemory("setReadBuffer", "$1", "return memory.setBuffer(&memory.receiveBytes, $2)"),
+	inMemory("setWriteBuffer", "$1", "return memory.setBuffer(&memory.sendBytes, $2)"),
 	inMemory("TCPConn.readFrom", "$0.fd", "return genericReadFrom($0, $1)"),
 	inMemory("TCPConn.writeTo", "$0.fd", "return genericWriteTo($0, $1)"),
 	// Callers set options here, which have no meaning in memory.
@@ -59,8 +61,7 @@ func byFamily(family string) []edit {
 func options() []edit {
 	edits := []edit{inMemory("setKeepAliveIdleAndInterval", "$1", "return memory.setOption()").when(on("windows"))}
 	for _, function := range []string{
-		"setNoDelay", "setReadBuffer", "setWriteBuffer",
-		"setKeepAlive", "setKeepAliveIdle", "setKeepAliveInterval", "setKeepAliveCount",
+		"setNoDelay", "setKeepAlive", "setKeepAliveIdle", "setKeepAliveInterval", "setKeepAliveCount",
 	} {
 		edits = append(edits, inMemory(function, "$1", "return memory.setOption()"))
 	}

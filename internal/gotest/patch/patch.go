@@ -32,6 +32,9 @@ const carriedRoot = "internal/lockstep/"
 // Main is the carried package that runs in place of a test binary's main.
 const Main = carriedRoot + "testmain"
 
+// Carried is the pattern of all carried packages.
+const Carried = carriedRoot + "..."
+
 // A Target is what a test binary is built with and for.
 type Target struct {
 	// Version is Go's, as in "go1.26.8".

@@ -39,11 +39,16 @@ func lateness(trace *search.Trace) string {
 		late[step.Thread] += step.Late
 	}
 	var needs []string
-	for _, thread := range order[:min(len(order), MostHeldUp)] {
-		needs = append(needs, Printable(trace.Threads[thread].Name)+" to be "+howLate(late[thread])+" late")
+	order = order[:min(len(order), MostHeldUp)]
+	for i, thread := range order {
+		need := Printable(trace.Threads[thread].Name)
+		if i == len(order)-1 || late[order[i+1]] != late[thread] {
+			need += " to be " + howLate(late[thread]) + " late"
+		}
+		needs = append(needs, need)
 	}
 	if len(needs) == 0 {
 		return ""
 	}
-	return "  needs " + strings.Join(needs, ", and ") + "\n"
+	return "  needs " + strings.Join(needs, " and ") + "\n"
 }

@@ -109,14 +109,16 @@ func (a *anchored) Choose(state *search.State, n int) int {
 	return known[min(a.chosen[n], len(known))-1]
 }
 
-// keepLastSwitches tries a long schedule with only its last few anchors, and then drops those one by one.
+// keepLastSwitches tries a long run with only its last few anchors, and then drops those one by one.
 func (s *shrinker) keepLastSwitches() {
 	const mostAnchors = 64
-	if len(s.best.Schedule) < longSchedule || s.best.Schedule.Preemptions() == 0 {
+	if s.best.Schedule.Preemptions() <= 1 {
 		return
 	}
 	finder := &anchorFinder{Replay: search.Replay{Schedule: s.best.Schedule}, visits: visits{}, choices: map[int][]int{}}
-	s.run(s.best.Input, finder)
+	if whole, _ := s.run(s.best.Input, finder); whole.Steps < longSchedule {
+		return
+	}
 	for length := 1; length <= mostAnchors; length *= 2 {
 		kept := finder.anchors[max(0, len(finder.anchors)-length):]
 		for _, highest := range []bool{true, false} {

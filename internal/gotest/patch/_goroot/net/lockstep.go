@@ -27,8 +27,12 @@ type memorySocket struct {
 	fd            *netFD
 	group         *memoryGroup
 	local, remote memoryAddress
-	ipv6only      bool
-	closed        bool
+	// controlled says that the program may have set options that were ignored.
+	controlled bool
+	// file is what the path of a Unix socket led to as it was bound.
+	file     os.FileInfo
+	ipv6only bool
+	closed   bool
 
 	readDeadline, writeDeadline int64
 
@@ -57,7 +61,7 @@ func memoryOpen(
 		runtime.LockstepEscape("opens a raw socket")
 	}
 	s := newMemorySocket(network, family, sotype)
-	s.ipv6only = ipv6only
+	s.ipv6only, s.controlled = ipv6only, control != nil
 	var err error
 	if s.local, err = memoryAddressOf(local, family); err != nil {
 		return nil, err
@@ -179,7 +183,7 @@ func (s *memorySocket) close() error {
 	return nil
 }
 
-// setOption accepts any option, since none but SO_LINGER changes what a program can see.
+// setOption accepts an option that changes nothing that a program can see.
 func (s *memorySocket) setOption() error {
 	s.group.lock()
 	defer s.end()

@@ -117,6 +117,7 @@ func (s *memorySocket) bind() error {
 		if err := memoryCreateSocketFile(s.local.path); err != nil {
 			return os.NewSyscallError("bind", err)
 		}
+		s.file, _ = os.Stat(s.local.path)
 	}
 	memoryHost.lock()
 	defer memoryHost.unlock()
@@ -125,6 +126,9 @@ func (s *memorySocket) bind() error {
 		memoryHost.bound = slices.DeleteFunc(memoryHost.bound, func(old *memorySocket) bool { return old.local == s.local })
 	}
 	if s.local != (memoryAddress{}) && s.isTaken() {
+		if s.controlled {
+			runtime.LockstepDoubt("sets options, such as SO_REUSEPORT, that a socket in memory ignores,")
+		}
 		return os.NewSyscallError("bind", syscall.EADDRINUSE)
 	}
 	memoryHost.bound = append(memoryHost.bound, s)
@@ -132,7 +136,7 @@ func (s *memorySocket) bind() error {
 	return nil
 }
 
-// memoryCreateSocketFile leaves an empty file at the path, since programs look for it and remove it.
+// memoryCreateSocketFile leaves a file at the path, since programs look for it and remove it.
 func memoryCreateSocketFile(path string) error {
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o755)
 	if os.IsExist(err) {
@@ -141,7 +145,27 @@ func memoryCreateSocketFile(path string) error {
 	if failure, ok := err.(*os.PathError); ok {
 		return failure.Err
 	}
-	return file.Close()
+	file.Close()
+	return memoryMakeSocket(path)
+}
+
+// asBound gives the name under which the socket at a path was bound, since many paths may lead to one file.
+func (a memoryAddress) asBound() (_ memoryAddress, exists bool) {
+	if !a.isFile() {
+		return a, true
+	}
+	file, err := os.Stat(a.path)
+	if err != nil {
+		return a, false
+	}
+	memoryHost.lock()
+	defer memoryHost.unlock()
+	for _, each := range slices.Backward(memoryHost.bound) { // the system reuses a removed file's number
+		if each.file != nil && os.SameFile(each.file, file) {
+			return each.local, true
+		}
+	}
+	return a, true
 }
 
 func (s *memorySocket) unbind() {
@@ -161,11 +185,10 @@ func (s *memorySocket) connect() error {
 			s.local.ip = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 		}
 	}
-	if s.remote.isFile() {
-		if _, err := os.Lstat(s.remote.path); err != nil {
-			memoryFindsNobody(s.remote)
-			return os.NewSyscallError("connect", syscall.ENOENT)
-		}
+	var exists bool
+	if s.remote, exists = s.remote.asBound(); !exists {
+		memoryFindsNobody(s.remote)
+		return os.NewSyscallError("connect", syscall.ENOENT)
 	}
 	if s.fd.sotype == syscall.SOCK_DGRAM {
 		return s.bind()

@@ -1,6 +1,7 @@
 package net
 
 import (
+	"cmp"
 	"internal/lockstep/opcode"
 	"internal/poll"
 	"io"
@@ -9,10 +10,12 @@ import (
 	"syscall"
 )
 
-// What one direction holds before a write blocks: about what Linux allows by default.
+// A write blocks once its buffer and the reader's are full. These are about Linux's sizes.
 const (
-	memoryTCPBytes  = 4 << 20
-	memoryUnixBytes = 256 << 10
+	memoryTCPSendBytes  = 4 << 20
+	memoryReceiveBytes  = 128 << 10
+	memoryUnixSendBytes = 256 << 10
+	memoryLeastBytes    = 4 << 10
 )
 
 // A memoryStream is one end of a connection.
@@ -27,7 +30,11 @@ type memoryStream struct {
 	reset bool
 	// abortive makes closing a reset, as SetLinger(0) does.
 	abortive bool
-	writing  bool
+	// shut says that CloseWrite was called.
+	shut bool
+	// sendBytes and receiveBytes are 0 unless the program has set them.
+	sendBytes, receiveBytes int
+	writing                 bool
 }
 
 // admit queues a connection. As with TCP, the dialer need not wait for Accept.
@@ -104,11 +111,11 @@ func (s *memorySocket) write(data []byte) (written int, err error) {
 		s.writing = false
 		s.group.waiters.WakeAll()
 	}()
-	capacity := memoryTCPBytes
-	if s.fd.family == syscall.AF_UNIX {
-		capacity = memoryUnixBytes
-	}
 	peer := s.peer
+	capacity := cmp.Or(s.sendBytes, memoryTCPSendBytes) + cmp.Or(peer.receiveBytes, memoryReceiveBytes)
+	if s.fd.family == syscall.AF_UNIX {
+		capacity = cmp.Or(s.sendBytes, memoryUnixSendBytes)
+	}
 	for {
 		if err := s.await(&s.writeDeadline, func() bool { return s.broken || len(peer.inbox) < capacity }); err != nil {
 			return written, err
@@ -121,7 +128,10 @@ func (s *memorySocket) write(data []byte) (written int, err error) {
 			return written, os.NewSyscallError("write", syscall.EPIPE)
 		case peer.closed: // TCP learns of that only from the answer to this write
 			s.broken = true
-			return len(data), nil
+			if len(data) <= capacity {
+				return len(data), nil
+			}
+			return capacity, os.NewSyscallError("write", syscall.EPIPE)
 		}
 		part := min(len(data)-written, capacity-len(peer.inbox))
 		if s.fd.sotype == syscall.SOCK_SEQPACKET && len(data) > 0 {
@@ -156,7 +166,7 @@ func (s *memorySocket) shutdown(how int) error {
 	case how == syscall.SHUT_RD:
 		s.ended = true
 	default:
-		s.broken, s.peer.ended = true, true
+		s.broken, s.shut, s.peer.ended = true, true, true
 	}
 	s.group.waiters.WakeAll()
 	return nil
@@ -168,8 +178,10 @@ func (s *memorySocket) hangUp() {
 		return
 	}
 	peer := s.peer
-	peer.ended, peer.reset = true, s.abortive || len(s.inbox) > 0
-	peer.broken = peer.broken || peer.reset || s.fd.family == syscall.AF_UNIX
+	resets := s.abortive || len(s.inbox) > 0
+	// An end of file that was sent before still reaches the peer's reader.
+	peer.ended, peer.reset = true, resets && !s.shut
+	peer.broken = peer.broken || resets || s.fd.family == syscall.AF_UNIX
 	s.inbox = nil
 	s.group.waiters.WakeAll()
 }
@@ -177,6 +189,14 @@ func (s *memorySocket) hangUp() {
 func (s *memorySocket) setLinger(seconds int) error {
 	s.group.lock()
 	s.abortive = seconds == 0
+	s.end()
+	return s.setOption()
+}
+
+// setBuffer doubles the size, as Linux does.
+func (s *memorySocket) setBuffer(size *int, bytes int) error {
+	s.group.lock()
+	*size = max(2*min(bytes, memoryTCPSendBytes), memoryLeastBytes)
 	s.end()
 	return s.setOption()
 }

@@ -60,6 +60,9 @@ type lockstepRun struct {
 
 	spawnedThread bool
 	racesBefore   int
+	stamps        []lockstepStamp
+	lastStamp     int64
+	weak          bool // the program has made a weak pointer
 	collections   int
 	finalizers    bool
 	calledC       bool

@@ -31,6 +31,12 @@ func LockstepSetRoles(packages []handover.Package) { lockstepPackages = packages
 
 // LockstepRoleOf gives the role of a function by its full name.
 func LockstepRoleOf(function string) handover.Role {
+	// Package reflect also calls functions for its callers.
+	for _, calls := range [...]string{"reflect.Value.call", "reflect.Value.Call", "reflect.callMethod", "reflect.methodValueCall"} {
+		if stringslite.HasPrefix(function, calls) {
+			return handover.Conduit
+		}
+	}
 	path, _, _ := stringslite.Cut(function, "[")
 	name := bytealg.LastIndexByteString(path, '/') + 1
 	if dot := bytealg.IndexByteString(path[name:], '.'); dot >= 0 {

@@ -62,9 +62,7 @@ func lockstepExitProgram(status int) {
 	if !lockstepCanSwitch() {
 		return
 	}
-	thread := &lockstep.threads[lockstep.current]
-	thread.kind, thread.blocked, thread.site = opcode.Resume, false, 0
-	LockstepAfter()
+	LockstepPause()
 	lockstep.event.Number = int64(status)
 	lockstepHandOver(handover.Exited)
 }
@@ -92,6 +90,13 @@ func lockstepDropsFinalizer() bool {
 	return role != handover.Lasting
 }
 
+func lockstepMakesWeak() {
+	if lockstepCanSwitch() {
+		role, _, _ := lockstepCaller(opcode.Write)
+		lockstep.weak = lockstep.weak || role == handover.User
+	}
+}
+
 // lockstepCollects comes before a collection that the program asked for.
 func lockstepCollects() {
 	lockstep.objects.forget()
@@ -99,6 +104,9 @@ func lockstepCollects() {
 		if thread := &lockstep.threads[i]; thread.g == 0 || thread.g.ptr().lockstepWaiter == 0 {
 			thread.address = nil
 		}
+	}
+	if lockstep.weak && lockstep.keys.used > 0 {
+		LockstepDoubt("calls runtime.GC after weak.Make, while lockstep keeps alive each pointer that was a map's key,")
 	}
 	if !lockstep.finalizers {
 		return

@@ -100,6 +100,15 @@ func LockstepAfter() {
 	}
 }
 
+// LockstepPause lets other threads run.
+func LockstepPause() {
+	if lockstepCanSwitch() {
+		thread := &lockstep.threads[lockstep.current]
+		thread.kind, thread.blocked, thread.site = opcode.Resume, false, 0
+		LockstepAfter()
+	}
+}
+
 func lockstepStep(thread *lockstepThread, object int32) {
 	lockstep.unseen = 0
 	if lockstep.runnable > 1 && lockstepIsRare(thread.site) {

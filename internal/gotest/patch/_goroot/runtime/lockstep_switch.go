@@ -157,7 +157,18 @@ func (q *LockstepQueue) Wait(deadline int64) {
 		alarm.reset(deadline, 0)
 		defer alarm.stop()
 	}
+	// Leak detectors know a goroutine that waits for the network by this function. It calls lockstepPollWait.
+	poll_runtime_pollWait(nil, 0)
+}
+
+// lockstepPollWait reports whether it has done the waiting.
+func lockstepPollWait(descriptor *pollDesc) bool {
+	if descriptor != nil {
+		LockstepEscape("waits for a device, a terminal or a named pipe")
+		return false
+	}
 	gopark(nil, nil, waitReasonIOWait, traceBlockNet, 1)
+	return true
 }
 
 func lockstepQueueExpires(queue any, _ uintptr, _ int64) { queue.(*LockstepQueue).WakeAll() }

@@ -45,7 +45,7 @@ func lockstepTimeOfDay() (seconds int64, nanoseconds int32, monotonic int64) {
 		lockstep.event.ReadsClock = role == handover.User && lockstep.testing
 	}
 	monotonic = lockstepReadClock()
-	wall := lockstepFirstDay + lockstep.wallOffset + monotonic - lockstepEpoch
+	wall := LockstepWall(monotonic)
 	return wall / 1e9, int32(wall % 1e9), monotonic
 }
 

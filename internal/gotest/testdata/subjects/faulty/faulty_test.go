@@ -217,3 +217,32 @@ func TestPublishedBeforeItIsFilled(t *testing.T) {
 		require(t, *value == 1) // want violated: it does not hold
 	}
 }
+
+func TestCheckThenSetTheEnvironment(t *testing.T) {
+	var owners atomic.Int32
+	var group sync.WaitGroup
+	for range 2 {
+		group.Go(func() {
+			if os.Getenv("FAULTY_OWNER") == "" {
+				os.Setenv("FAULTY_OWNER", "taken")
+				owners.Add(1)
+			}
+		})
+	}
+	group.Wait()
+	require(t, owners.Load() == 1) // want violated: the environment
+}
+
+func TestAppendThenAskForTheOffset(t *testing.T) {
+	file, _ := os.CreateTemp(t.TempDir(), "")
+	var offsets [2]int64
+	var group sync.WaitGroup
+	for i := range offsets {
+		group.Go(func() {
+			file.WriteString("entry")
+			offsets[i], _ = file.Seek(0, io.SeekCurrent)
+		})
+	}
+	group.Wait()
+	require(t, offsets[0] != offsets[1]) // want violated: it does not hold
+}

@@ -3,6 +3,7 @@
 package outside
 
 import (
+	"bytes"
 	"net"
 	"net/http"
 	"os"
@@ -12,7 +13,6 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
-	"time"
 )
 
 func TestProcess(t *testing.T) {
@@ -70,12 +70,11 @@ func TestAProcessHidesNoSibling(t *testing.T) {
 	})
 }
 
-// Files have the real time, and the run has its own.
 func TestOnlyUnderLockstep(t *testing.T) {
 	go func() {}()
-	folder, _ := os.Stat(t.TempDir())
-	if time.Since(folder.ModTime()).Abs() > time.Minute {
-		t.Fatal("the folder is old") // want inconclusive: yet passes under plain go test
+	dump := make([]byte, 1<<16)
+	if bytes.Contains(dump[:runtime.Stack(dump, true)], []byte("runtime.LockstepMain")) {
+		t.Fatal("it can tell") // want inconclusive: yet passes under plain go test
 	}
 }
 

@@ -52,3 +52,29 @@ func TestMutexOverwritten(t *testing.T) {
 	group.Go(func() { *mutex = sync.Mutex{} }) // want violated: data race
 	group.Wait()
 }
+
+var setting = 10
+
+// The write is by a goroutine that has ended, many goroutines ago.
+func TestASettingRestoredEarly(t *testing.T) {
+	go func() { setting++ }() // want violated: data race
+	for range 40 {
+		done := make(chan bool)
+		go close(done)
+		<-done
+	}
+	time.Sleep(time.Second)
+	t.Log(setting)
+}
+
+var parallel int
+
+func TestParallelOne(t *testing.T) {
+	t.Parallel()
+	parallel++
+}
+
+func TestParallelTwo(t *testing.T) {
+	t.Parallel()
+	parallel++
+}

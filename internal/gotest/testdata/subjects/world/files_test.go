@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"sync"
 	"testing"
@@ -91,4 +92,24 @@ func TestGoroutinesLockedToThreads(t *testing.T) {
 		}()
 	}
 	<-done
+}
+
+func TestFilesHaveTheTimeOfTheirLastChange(t *testing.T) {
+	older, newer := filepath.Join(t.TempDir(), "older"), filepath.Join(t.TempDir(), "newer")
+	os.WriteFile(older+".part", nil, 0o600)
+	time.Sleep(50 * time.Millisecond)
+	os.WriteFile(newer, nil, 0o600)
+	os.Rename(older+".part", older)
+	first, second := must(os.Stat(older)).ModTime(), must(os.Stat(newer)).ModTime()
+	if second.Sub(first) < 30*time.Millisecond || time.Since(second).Abs() > time.Minute {
+		t.Fatal(first, second, time.Now())
+	}
+}
+
+func TestWaitingThroughReflection(*testing.T) {
+	var group sync.WaitGroup
+	group.Go(func() {})
+	reflect.ValueOf(group.Wait).Call(nil)
+	group.Go(func() {})
+	reflect.ValueOf(&group).MethodByName("Wait").Interface().(func())()
 }

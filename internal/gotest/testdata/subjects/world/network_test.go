@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"syscall"
 	"testing"
@@ -200,4 +201,57 @@ func TestDatagrams(t *testing.T) {
 	server.Close()
 	must(client.Write([]byte("nobody")))
 	is(t, second(client.Read(buffer)), syscall.ECONNREFUSED)
+}
+
+func TestAnEndOfFileOutlivesAReset(t *testing.T) {
+	client, server := connect(t, "tcp", "127.0.0.1:0")
+	must(client.Write([]byte("unread")))
+	must(server.Write([]byte("bye")))
+	server.(*net.TCPConn).CloseWrite()
+	time.Sleep(20 * time.Millisecond)
+	server.Close()
+	if said := must(io.ReadAll(client)); string(said) != "bye" {
+		t.Fatal(string(said))
+	}
+}
+
+func TestALargeWriteToAClosedPeerFails(t *testing.T) {
+	client, server := connect(t, "tcp", "127.0.0.1:0")
+	server.Close()
+	if _, err := client.Write(make([]byte, 16<<20)); err == nil {
+		t.Fatal("it succeeded")
+	}
+}
+
+func TestSmallBuffersFillSoon(t *testing.T) {
+	client, server := connect(t, "tcp", "127.0.0.1:0")
+	client.(*net.TCPConn).SetWriteBuffer(4096)
+	server.(*net.TCPConn).SetReadBuffer(4096)
+	client.SetWriteDeadline(time.Now().Add(20 * time.Millisecond))
+	is(t, second(client.Write(make([]byte, 1<<20))), os.ErrDeadlineExceeded)
+}
+
+func TestASocketIsItsFile(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "s")
+	defer must(net.Listen("unix", path)).Close()
+	is(t, os.Rename(path, path+"2"), nil)
+	must(net.Dial("unix", path+"2")).Close()
+	if mode := must(os.Stat(path + "2")).Mode(); runtime.GOOS == "linux" && mode&os.ModeSocket == 0 {
+		t.Fatal(mode)
+	}
+}
+
+// goleak's users excuse such a goroutine by the name of its top function.
+func TestAWaitForTheNetworkLooksAsUsual(t *testing.T) {
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer listener.Close()
+	go listener.Accept()
+	for dump := make([]byte, 1<<16); ; time.Sleep(time.Millisecond) {
+		if _, stack, waits := bytes.Cut(dump[:runtime.Stack(dump, true)], []byte("[IO wait]:\n")); waits {
+			if !bytes.HasPrefix(stack, []byte("internal/poll.runtime_pollWait(")) {
+				t.Fatalf("%s", stack)
+			}
+			return
+		}
+	}
 }
