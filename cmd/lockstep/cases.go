@@ -90,10 +90,12 @@ func (c *openCase) renew(ctx context.Context, action driver.Action) (driver.Outc
 	switch {
 	case err != nil || found.Verdict == search.Inconclusive:
 		return found, err
+	case found.Skipped:
+		return driver.Outcome{Verdict: search.Inconclusive, Reason: driver.SkippedNow}, nil
 	case found.Failed == nil:
 		found.Reason = "the case's test holds under " + explain.Count(found.Schedules, "schedule")
-		// Only a search may pass a case without following its steps, and only one that ran the test.
-		if action != driver.Search || found.Skipped || ctx.Err() != nil {
+		// Only a search may pass a case without following its steps.
+		if action != driver.Search || ctx.Err() != nil {
 			found.Verdict, found.Reason = search.Inconclusive, "the case's steps cannot be followed, and "+found.Reason
 		}
 		return found, nil

@@ -77,16 +77,19 @@ func (d *Driver) JudgeSampled(ctx context.Context, saved *casefile.Case, outcome
 	return d.judge(ctx, saved, outcome)
 }
 
+// SkippedNow is the reason of a replay whose test did not run.
+const SkippedNow = "the case's test is skipped now, or no longer exists"
+
 // judge lets a case pass only if its failure had the chance to show.
 func (d *Driver) judge(ctx context.Context, saved *casefile.Case, outcome Outcome) Outcome {
-	switch {
+	switch unseen := d.Unseen(saved.Violation); {
 	case outcome.Verdict != search.Held:
 	case ctx.Err() != nil:
 		outcome.giveUp("interrupted")
 	case outcome.Skipped:
-		outcome.giveUp("the case's test is skipped now, or no longer exists")
-	case d.Unseen(saved.Violation) != "":
-		outcome.giveUp(d.Unseen(saved.Violation))
+		outcome.giveUp(SkippedNow)
+	case unseen != "":
+		outcome.giveUp(unseen)
 		outcome.Unproven = true
 	}
 	return outcome

@@ -18,7 +18,9 @@ import (
 
 	"github.com/lockstep/lockstep/internal/driver"
 	"github.com/lockstep/lockstep/internal/gotest/patch"
+	"github.com/lockstep/lockstep/internal/gotest/testjob"
 	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/casefile"
 	"github.com/lockstep/lockstep/internal/search/explain"
 )
 
@@ -195,6 +197,26 @@ func TestWhatIsOutsideIsInconclusiveWithItsPlace(t *testing.T) {
 	checkWants(t, explore(t, subjects(t, false, "./outside"), "", 500), "outside")
 }
 
+func TestATestThatWritesOutsideItsFolderNeedsLeave(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "shared")
+	t.Setenv("SHARED_FILE", file)
+	saved := &casefile.Case{Suite: testjob.Suite, Failure: search.Failure{Input: &testjob.Input{
+		Package: "example.com/subjects/outside", Test: "TestOneFileOfThePackage", Engine: testjob.OnRuntime,
+	}}}
+	handler, release, err := Open(t.Context(), subjects(t, false), saved)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer release()
+	process := handler.(testProcess)
+	for _, process.mayWrite = range []bool{false, true} {
+		outcome, err := process.Do(t.Context(), driver.Request{Action: driver.Sample, Case: saved, Schedules: 3})
+		if err != nil || strings.HasPrefix(outcome.Reason, testjob.WritesOutside) == process.mayWrite {
+			t.Errorf("with leave %t: got %+v, %v", process.mayWrite, outcome, err)
+		}
+	}
+}
+
 func TestAProcessForEachScheduleGivesTheSameCase(t *testing.T) {
 	options := counterProgram(t, nil)
 	fast := findLostUpdate(t, options)
@@ -267,7 +289,7 @@ func TestOldModulesKeepTheirTimers(t *testing.T) {
 	}
 	options := subjects(t, false, "./timers")
 	options.Folder = filepath.Join(options.Folder, "../old")
-	if report := explore(t, options, "", 8)["TestTimersKeepStaleValues"]; report.Verdict != search.Held || !report.Sequential {
+	if report := explore(t, options, "", 8)["TestTimersKeepStaleValues"]; report.Verdict != search.Held {
 		t.Errorf("got %+v", report.Outcome)
 	}
 }

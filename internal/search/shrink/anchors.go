@@ -112,7 +112,7 @@ func (a *anchored) Choose(state *search.State, n int) int {
 // keepLastSwitches tries a long run with only its last few anchors, and then drops those one by one.
 func (s *shrinker) keepLastSwitches() {
 	const mostAnchors = 64
-	if s.best.Schedule.Preemptions() <= 1 {
+	if s.best.Schedule.Preemptions() <= 1 || s.spent() {
 		return
 	}
 	finder := &anchorFinder{Replay: search.Replay{Schedule: s.best.Schedule}, visits: visits{}, choices: map[int][]int{}}

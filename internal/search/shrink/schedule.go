@@ -16,11 +16,11 @@ const freshAttempts = 6000
 // longSchedule is a length at which each rerun is slow.
 const longSchedule = 20_000
 
-// trimSchedule keeps the shortest start of the schedule that still leads to the failure, and drops the
-// preemptions after it. A hang beside a ticker has thousands of those, too many to try one at a time.
-func (s *shrinker) trimSchedule() {
+// trimSchedule keeps the shortest start of the schedule, up to longest, that still leads to the failure, and drops
+// the preemptions after it. A hang beside a ticker has thousands of those, too many to try one at a time.
+func (s *shrinker) trimSchedule(longest int) {
 	whole := s.best.Schedule
-	for length := 1; length < len(whole) && whole.Preemptions() > 0; length *= 2 {
+	for length := 1; length < len(whole) && length <= longest && whole.Preemptions() > 0; length *= 2 {
 		if s.trySchedule(&search.Replay{Schedule: whole[:length]}) &&
 			s.best.Schedule.Preemptions() < whole.Preemptions() {
 			return

@@ -40,8 +40,9 @@ func Shrink(ctx context.Context, executor search.Executor, failure search.Failur
 	s := &shrinker{ctx: ctx, executor: executor, random: rand.New(rand.NewPCG(1, 2)), best: failure}
 	// The last share is the schedule's, so that a stubborn input cannot use it up.
 	s.work = work - work/4
+	s.trimSchedule(1)
 	s.keepLastSwitches()
-	s.trimSchedule()
+	s.trimSchedule(math.MaxInt)
 	for level, effort := range efforts {
 		s.effort = effort
 		for s.shrinkInput(level > 0) {

@@ -6,7 +6,6 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/search/explain"
 	"github.com/lockstep/lockstep/properties/internal/words"
@@ -141,6 +140,3 @@ func (in *Input) runs() [][]Operation {
 	}
 	return append(runs, in.Script[start:])
 }
-
-// Configure allows delays. The idle timer may race with a shard, since the oracle asks only that it is not early.
-func (*Input) Configure(config *seamrun.Config) { config.MaxDelay = search.UsualDelay }

@@ -7,8 +7,6 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/picture"
-	"github.com/lockstep/lockstep/internal/seamrun"
-	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/search/explain"
 	"github.com/lockstep/lockstep/model/launch"
 	"github.com/lockstep/lockstep/properties/internal/words"
@@ -215,6 +213,3 @@ func (in *Input) nodeName(graph, node int) string {
 	}
 	return fmt.Sprintf("graph %d node %d", graph, node)
 }
-
-// Configure allows delays. No oracle here judges by time, so any thread may be late.
-func (*Input) Configure(config *seamrun.Config) { config.MaxDelay = search.UsualDelay }

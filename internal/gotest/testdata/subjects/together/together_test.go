@@ -17,7 +17,7 @@ func TestChangesASetting(t *testing.T) {
 func TestReadsTheSetting(t *testing.T) {
 	t.Parallel()
 	if setting.Load() != 0 {
-		t.Fatal("changed") // want violated: side by side: TestChangesASetting
+		t.Fatal("changed") // want violated: TestChangesASetting, TestReadsTheSetting
 	}
 }
 

@@ -35,9 +35,6 @@ func newMachine(job *testjob.Job, abandon func(what string)) *machine {
 		m.arguments = append(m.arguments, job.Input.RunFlag(""))
 	}
 	m.folder, _ = os.Getwd() // the supervisor has just entered it
-	if !job.MayWrite {
-		os.LockstepWritable, os.LockstepWriteRefusal = job.Temporary+string(filepath.Separator), testjob.WritesOutside
-	}
 	runtime.LockstepSetRoles(job.Packages)
 	runtime.MemProfileRate = 0
 	// A run's garbage is soon dead, so collecting less often costs little memory. The ballast is never touched.
@@ -57,7 +54,11 @@ func (m *machine) Begin(setup *handover.Setup) *handover.Event {
 		runtime.LockstepRestore()
 		m.descriptors, m.restored = openDescriptors(), true
 	}
+	// Each restore takes these back.
 	os.Args = slices.Clone(m.arguments)
+	if !m.job.MayWrite {
+		os.LockstepWritable, os.LockstepWriteRefusal = m.job.Temporary+string(filepath.Separator), testjob.WritesOutside
+	}
 	m.setRunning(true)
 	return runtime.LockstepBegin(setup, program)
 }
