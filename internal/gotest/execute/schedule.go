@@ -152,17 +152,25 @@ func (r *run) release() {
 	}
 }
 
+// hasHeldEnough is also true once a real clock would have reached the next timer. The run's
+// own stands still meanwhile, and the others may be working until that timer stops them.
+func (r *run) hasHeldEnough() bool {
+	event := r.event
+	if event.Reason == handover.Stepping && event.Kind == opcode.Yield {
+		r.heldYields++
+	}
+	operations := event.Operations - r.heldSince
+	return r.heldYields >= mostHeldYields || r.heldOperations+operations >= mostHeldOperations ||
+		event.NextTimer != 0 && int64(operations)*int64(operationTime) >= event.NextTimer-event.Now
+}
+
 func (r *run) fairTurn() turn {
 	candidates := r.state.Enabled
 	if len(r.held) > 0 {
 		r.free = slices.DeleteFunc(append(r.free[:0], candidates...), func(id search.ThreadID) bool {
 			return slices.Contains(r.held, id)
 		})
-		if r.event.Reason == handover.Stepping && r.event.Kind == opcode.Yield {
-			r.heldYields++
-		}
-		if len(r.free) == 0 || len(r.free) > mostHeldAmong || r.heldYields >= mostHeldYields ||
-			r.heldOperations+r.event.Operations-r.heldSince >= mostHeldOperations {
+		if len(r.free) == 0 || len(r.free) > mostHeldAmong || r.hasHeldEnough() {
 			r.release()
 		} else {
 			candidates = r.free

@@ -27,10 +27,11 @@ func lockstepNanotime(controlled bool) int64 {
 	return nanotime()
 }
 
-// lockstepReadClock gains a nanosecond, so that no interval is empty.
+// lockstepReadClock gains a nanosecond, so that no interval is empty. A timer's own reading does
+// not, or a ticker of one nanosecond would always be due.
 func lockstepReadClock() int64 {
-	lockstep.now++
 	if lockstepCanSwitch() {
+		lockstep.now++
 		lockstep.event.Operations++
 		lockstep.event.Changes++
 		lockstepUnseen()

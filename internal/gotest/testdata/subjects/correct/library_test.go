@@ -134,6 +134,19 @@ func TestTimers(t *testing.T) {
 	equal(t, (<-ticker.C).Before(<-ticker.C), true)
 }
 
+func TestTheFastestTicker(t *testing.T) {
+	ticker, stop := time.NewTicker(1), make(chan bool)
+	defer ticker.Stop()
+	go close(stop)
+	for {
+		select {
+		case <-ticker.C:
+		case <-stop:
+			return
+		}
+	}
+}
+
 func TestSleepsRunOver(t *testing.T) {
 	began := time.Now()
 	time.Sleep(time.Millisecond)
