@@ -29,7 +29,8 @@ var standardSource = func() string {
 
 // IsMachinery reports whether a frame is part of lockstep's machinery, or of the standard library.
 func IsMachinery(function, file string) bool {
-	standard := standardSource != "" && strings.HasPrefix(file, standardSource) || strings.Contains(file, "/"+RootLinks+"/")
+	standard := standardSource != "" && strings.HasPrefix(file, standardSource) ||
+		strings.Contains(file, "/"+RootLinks+"/")
 	return (standard || machineryFunction.MatchString(function)) && !strings.HasSuffix(file, "_test.go")
 }
 

@@ -94,7 +94,7 @@ func (b *Builder) prepare(ctx context.Context) (err error) {
 	if err != nil {
 		return fmt.Errorf("%w: %w", patch.ErrMisfit, err)
 	}
-	b.carried = append(main[0].Deps, patch.Main)
+	b.carried = slices.Concat(main[0].Deps, []string{patch.Main})
 	return nil
 }
 
@@ -128,7 +128,7 @@ func (b *Builder) find(ctx context.Context) error {
 	return nil
 }
 
-// writeOverlay takes milliseconds, so it is done afresh each time. The go command's own cache knows the files by content.
+// writeOverlay is quick, so it is done afresh each time. The go command's own cache knows the files by content.
 func (b *Builder) writeOverlay(ctx context.Context) error {
 	packages, err := b.list(ctx, patch.Packages(), "-e")
 	if err != nil {
@@ -140,7 +140,8 @@ func (b *Builder) writeOverlay(ctx context.Context) error {
 			sources[each.ImportPath] = append(sources[each.ImportPath], filepath.Join(each.Dir, name))
 		}
 	}
-	files, err := patch.Make(patch.Target{Version: b.toolchain.release(), OS: b.toolchain.GOOS, Race: b.options.Race}, sources)
+	target := patch.Target{Version: b.toolchain.release(), OS: b.toolchain.GOOS, Race: b.options.Race}
+	files, err := patch.Make(target, sources)
 	if err != nil {
 		return err
 	}
@@ -262,7 +263,7 @@ func (b *Builder) showBuilding(path string) (stop func()) {
 		for spent := time.Duration(0); ; spent += time.Second {
 			if spent >= slowBuild && !b.saidIsSlow {
 				b.saidIsSlow = true
-				b.options.notice("still building; the first build compiles Go's standard library too, and later ones reuse it")
+				b.options.notice("still building: the first build compiles Go's standard library too")
 			}
 			b.options.progress(fmt.Sprintf("building %s, %v", path, spent))
 			select {

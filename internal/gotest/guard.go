@@ -34,7 +34,8 @@ func (p testProcess) isFalseAlarm(ctx context.Context, failed *casefile.Case) (b
 	if failed.Violation.IsRace() || failed.Violation.IsLeak() { // go test would see neither
 		return false, nil
 	}
-	survey, err := p.Do(ctx, driver.Request{Action: driver.Survey, Case: failed, Budget: surveyTime, Schedules: surveyed})
+	request := driver.Request{Action: driver.Survey, Case: failed, Budget: surveyTime, Schedules: surveyed}
+	survey, err := p.Do(ctx, request)
 	if err != nil || survey.Verdict != search.Violated {
 		return false, err
 	}

@@ -25,7 +25,8 @@ func anyOf(packages ...string) *regexp.Regexp {
 }
 
 var (
-	runtimePackages = anyOf(`runtime(/cgo|/race.*)?`, `internal/(runtime/.*|abi|cpu|bytealg|race|chacha8rand)`, `sync/atomic`)
+	runtimePackages = anyOf(`runtime(/cgo|/race.*)?`, `internal/(runtime/.*|abi|cpu|bytealg|race|chacha8rand)`,
+		`sync/atomic`)
 	// cachingPackages fill caches, or do set-up, only the first time.
 	cachingPackages = anyOf(`reflect`, `unique`, `weak`, `unicode`, `syscall`, `os/signal`, `crypto/internal/.*`,
 		`internal/(godebugs?|bisect|reflectlite|syscall/.*|lockstep/.*)`)

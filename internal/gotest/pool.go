@@ -58,7 +58,9 @@ func (p *pool) exploreAll(ctx context.Context, tasks []*task) error {
 // secondRound weighs the tasks that have more schedules, and lists the lightest first. Those
 // are the ones to go without if there is too little time for all.
 func secondRound(tasks []*task) []*task {
-	again := slices.DeleteFunc(slices.Clone(tasks), func(each *task) bool { return each.reported || each.held.Sequential })
+	again := slices.DeleteFunc(slices.Clone(tasks), func(each *task) bool {
+		return each.reported || each.held.Sequential
+	})
 	for _, each := range again {
 		each.weight = leastWeight + each.held.Novelty
 	}

@@ -27,7 +27,8 @@ const graceSchedules = 8
 
 // The race detector drops a report if it has reused the memory that held the earlier access's stack. A goroutine
 // that has filled its own history takes such memory from those that have ended. The executor is such a goroutine,
-// and does far more in a traced replay than in a search. So it is compiled without the detector, and histories are long.
+// and does far more in a traced replay than in a search. So it is compiled without the detector, and histories
+// are long.
 const (
 	raceSettings      = worker.RepeatRaces + " history_size=16"
 	executorUnwatched = "-gcflags=" + patch.Carried + "=-race=false"
@@ -73,8 +74,9 @@ func (p testProcess) Do(ctx context.Context, request driver.Request) (driver.Out
 	}
 	client := worker.Client{
 		Arguments: p.layout.Command, Folder: p.layout.Folder, RaceSettings: raceSettings, Inputs: Inputs,
-		Timeout:     graceSchedules * min(p.scheduleLimit, math.MaxInt64/graceSchedules),
-		Environment: slices.Concat(p.settings, temporarySettings(job.Temporary), []string{testjob.Variable + "=" + file}),
+		Timeout: graceSchedules * min(p.scheduleLimit, math.MaxInt64/graceSchedules),
+		Environment: slices.Concat(p.settings, temporarySettings(job.Temporary),
+			[]string{testjob.Variable + "=" + file}),
 	}
 	return client.Do(ctx, request)
 }

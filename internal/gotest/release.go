@@ -55,7 +55,7 @@ func (b *Builder) checkRelease(ctx context.Context) error {
 	if known, _ := os.ReadFile(record); string(known) == passed {
 		return nil
 	}
-	b.options.notice(fmt.Sprintf("%s is newer than any Go that lockstep was tested with; checking it once", tools.release()))
+	b.options.notice(tools.release() + " is newer than any Go that lockstep was tested with; checking it once")
 	if err := b.runSelfTest(ctx); err != nil {
 		return err
 	}

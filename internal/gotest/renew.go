@@ -30,7 +30,8 @@ func Renew(ctx context.Context, handler driver.Handler, saved *casefile.Case) (d
 	until := time.Now().Add(renewalTime)
 	for seed := saved.Seed; ; seed++ {
 		fresh := &casefile.Case{Suite: saved.Suite, Seed: seed, Failure: search.Failure{Input: &input}}
-		found, err := handler.Do(ctx, driver.Request{Action: driver.Sample, Case: fresh, Budget: max(time.Until(until), 1)})
+		request := driver.Request{Action: driver.Sample, Case: fresh, Budget: max(time.Until(until), 1)}
+		found, err := handler.Do(ctx, request)
 		if err != nil || found.Failed != nil && isWanted(found.Failed.Violation) {
 			return found, err
 		}

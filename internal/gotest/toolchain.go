@@ -138,8 +138,8 @@ func (l *listed) path() string {
 }
 
 func (t *toolchain) list(ctx context.Context, folder string, flags, patterns []string) ([]*listed, error) {
-	output, err := t.run(ctx, folder, slices.Concat(
-		[]string{"list", "-json=ImportPath,Name,Dir,Standard,GoFiles,CgoFiles,Deps,Module"}, flags, []string{"--"}, patterns)...)
+	const fields = "-json=ImportPath,Name,Dir,Standard,GoFiles,CgoFiles,Deps,Module"
+	output, err := t.run(ctx, folder, slices.Concat([]string{"list", fields}, flags, []string{"--"}, patterns)...)
 	if err != nil {
 		return nil, err
 	}

@@ -148,7 +148,8 @@ func (t *tracer) chose(r *run, choice int) {
 
 func (t *tracer) split(r *run, returned, waiting int) {
 	if t != nil && returned < waiting {
-		t.addHere(r, "note", fmt.Sprintf("the read returns at most %s, not %d", explain.Count(returned, "byte"), waiting))
+		text := fmt.Sprintf("the read returns at most %s, not %d", explain.Count(returned, "byte"), waiting)
+		t.addHere(r, "note", text)
 	}
 }
 

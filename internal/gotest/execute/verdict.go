@@ -88,7 +88,8 @@ func (r *run) failWithLogs(cause string, logs []string, message string) {
 
 func (r *run) panicked() {
 	id, message := r.state.Last.Thread, r.event.Text
-	violation := search.Violation{Invariant: "panic", Cause: "panic", Message: r.state.Label(id) + " panicked: " + message}
+	violation := search.Violation{Invariant: "panic", Cause: "panic"}
+	violation.Message = r.state.Label(id) + " panicked: " + message
 	if frames := r.machine.Stack(id).Frames; len(frames) > 0 {
 		violation.Cause = "in " + frames[0].Function
 		violation.Message = fmt.Sprintf("%s panicked at %s: %s", r.state.Label(id), frames[0], message)

@@ -43,11 +43,12 @@ func describe(op search.Op, at stop, inside string) words {
 		does: explain.Does(op.Kind, object), blocks: "has to wait on " + object, swaps: "swaps " + object,
 		woken: at.reason == handover.Blocked, within: within(inside),
 	}
-	switch {
-	case op.Kind == opcode.Sleep:
+	switch op.Kind {
+	case opcode.Sleep:
 		described.does = fmt.Sprintf("has slept for %v", time.Duration(at.number))
-	case op.Kind == opcode.TryLock || op.Kind == opcode.TryReadLock:
+	case opcode.TryLock, opcode.TryReadLock:
 		described.does = "tries to lock " + object
+	default:
 	}
 	for _, text := range []*string{&described.does, &described.blocks, &described.swaps} {
 		*text += described.within

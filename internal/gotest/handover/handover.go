@@ -54,7 +54,7 @@ type Setup struct {
 	Tracing bool
 }
 
-// Clock, as a Command's Thread, moves the clock and fires timers.
+// Clock is the Thread of a Command that moves the clock and fires timers.
 const Clock = -1
 
 // A Command lets one thread run.

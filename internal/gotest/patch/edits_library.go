@@ -86,7 +86,7 @@ var testingEdits = []edit{
 	insertBefore("tRunner", "t.Fail()", "runtime.LockstepPanics(err);"),
 	insertAfter("common.log", "s = n.callSite(", "$0.lockstepTell(handover.Logged, s)"),
 	start("common.Fail", "$0.lockstepFails()"),
-	// Without a step here, a short test would end before the next began, and the race detector would take them as ordered.
+	// Without a step here, a short test would end before the next began, and the race detector would order them.
 	start("T.Parallel", `if $0.level == 1 { $0.lockstepTell(handover.Parallel, "") }; defer runtime.LockstepPause()`),
 	start("common.SkipNow", `if $0.level == 1 { $0.lockstepTell(handover.Skipped, "") }`),
 	insertAfter("M.Run", "testRan, testOk := ", `if testRan { runtime.LockstepTell(handover.TestsRan, "", "") }`),
@@ -143,6 +143,9 @@ var pollEdits = []edit{
 		"if fd.pd.lockstep != nil { fd.pd.lockstep.setDeadline(d, mode); return nil };").when(onUnix),
 }
 
+// transfer hides the buffer from escape analysis, which must find Read and Write as it does in Go.
+const transfer = "if lockstepIsSocket(uintptr($1)) { return LockstepTransfer($1, lockstepHide($2), "
+
 var syscallEdits = []edit{
 	start("Setenv", "runtime.LockstepUsesSystem()").when(onUnix),
 	start("Unsetenv", "runtime.LockstepUsesSystem()").when(onUnix),
@@ -150,10 +153,13 @@ var syscallEdits = []edit{
 	start("Syscall", "lockstepGuard($1, $2)").when(on("linux")),
 	start("Syscall6", "lockstepGuard($1, $2)").when(on("linux")),
 	start("RawSyscall6", "lockstepGuard($1, $2)").when(on("linux")),
+	start("Read", transfer+"false) }").when(onUnix),
+	start("Write", transfer+"true) }").when(onUnix),
 	start("forkExec", escape("starts a process")).when(onUnix),
 	start("Exec", escape("starts a process")).when(onUnix),
 	start("Kill", escape("sends a signal")).when(onUnix),
-	start("Socket", "if $1 == AF_INET || $1 == AF_INET6 || $1 == AF_UNIX { "+escape("opens a socket by a system call")+" }"),
+	start("Socket",
+		"if $1 == AF_INET || $1 == AF_INET6 || $1 == AF_UNIX { "+escape("opens a socket by a system call")+" }"),
 }
 
 // No signal ever reaches a run, so asking for some changes nothing.

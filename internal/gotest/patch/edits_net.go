@@ -14,7 +14,8 @@ var netEdits = slices.Concat([]edit{
 	field("netFD", "memory *memorySocket"),
 	start("socket", "if runtime.LockstepOn() { return memoryOpen($1, $2, $3, $4, $6, $7, $8, $9) }"),
 	start("ipStackCapabilities.probe",
-		"$0.ipv4Enabled, $0.ipv6Enabled, $0.ipv4MappedIPv6Enabled = true, true, true; if runtime.LockstepOn() { return }"),
+		"$0.ipv4Enabled, $0.ipv6Enabled, $0.ipv4MappedIPv6Enabled = true, true, true; "+
+			"if runtime.LockstepOn() { return }"),
 	start("supportsMultipathTCP", "if runtime.LockstepOn() { return false }").when(on("linux")),
 
 	method("accept", "return memory.accept()"),
@@ -38,8 +39,12 @@ var netEdits = slices.Concat([]edit{
 	inMemory("TCPConn.writeTo", "$0.fd", "return genericWriteTo($0, $1)"),
 	// Callers set options here, which have no meaning in memory.
 	start("rawConn.Control", "if $0.ok() && $0.fd.memory != nil { return $0.fd.memory.setOption() }"),
-	start("rawConn.Read", escape("asks for the descriptor of a socket")),
-	start("rawConn.Write", escape("asks for the descriptor of a socket")),
+	inMemory("rawConn.Read", "$0.fd",
+		`return memory.useRaw("raw-read", $1, &memory.readDeadline, memory.isReadable)`).when(onUnix),
+	inMemory("rawConn.Write", "$0.fd",
+		`return memory.useRaw("raw-write", $1, &memory.writeDeadline, func() bool { return true })`).when(onUnix),
+	start("rawConn.Read", escape("asks for the descriptor of a socket")).when(on("windows")),
+	start("rawConn.Write", escape("asks for the descriptor of a socket")).when(on("windows")),
 
 	start("conf.mustUseGoResolver", "if runtime.LockstepOn() { return true }"),
 	start("Resolver.lookupIP", "if addresses, err, known := memoryLookUp($2, $3); known { return addresses, err }"),

@@ -40,7 +40,8 @@ var runtimeEdits = []edit{
 	start("block", "LockstepWaitsOn(opcode.Select, nil, \"\")"),
 	insertAfter("selectgo", "scases := ", "lockstepStepped := getg().lockstep && lockstepSelects(scases)"),
 	insertAfter("selectgo", "pollorder = pollorder[:norder]",
-		"if getg().lockstep && lockstepOrderCases(scases, pollorder, nsends) && lockstepStepped { defer LockstepAfter() }"),
+		"if getg().lockstep && lockstepOrderCases(scases, pollorder, nsends) && lockstepStepped "+
+			"{ defer LockstepAfter() }"),
 	insertBefore("selectgo", "return casi, recvOK", "if getg().lockstep { lockstepSelected(scases, casi, nsends) };"),
 
 	// Time.
@@ -91,7 +92,8 @@ var runtimeEdits = []edit{
 	start("ReadMemStats", `LockstepDoubt("reads memory statistics, which include lockstep's own allocations")`),
 	start("reentersyscall", "LockstepUsesSystem()"),
 	start("cgocall", "if getg().lockstep && iscgo && GOOS != \"windows\" { lockstepCallsC() }"),
-	start("cgocallbackg1", "if lockstep.run > 0 && !getg().lockstep && GOOS != \"windows\" { lockstep.strayCall = true }"),
+	start("cgocallbackg1",
+		"if lockstep.run > 0 && !getg().lockstep && GOOS != \"windows\" { lockstep.strayCall = true }"),
 	start("poll_runtime_pollWait", "if getg().lockstep && lockstepPollWait($1) { return pollNoError }"),
 	start("SetCPUProfileRate", `LockstepEscape("starts a CPU profile")`),
 	start("StartTrace", `LockstepEscape("starts an execution trace")`),

@@ -139,7 +139,8 @@ func carry(overlay map[string]string, files fs.FS, folder, destination string) e
 			return err
 		}
 		text, err := fs.ReadFile(files, name)
-		overlay[destination+strings.TrimPrefix(name, folder+"/")] = strings.ReplaceAll(string(text), home, `"`+carriedRoot)
+		moved := strings.ReplaceAll(string(text), home, `"`+carriedRoot)
+		overlay[destination+strings.TrimPrefix(name, folder+"/")] = moved
 		return err
 	})
 }

@@ -84,7 +84,8 @@ func (i *Input) Validate() error {
 	if i.Leaks != "" && i.Leaks != On || i.SplitReads != "" && i.SplitReads != On {
 		return fmt.Errorf(`"leaks" and "split_reads" must be %q or absent`, On)
 	}
-	if delay, err := time.ParseDuration(i.MaxDelay); i.MaxDelay != "" && (err != nil || delay < 0 || delay > LongestDelay) {
+	delay, err := time.ParseDuration(i.MaxDelay)
+	if i.MaxDelay != "" && (err != nil || delay < 0 || delay > LongestDelay) {
 		return fmt.Errorf(`"max_delay" must be a duration from 0s to %v, not %q`, LongestDelay, i.MaxDelay)
 	}
 	for _, flag := range lines(i.Flags) {
@@ -92,7 +93,7 @@ func (i *Input) Validate() error {
 			return fmt.Errorf(`"flags" may have only %s, not %q`, strings.Join(TestFlags, ", "), name)
 		}
 	}
-	_, err := ParsePattern(i.Subtests)
+	_, err = ParsePattern(i.Subtests)
 	return err
 }
 

@@ -115,7 +115,8 @@ func (s *shrinker) keepLastSwitches() {
 	if s.best.Schedule.Preemptions() <= 1 || s.spent() {
 		return
 	}
-	finder := &anchorFinder{Replay: search.Replay{Schedule: s.best.Schedule}, visits: visits{}, choices: map[int][]int{}}
+	finder := &anchorFinder{visits: visits{}, choices: map[int][]int{}}
+	finder.Schedule = s.best.Schedule
 	if whole, _ := s.run(s.best.Input, finder); whole.Steps < longSchedule {
 		return
 	}
@@ -124,7 +125,8 @@ func (s *shrinker) keepLastSwitches() {
 		for _, highest := range []bool{true, false} {
 			try := func(anchors []anchor) bool {
 				return s.trySchedule(&anchored{
-					visits: visits{}, anchors: anchors, choices: finder.choices, chosen: map[int]int{}, highest: highest,
+					visits: visits{}, anchors: anchors, choices: finder.choices,
+					chosen: map[int]int{}, highest: highest,
 				})
 			}
 			if !try(kept) {

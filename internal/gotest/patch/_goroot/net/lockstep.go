@@ -36,7 +36,8 @@ type memorySocket struct {
 
 	readDeadline, writeDeadline int64
 
-	backlog []*netFD // of a listener
+	rawNumber int      // its place in memoryHost.raw, plus 1
+	backlog   []*netFD // of a listener
 	memoryStream
 	packets []memoryPacket
 	refused bool // a datagram found no receiver
@@ -55,7 +56,8 @@ func newMemorySocket(network string, family, sotype int) *memorySocket {
 type socketControl = func(context.Context, string, string, syscall.RawConn) error
 
 func memoryOpen(
-	ctx context.Context, network string, family, sotype int, ipv6only bool, local, remote sockaddr, control socketControl,
+	ctx context.Context, network string, family, sotype int, ipv6only bool,
+	local, remote sockaddr, control socketControl,
 ) (*netFD, error) {
 	if sotype == syscall.SOCK_RAW {
 		runtime.LockstepEscape("opens a raw socket")

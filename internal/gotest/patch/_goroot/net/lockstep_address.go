@@ -22,6 +22,8 @@ var memoryHost struct {
 	// listened has every address that was bound, even if it no longer is.
 	listened  []memoryAddress
 	ephemeral int
+	// raw has the sockets that have been given a descriptor.
+	raw []*memorySocket
 }
 
 var memoryDatagrams memoryGroup
@@ -123,7 +125,9 @@ func (s *memorySocket) bind() error {
 	defer memoryHost.unlock()
 	s.choosePort()
 	if s.local.isFile() { // its file had been removed, so an earlier socket there cannot be reached
-		memoryHost.bound = slices.DeleteFunc(memoryHost.bound, func(old *memorySocket) bool { return old.local == s.local })
+		memoryHost.bound = slices.DeleteFunc(memoryHost.bound, func(old *memorySocket) bool {
+			return old.local == s.local
+		})
 	}
 	if s.local != (memoryAddress{}) && s.isTaken() {
 		if s.controlled {

@@ -9,7 +9,7 @@ import (
 	"unsafe"
 )
 
-// lockstepStandard are the files that belong to the worker. A run reads nothing from them, and its output is kept apart.
+// lockstepStandard are the worker's files. A run reads nothing from them, and its output is kept apart.
 var lockstepStandard = [...]*File{Stdin, Stdout, Stderr}
 
 // LockstepWritable, unless it is empty, is the only folder whose files a run may change.

@@ -32,8 +32,8 @@ func LockstepSetRoles(packages []handover.Package) { lockstepPackages = packages
 // LockstepRoleOf gives the role of a function by its full name.
 func LockstepRoleOf(function string) handover.Role {
 	// Package reflect also calls functions for its callers.
-	for _, calls := range [...]string{"reflect.Value.call", "reflect.Value.Call", "reflect.callMethod", "reflect.methodValueCall"} {
-		if stringslite.HasPrefix(function, calls) {
+	for _, calls := range [...]string{"Value.call", "Value.Call", "callMethod", "methodValueCall"} {
+		if name, ok := stringslite.CutPrefix(function, "reflect."); ok && stringslite.HasPrefix(name, calls) {
 			return handover.Conduit
 		}
 	}

@@ -179,7 +179,7 @@ func lockstepObject(address unsafe.Pointer) int32 {
 	return lockstep.objects.number(address)
 }
 
-// lockstepYields is Gosched, and reports whether that is dealt with. The runtime yields too, when its collector says so.
+// lockstepYields is Gosched, and reports whether that is dealt with. The runtime yields too, for its collector.
 //
 //go:yeswritebarrierrec
 func lockstepYields(caller uintptr) bool {

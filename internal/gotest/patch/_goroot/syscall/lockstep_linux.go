@@ -9,6 +9,9 @@ func lockstepGuard(trap, first uintptr) {
 	if !runtime.LockstepOn() {
 		return
 	}
+	if lockstepIsSocket(first) {
+		runtime.LockstepEscape("makes a system call on the descriptor of a socket")
+	}
 	switch trap {
 	case SYS_SOCKET:
 		if first != AF_NETLINK { // that only lists the machine's interfaces

@@ -32,7 +32,8 @@ func serve() {
 		os.Exit(2)
 	}
 	environment, oneRun := os.Environ(), os.Getenv(execute.OneRunVariable) != ""
-	for _, name := range []string{testjob.Variable, testjob.RestoredVariable, handover.KeptVariable, execute.OneRunVariable} {
+	ours := []string{testjob.Variable, testjob.RestoredVariable, handover.KeptVariable, execute.OneRunVariable}
+	for _, name := range ours {
 		os.Unsetenv(name)
 	}
 	runtime.GOMAXPROCS(1)

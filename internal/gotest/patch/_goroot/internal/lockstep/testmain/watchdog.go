@@ -12,6 +12,12 @@ const (
 	tick = 250 * time.Millisecond
 )
 
+// The place follows each of these.
+const (
+	stuck   = "is stuck for %v in a loop with no synchronization, in a system call or in C,"
+	overran = "one schedule took more than %v (raise --budget, or select the test with -run), and was"
+)
+
 // A watchdog ends a run that takes no step, or too long. It takes no lock, which would order the program's accesses.
 type watchdog struct{ running bool }
 
@@ -35,11 +41,11 @@ func (w *watchdog) watch(limit time.Duration, abandon func(what string)) {
 		}
 		lastRun, lastOperations = run, operations
 		if still >= stuckAfter {
-			abandon(fmt.Sprintf("is stuck for %v in a loop with no synchronization, in a system call or in C,", stuckAfter))
+			abandon(fmt.Sprintf(stuck, stuckAfter))
 			return
 		}
 		if spent >= limit {
-			abandon(fmt.Sprintf("one schedule took more than %v (raise --budget, or select the test with -run), and was", limit))
+			abandon(fmt.Sprintf(overran, limit))
 			return
 		}
 	}
