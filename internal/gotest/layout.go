@@ -30,6 +30,8 @@ var (
 	// cachingPackages fill caches, or do set-up, only the first time.
 	cachingPackages = anyOf(`reflect`, `unique`, `weak`, `unicode`, `syscall`, `os/signal`, `crypto/internal/.*`,
 		`internal/(godebugs?|bisect|reflectlite|syscall/.*|lockstep/.*)`)
+	// registries would grow with every run if they lasted, since packages that are not kept add to them at init.
+	registries = anyOf(`crypto/internal/impl`)
 	// worthKeeping are slow to initialize, or must be initialized once, and hold nothing that a test changes.
 	worthKeeping = anyOf(`runtime/(cgo|race.*|debug|pprof|trace)`, `unique`, `weak`, `internal/fuzz`, `math/big`,
 		`crypto/internal/.*`, `compress/.*`, `vendor/golang.org/x/text/.*`)
@@ -112,6 +114,12 @@ func packageOfSymbol(symbol string) string {
 	return folder + name
 }
 
+// lasts reports whether a kept package's variables stay as a run has left them.
+func lasts(kept string) bool {
+	caches := cachingPackages.MatchString(kept) && !registries.MatchString(kept)
+	return caches || runtimePackages.MatchString(kept) || sharedWithRuntime.MatchString(kept)
+}
+
 // restoredRanges is all variables but those of lasting packages. It is empty if the binary has no symbols.
 func restoredRanges(file string, kept []string) []handover.Range {
 	binary, err := elf.Open(file)
@@ -125,8 +133,7 @@ func restoredRanges(file string, kept []string) []handover.Range {
 	}
 	lasting := map[string]bool{"": true}
 	for _, name := range kept {
-		lasting[name] = runtimePackages.MatchString(name) || cachingPackages.MatchString(name) ||
-			sharedWithRuntime.MatchString(name)
+		lasting[name] = lasts(name)
 	}
 	addresses := map[string]uint64{}
 	symbols = slices.DeleteFunc(symbols, func(symbol elf.Symbol) bool {
