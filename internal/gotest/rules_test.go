@@ -45,7 +45,7 @@ func TestTimersRaceWithGoroutinesWithinTheDelay(t *testing.T) {
 		}
 	}
 	for test, want := range map[string]string{
-		"TestDeadlineNearSleep": "needs go@timers_test.go:52 to be 9 µs late\n", "TestDeadlineNoSleep": " to be 10 µs late\n",
+		"TestDeadlineNearSleep": "needs go@timers_test.go:52 to be 10 µs late\n", "TestDeadlineNoSleep": " to be 11 µs late\n",
 		"TestAnExpiryByTheClockAlone": " to be 128 µs late\n",
 	} {
 		if !strings.Contains(detail(reports[test].Outcome), want) {

@@ -90,10 +90,10 @@ func (r *run) review() (until int64, moves bool) {
 	if r.paced {
 		passes = elapsed
 	}
-	if hasTimer {
-		passes = min(passes, time.Duration(event.NextTimer-event.Now)+lateness)
+	if due := time.Duration(event.NextTimer - event.Now); hasTimer && passes >= due {
+		passes = due + lateness
 	}
-	r.result.ClockRanAhead = r.result.ClockRanAhead || passes > elapsed
+	r.result.ClockRanAhead = r.result.ClockRanAhead || passes > elapsed+lateness
 	r.busyTime += passes
 	r.lastMoved, r.idleSpins = event.Operations, 0
 	return event.Now + int64(passes), true
@@ -108,13 +108,18 @@ func (r *run) nextDelay() (delay time.Duration, toTimer bool) {
 	if next == 0 || event.NextUnwatched != 0 && event.NextUnwatched < next {
 		next = event.NextUnwatched
 	}
-	switch {
-	case next != 0 && time.Duration(next-event.Now) <= r.delayLeft:
-		return time.Duration(next - event.Now), true
-	case event.ReadsClock:
-		return min(max(r.delayed, leastDelay), r.delayLeft), false
+	due := time.Duration(next - event.Now)
+	if next != 0 && due <= r.delayLeft-lateness {
+		return due + lateness, true
 	}
-	return 0, false
+	if !event.ReadsClock {
+		return 0, false
+	}
+	delay = min(max(r.delayed, leastDelay), r.delayLeft)
+	if next != 0 && delay >= due {
+		return 0, false // the timer would fire without its lateness
+	}
+	return delay, false
 }
 
 // delay holds up the enabled threads.

@@ -92,7 +92,8 @@ func (t *Target) Repeat(
 		result := t.sample(ctx, input.(*testjob.Input), by)
 		if result.Verdict == search.Violated && result.ClockRanAhead {
 			input.(*testjob.Input).Clock = testjob.Paced
-			result = t.Run(ctx, input, &search.Replay{Schedule: slices.Clone(result.Schedule), Then: strategy.NewRandom(0)})
+			again := &search.Replay{Schedule: slices.Clone(result.Schedule), Then: strategy.NewRandom(0)}
+			result = t.Run(ctx, input, again)
 		}
 		by = next(&result)
 	}

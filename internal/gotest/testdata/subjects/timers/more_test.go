@@ -1,6 +1,7 @@
 package timers
 
 import (
+	"runtime"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -75,5 +76,21 @@ func TestSafeBesideABusyGoroutine(t *testing.T) {
 	time.Sleep(10 * time.Millisecond)
 	if stop.Store(true); !done.Load() {
 		t.Fatal("starved")
+	}
+}
+
+// A real sleep always runs over, whatever moves the clock to its end: a delay, or a busy thread.
+func TestSafeASleepRunsOver(t *testing.T) {
+	var done atomic.Bool
+	defer done.Store(true)
+	go func() {
+		for !done.Load() {
+			runtime.Gosched()
+		}
+	}()
+	start := time.Now()
+	time.Sleep(time.Millisecond)
+	if took := time.Since(start).Microseconds(); took <= 1000 {
+		t.Errorf("the sleep took %d µs", took)
 	}
 }
