@@ -49,7 +49,7 @@ func Open(
 		builder.Close()
 		return nil, nil, err
 	}
-	return testProcess{Binary: binary, scheduleLimit: replayLimit, mayWrite: true}, builder.Close, nil
+	return testProcess{Binary: binary, scheduleLimit: replayLimit, mayWrite: true, reopened: true}, builder.Close, nil
 }
 
 func (b *Builder) buildTest(ctx context.Context, input *testjob.Input) (*Binary, error) {

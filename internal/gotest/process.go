@@ -49,8 +49,8 @@ func (b *Binary) input(test, subtests string) testjob.Input {
 type testProcess struct {
 	*Binary
 	scheduleLimit time.Duration
-	// mayWrite is a testjob.Job's.
-	mayWrite bool
+	// mayWrite and reopened are a testjob.Job's.
+	mayWrite, reopened bool
 	// dialling lists the subtests that were left out because they use the network beyond loopback.
 	dialling []string
 }
@@ -65,7 +65,7 @@ func (p testProcess) Do(ctx context.Context, request driver.Request) (driver.Out
 	defer execute.EmptyFolder(folder)
 	job := testjob.Job{
 		Input: *request.Case.Input.(*testjob.Input), Layout: p.layout, ScheduleLimit: p.scheduleLimit,
-		Temporary: filepath.Join(folder, "tmp"), MayWrite: p.mayWrite,
+		Temporary: filepath.Join(folder, "tmp"), MayWrite: p.mayWrite, Reopened: p.reopened,
 	}
 	text, _ := json.Marshal(job) // it is plain data
 	file := filepath.Join(folder, "job.json")

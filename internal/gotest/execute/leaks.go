@@ -44,7 +44,7 @@ type ending struct {
 
 // pass ends the run, or lets the goroutines that are left run on.
 func (r *run) pass() {
-	r.result.Skipped = r.skipped || !r.ran
+	r.result.Skipped = r.skipped || !r.ran || r.awaitsSubtest
 	r.disable(r.state.Last.Thread)
 	r.state.Threads[r.state.Last.Thread].Done, r.state.Spinning = true, false
 	if !r.failsLeaks && !r.notesLeaks {

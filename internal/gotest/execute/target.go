@@ -15,6 +15,8 @@ import (
 type Target struct {
 	Input   testjob.Input
 	Machine Machine
+	// Reopened is a testjob.Job's.
+	Reopened bool
 
 	run run
 	// sampled counts the runs of Repeat, and checked is their ending.checked.
@@ -34,6 +36,7 @@ func (t *Target) prepare(ctx context.Context, test *testjob.Input, by search.Str
 
 		decisions: decisions{window: firstWindow, orderings: r.orderings[:0]},
 		clock:     clock{paced: test.Clock == testjob.Paced, delayLeft: test.Delay()},
+		testState: testState{awaitsSubtest: t.Reopened && test.Subtests != ""},
 		ending:    ending{failsLeaks: test.Leaks != ""},
 	}
 	return r

@@ -17,7 +17,9 @@ const shownLogs = 5
 // testState is what package testing, and the patches beside it, have said during a run.
 type testState struct {
 	ran, skipped bool
-	logs         []string
+	// awaitsSubtest says that a saved case is of some subtests, and that none has begun.
+	awaitsSubtest bool
+	logs          []string
 	// doubt says why a failure cannot be trusted, and hangDoubt why a hang cannot.
 	doubt, hangDoubt suspicion
 }
@@ -32,6 +34,7 @@ func (r *run) hear() {
 	switch event.Reason {
 	case handover.TestBegan:
 		current.test, current.isTest = event.Text, true
+		r.awaitsSubtest = r.awaitsSubtest && !strings.Contains(event.Text, "/")
 		// The body of a synctest bubble has the name of its test.
 		if parent := r.state.Threads[id].Parent; r.threads[parent].test != event.Text {
 			r.state.Threads[id].Name = event.Text

@@ -147,6 +147,8 @@ type Job struct {
 	Temporary string
 	// MayWrite allows changes to other files. Only one process at a time should have it.
 	MayWrite bool
+	// Reopened says that the input is a saved case's, which must not pass because its subtests are gone.
+	Reopened bool
 }
 
 // FormatRanges is for RestoredVariable. The ranges cannot be part of the Job, since

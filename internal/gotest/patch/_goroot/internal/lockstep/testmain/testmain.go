@@ -37,7 +37,7 @@ func serve() {
 		os.Unsetenv(name)
 	}
 	runtime.GOMAXPROCS(1)
-	target := &execute.Target{Input: job.Input}
+	target := &execute.Target{Input: job.Input, Reopened: job.Reopened}
 	switch {
 	case oneRun:
 		server := &execute.Server{Calls: bufio.NewReader(os.Stdin), Answers: os.Stdout}
