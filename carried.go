@@ -10,6 +10,7 @@ import (
 
 //go:embed internal/atomicfile internal/driver internal/frames internal/opcode internal/search internal/worker
 //go:embed internal/gotest/execute internal/gotest/handover internal/gotest/testjob
+//go:embed internal/gotest/fuzzing internal/gotest/tape internal/history
 var source embed.FS
 
 func init() { patch.Source = source }

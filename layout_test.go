@@ -12,7 +12,8 @@ const module = "github.com/lockstep/lockstep/"
 // layers is the diagram of docs/architecture.md, from the bottom up. A folder may import only those of the
 // layers before its own, so no folders import each other in a circle.
 var layers = [][]string{
-	{"internal/opcode", "internal/atomicfile", "internal/frames", "internal/picture", "internal/scratch", "internal/qwen3", "model"},
+	{"internal/opcode", "internal/atomicfile", "internal/frames", "internal/picture", "internal/scratch", "internal/qwen3",
+		"internal/history", "model"},
 	{"internal/hook", "internal/search"},
 	{"runtime", "internal/seamrun", "internal/driver", "internal/draws"},
 	{"internal/worker", "internal/suite"},

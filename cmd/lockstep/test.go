@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -26,6 +27,7 @@ type testCommand struct {
 	options gotest.Options
 	search  gotest.Search
 	replay  string
+	fuzz    string
 
 	stdout    io.Writer
 	unsaved   error
@@ -45,6 +47,7 @@ A test that starts a process, sends a signal or dials another machine is
 inconclusive. Data races on plain variables are found only with -race.`,
 		Example: `  lockstep test ./...
   lockstep test -race -run TestPool --budget 1m ./pool
+  lockstep test -run '^$' -fuzz FuzzMap ./shards
   lockstep test --replay lockstep-out/go-test-live-3f2a91c0.json`,
 		// Go's -run and -race have one dash, which cobra would read as a cluster of letters.
 		DisableFlagParsing: true,
@@ -52,6 +55,7 @@ inconclusive. Data races on plain variables are found only with -race.`,
 	}
 	flags := command.Flags()
 	flags.StringVar(&t.search.Run, "run", "", "explore only the tests that match `REGEX`, as go test -run does")
+	flags.StringVar(&t.fuzz, "fuzz", "", "mutate the arguments of the fuzz targets that match `REGEX`")
 	flags.BoolVar(&t.options.Race, "race", false, "also fail on data races")
 	flags.DurationVar(&t.search.Budget, "budget", 10*time.Second, "how long to search, for all tests together")
 	flags.BoolVar(&t.search.Leaks, "leaks", false, "also fail on a goroutine that is left blocked for good")
@@ -99,6 +103,11 @@ func (t *testCommand) run(command *cobra.Command, arguments []string) (err error
 	}
 	if _, err := testjob.ParsePattern(t.search.Run); err != nil {
 		return fmt.Errorf("-run: %w", err)
+	}
+	if t.fuzz != "" {
+		if t.search.Fuzz, err = regexp.Compile(t.fuzz); err != nil {
+			return fmt.Errorf("-fuzz: %w", err)
+		}
 	}
 	if t.search.Budget <= 0 {
 		return fmt.Errorf("--budget must be positive, not %v", t.search.Budget)
@@ -183,6 +192,11 @@ func (t *testCommand) print(report gotest.Report) {
 		word, detail = skipped, ""
 	case report.Sequential:
 		detail = ": it has only one schedule"
+	}
+	if report.Inputs > 0 && report.Verdict == search.Violated {
+		detail += fmt.Sprint(", with input ", report.Inputs)
+	} else if report.Inputs > 0 && word == string(search.Held) {
+		detail += ", of " + explain.Count(report.Inputs, "input")
 	}
 	if word == string(search.Held) && report.Beside > 0 {
 		detail += "; " + explain.Count(report.Beside, "schedule") + " of the parallel tests side by side"

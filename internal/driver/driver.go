@@ -57,9 +57,11 @@ type Outcome struct {
 	// Output is what the program's process said of the failure, such as the race detector's report.
 	Output string `json:",omitempty"`
 
-	Schedules int      `json:",omitempty"`
-	RealRuns  int      `json:",omitempty"`
-	Goals     []string `json:",omitempty"`
+	Schedules int `json:",omitempty"`
+	RealRuns  int `json:",omitempty"`
+	// Inputs counts the sets of generated values that the schedules were of, if the program asked for any.
+	Inputs int      `json:",omitempty"`
+	Goals  []string `json:",omitempty"`
 	// Sequential and Skipped are a search.Result's, if they hold for every run.
 	Sequential, Skipped bool `json:",omitempty"`
 }

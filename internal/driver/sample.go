@@ -8,6 +8,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/search/casefile"
+	"github.com/lockstep/lockstep/internal/search/splitmix"
 	"github.com/lockstep/lockstep/internal/search/strategy"
 )
 
@@ -32,11 +33,26 @@ func Usual() Limits { return Limits{Schedules: 24, Steps: 12_000} }
 // thorough returns the limits of an input that is known to matter.
 func thorough(until time.Time) Limits { return Limits{Schedules: 2000, Steps: 1_000_000, Until: until} }
 
+func (l Limits) areReached(schedules, steps int) bool {
+	return schedules == l.Schedules || l.Steps > 0 && schedules >= 2 && steps >= l.Steps
+}
+
 func expired(until time.Time) bool { return !until.IsZero() && time.Now().After(until) }
 
-// A sampling is the search of one input.
+// A varier is a target whose program may ask for generated values as it runs; see search.Result.Varies.
+type varier interface {
+	// Vary returns the input with a number, counted from 1, in the search of base.
+	Vary(base search.Input, number int, seed uint64) search.Input
+}
+
+// A sampling is the search of one case.
 type sampling struct {
 	Outcome
+	// current is the case with the input in hand. That has had so many schedules and steps, and may need no more.
+	current                    casefile.Case
+	inputSchedules, inputSteps int
+	inputIsDone                bool
+
 	limits    Limits
 	portfolio *strategy.Portfolio
 	steps     int
@@ -44,8 +60,9 @@ type sampling struct {
 	orderings []uint64
 }
 
-// Sample runs a case's input under the schedules that its seed gives, until one fails, a limit
-// is reached or ctx ends. Apart from time and ctx, the outcome depends only on the arguments.
+// Sample runs a case's input under the schedules that its seed gives, until one fails, a limit is reached or ctx
+// ends. If the program asks for generated values, those change every few schedules. Apart from time and ctx, the
+// outcome depends only on the arguments.
 func (d *Driver) Sample(ctx context.Context, sampled *casefile.Case, limits Limits) Outcome {
 	s := sampling{
 		Outcome: Outcome{Verdict: search.Held}, limits: limits, portfolio: strategy.NewPortfolio(sampled.Seed),
@@ -54,34 +71,64 @@ func (d *Driver) Sample(ctx context.Context, sampled *casefile.Case, limits Limi
 	if next == nil {
 		next = s.portfolio.Next()
 	}
+	d.vary(&s, sampled)
 	for next != nil {
 		var doubted *search.Result
-		d.Repeat(ctx, sampled.Input, next, func(result *search.Result) search.Strategy {
+		d.Repeat(ctx, s.current.Input, next, func(result *search.Result) search.Strategy {
 			if result.Verdict == search.Stopped && ctx.Err() != nil {
 				return nil // it did not run to its end, so it does not count
 			}
-			s.count(sampled, result)
-			if !d.needsRerun(result, limits) {
+			s.count(result)
+			switch {
+			case d.needsRerun(result, limits):
+				doubted = new(*result)
+				doubted.Schedule = slices.Clone(result.Schedule)
+			case !s.inputIsDone:
 				return s.next(ctx)
 			}
-			doubted = new(*result)
-			doubted.Schedule = slices.Clone(result.Schedule)
 			return nil
 		})
-		if doubted == nil {
+		if doubted != nil {
+			d.rerun(ctx, &s.current, doubted, &s.Outcome)
+		} else if !s.inputIsDone {
 			break
 		}
-		d.rerun(ctx, sampled, doubted, &s.Outcome)
 		next = s.next(ctx)
+		if next != nil && s.inputIsDone {
+			d.vary(&s, sampled)
+		}
 	}
 	return s.Outcome
 }
 
-func (s *sampling) count(sampled *casefile.Case, result *search.Result) {
+// vary moves on to the next input.
+func (d *Driver) vary(s *sampling, sampled *casefile.Case) {
+	s.current, s.inputSchedules, s.inputSteps, s.inputIsDone = *sampled, 0, 0, false
+	if target, varies := d.Target.(varier); varies {
+		seed := splitmix.Mix(splitmix.Mix(sampled.Seed) + uint64(s.Inputs))
+		s.current.Input = target.Vary(sampled.Input, s.Inputs+1, seed)
+	}
+}
+
+// countInput gives each set of generated values the usual number of schedules.
+func (s *sampling) countInput(result *search.Result) {
+	if !result.Varies {
+		return
+	}
+	if s.inputSchedules == 0 {
+		s.Inputs++
+	}
+	s.inputSchedules++
+	s.inputSteps += result.Steps
+	s.inputIsDone = result.Sequential || Usual().areReached(s.inputSchedules, s.inputSteps)
+}
+
+func (s *sampling) count(result *search.Result) {
 	first := s.Schedules == 0
 	s.Schedules++
 	s.steps += result.Steps
-	s.Sequential = first && result.Sequential
+	s.Sequential = first && result.Sequential && !result.Varies
+	s.countInput(result)
 	s.Skipped = (first || s.Skipped) && result.Skipped
 	s.reach(result.Goals)
 	s.Note = cmp.Or(s.Note, result.Note)
@@ -94,7 +141,7 @@ func (s *sampling) count(sampled *casefile.Case, result *search.Result) {
 	}
 	switch result.Verdict {
 	case search.Violated:
-		s.fail(sampled, result)
+		s.fail(&s.current, result)
 	case search.Inconclusive:
 		s.giveUp(result.Reason)
 		s.Part = result.Part
@@ -119,7 +166,7 @@ func (s *sampling) seeOrdering(ordering uint64) {
 
 // next returns the strategy of the next run, or nil if the search is over.
 func (s *sampling) next(ctx context.Context) search.Strategy {
-	enough := s.Schedules == s.limits.Schedules || s.limits.Steps > 0 && s.Schedules >= 2 && s.steps >= s.limits.Steps
+	enough := s.limits.areReached(s.Schedules, s.steps)
 	if s.Verdict != search.Held || s.Sequential || enough || expired(s.limits.Until) || ctx.Err() != nil {
 		return nil
 	}

@@ -4,15 +4,12 @@ package gotest
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -48,7 +45,7 @@ type Builder struct {
 	options   Options
 	toolchain *toolchain
 	flags     goFlags
-	overlay   string // the file that lists it
+	overlay   *overlay
 	// patchDigest changes whenever the overlay does.
 	patchDigest string
 
@@ -90,7 +87,7 @@ func (b *Builder) prepare(ctx context.Context) (err error) {
 	if err := b.writeOverlay(ctx); err != nil {
 		return err
 	}
-	main, err := b.list(ctx, []string{patch.Main}, "-overlay="+b.overlay)
+	main, err := b.list(ctx, []string{patch.Main}, "-overlay="+b.overlay.index)
 	if err != nil {
 		return fmt.Errorf("%w: %w", patch.ErrMisfit, err)
 	}
@@ -128,47 +125,16 @@ func (b *Builder) find(ctx context.Context) error {
 	return nil
 }
 
-// writeOverlay is quick, so it is done afresh each time. The go command's own cache knows the files by content.
-func (b *Builder) writeOverlay(ctx context.Context) error {
-	packages, err := b.list(ctx, patch.Packages(), "-e")
-	if err != nil {
-		return err
-	}
-	sources := map[string][]string{}
-	for _, each := range packages {
-		for _, name := range each.GoFiles {
-			sources[each.ImportPath] = append(sources[each.ImportPath], filepath.Join(each.Dir, name))
-		}
-	}
-	target := patch.Target{Version: b.toolchain.release(), OS: b.toolchain.GOOS, Race: b.options.Race}
-	files, err := patch.Make(target, sources)
-	if err != nil {
-		return err
-	}
-	b.patchDigest = fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, files)))
-	folder, replace := b.toolchain.temporary.Path, map[string]string{}
-	for path, text := range files {
-		file := filepath.Join(folder, strconv.Itoa(len(replace))+"-"+filepath.Base(path))
-		replace[filepath.Join(b.toolchain.GOROOT, "src", filepath.FromSlash(path))] = file
-		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
-			return err
-		}
-	}
-	index, _ := json.Marshal(struct{ Replace map[string]string }{replace}) // it is plain data
-	b.overlay = filepath.Join(folder, "overlay.json")
-	return os.WriteFile(b.overlay, index, 0o600)
-}
-
 // Close removes the overlay and the binaries.
 func (b *Builder) Close() { b.toolchain.temporary.Remove() }
 
 // Packages returns the import paths of those that have test files.
 func (b *Builder) Packages() []string { return b.tested }
 
-// testEntry is a line of the table of tests in the main package that the go command generates.
-var testEntry = regexp.MustCompile(`(?m)^\s*\{"(Test[^"]*)", `)
+// testEntry is a line of the tables of tests and fuzz targets in the main package that the go command generates.
+var testEntry = regexp.MustCompile(`(?m)^\s*\{"((?:Test|Fuzz)[^"]*)", `)
 
-// Tests lists a package's tests.
+// Tests lists a package's tests and fuzz targets.
 func (b *Builder) Tests(path string) ([]string, error) {
 	text, err := os.ReadFile(b.listed[path+".test"].GoFiles[0])
 	var tests []string
@@ -197,7 +163,7 @@ type Binary struct {
 }
 
 // Build builds a package's binary. It fails with the go command's message if the package or its tests do not compile.
-func (b *Builder) Build(ctx context.Context, path string) (*Binary, error) {
+func (b *Builder) Build(ctx context.Context, path string, forFuzzing bool) (*Binary, error) {
 	if slices.Contains(b.carried, path) || path == "testing" {
 		return nil, fmt.Errorf("%s cannot be explored, since lockstep itself runs on it", path)
 	}
@@ -207,14 +173,8 @@ func (b *Builder) Build(ctx context.Context, path string) (*Binary, error) {
 	}
 	binary := &Binary{builder: b, path: path, folder: folder}
 	file := filepath.Join(folder, "test.exe")
-	flags := []string{"-overlay=" + b.overlay}
-	if b.options.Race { // the detector leaves no atomic to the compiler
-		flags = append(flags, executorUnwatched)
-	} else {
-		flags = append(flags, b.flags.compilerFlags(b.userPatterns(path))...)
-	}
 	stop := b.showBuilding(path)
-	err = b.compile(ctx, path, file, flags...)
+	err = b.compileOnPatch(ctx, path, file, b.compilerFlags(path, forFuzzing))
 	stop()
 	if err != nil && ctx.Err() == nil {
 		if _, own := binary.plainFile(ctx); own != nil {
@@ -228,6 +188,26 @@ func (b *Builder) Build(ctx context.Context, path string) (*Binary, error) {
 	}
 	binary.layout, binary.settings = b.layOut(path, file)
 	return binary, nil
+}
+
+// countsEdges is the compiler's flag for packages that a fuzz target is to find its way into.
+const countsEdges = "-d=libfuzzer"
+
+func (b *Builder) compilerFlags(path string, forFuzzing bool) []string {
+	var added, flags []string
+	if forFuzzing {
+		added = append(added, countsEdges)
+	}
+	if !b.options.Race { // the detector leaves no atomic to the compiler
+		added = append(added, patch.NoIntrinsics)
+	}
+	if len(added) > 0 {
+		flags = b.flags.compilerFlags(b.userPatterns(path), strings.Join(added, " "))
+	}
+	if b.options.Race {
+		flags = append(flags, executorUnwatched)
+	}
+	return flags
 }
 
 // userPatterns match a package, and the modules that its tests use.

@@ -4,18 +4,24 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"runtime"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/driver"
 	"github.com/lockstep/lockstep/internal/gotest/testjob"
+	"github.com/lockstep/lockstep/internal/search/explain"
 )
 
 // A Search explores the tests of several packages within one budget.
 type Search struct {
 	// Run selects tests and subtests, as go test's -run does.
-	Run  string
+	Run string
+	// Fuzz, if not nil, selects the fuzz targets to fuzz, whatever Run says.
+	Fuzz *regexp.Regexp
 	Seed uint64
 	// Budget is shared by all tests, and leaves out building and shrinking.
 	Budget time.Duration
@@ -60,23 +66,33 @@ func (s *Search) Explore(ctx context.Context, builder *Builder) error {
 			return err
 		}
 		// Even a package with no selected test has to compile.
-		binary, err := builder.Build(ctx, path)
+		binary, err := builder.Build(ctx, path, slices.ContainsFunc(tests, s.fuzzes))
 		if err != nil {
 			return err
 		}
 		for _, test := range tests {
-			if subtests, selected := pattern.Select(test); selected {
-				tasks = append(tasks, &task{
-					process: testProcess{Binary: binary}, input: s.withRules(binary.input(test, subtests)), weight: 1,
-				})
+			subtests, selected := pattern.Select(test)
+			input := s.withRules(binary.input(test, subtests))
+			if s.fuzzes(test) {
+				input.Fuzz, input.Subtests, selected = testjob.On, "", true
+			}
+			if selected {
+				tasks = append(tasks, &task{process: testProcess{Binary: binary}, input: input, weight: 1})
 			}
 		}
+	}
+	if s.Fuzz != nil && !slices.ContainsFunc(tasks, (*task).isFuzzed) {
+		return fmt.Errorf("no fuzz target matches -fuzz %s", explain.ShellWord(s.Fuzz.String()))
 	}
 	if len(tasks) == 0 {
 		return nil
 	}
 	pool := &pool{Search: s, progress: builder.options.progress, workers: min(runtime.GOMAXPROCS(0), len(tasks))}
 	return pool.exploreAll(ctx, tasks)
+}
+
+func (s *Search) fuzzes(test string) bool {
+	return s.Fuzz != nil && strings.HasPrefix(test, "Fuzz") && s.Fuzz.MatchString(test)
 }
 
 func (s *Search) withRules(input testjob.Input) testjob.Input {

@@ -7,14 +7,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/gotest/patch"
 	"github.com/lockstep/lockstep/internal/gotest/testjob"
 )
 
 // goFlags is what GOFLAGS says that the go command does not act on by itself, when it only builds a test.
 type goFlags struct {
 	race, linker bool
-	run          string
+	run, modFile string
 	// test has the lines of testjob.Input.Flags.
 	test []string
 	// compiler has the values of -gcflags.
@@ -55,6 +54,8 @@ func parseGoFlags(text string) (goFlags, error) {
 			flags.compiler = append(flags.compiler, value)
 		case name == "exec":
 			flags.exec = words(value)
+		case name == "modfile":
+			flags.modFile = value
 		case name == "run":
 			flags.run = value
 		case slices.Contains(testjob.TestFlags, name):
@@ -64,20 +65,20 @@ func parseGoFlags(text string) (goFlags, error) {
 	return flags, nil
 }
 
-// compilerFlags makes steps of sync/atomic's functions in the packages that match the patterns. The last
-// -gcflags that matches a package is the only one that counts, so the user's own are repeated.
-func (f goFlags) compilerFlags(patterns []string) []string {
+// compilerFlags gives the packages that match the patterns more flags. The last -gcflags
+// that matches a package is the only one that counts, so the user's own are repeated.
+func (f goFlags) compilerFlags(patterns []string, added string) []string {
 	var flags, particular []string
 	forAll := ""
 	for _, value := range f.compiler {
 		if own, isForAll := strings.CutPrefix(value, "all="); isForAll {
 			forAll, particular = own, nil
 		} else {
-			particular = append(particular, "-gcflags="+value+" "+patch.NoIntrinsics)
+			particular = append(particular, "-gcflags="+value+" "+added)
 		}
 	}
 	for _, pattern := range patterns {
-		flags = append(flags, "-gcflags="+pattern+"="+forAll+" "+patch.NoIntrinsics)
+		flags = append(flags, "-gcflags="+pattern+"="+forAll+" "+added)
 	}
 	return append(flags, particular...)
 }

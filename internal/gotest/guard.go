@@ -69,6 +69,9 @@ func (p testProcess) passesPlainly(ctx context.Context, input *testjob.Input, li
 	defer cancel()
 	arguments := slices.Concat(p.builder.flags.exec, []string{p.plain.file}, input.Arguments(),
 		[]string{input.RunFlag("^(" + strings.Join(input.Tests(), "|") + ")$")})
+	if p.builder.usesRapid(p.path) {
+		arguments = append(arguments, "-rapid.nofailfile")
+	}
 	if len(p.dialling) > 0 {
 		arguments = append(arguments, input.SkipFlag(p.dialling))
 	}

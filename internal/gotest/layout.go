@@ -37,6 +37,9 @@ var (
 		`crypto/internal/.*`, `compress/.*`, `vendor/golang.org/x/text/.*`)
 	// changedByTests must not be kept, not even for a package that is worth it.
 	changedByTests = anyOf(`testing`, `flag`, `log`, `net`)
+	// checkers are outside the standard library, but no more the user's program than package testing is.
+	checkers = anyOf(`pgregory\.net/rapid`, `github\.com/anishathalye/porcupine`, `github\.com/leanovate/gopter(/.*)?`,
+		`github\.com/lockstep/lockstep/properties/linear`)
 	// sharedWithRuntime are put back no more than the runtime is.
 	sharedWithRuntime = anyOf(`sync`, `internal/(sync|poll)`)
 )
@@ -51,6 +54,7 @@ var roles = []struct {
 	{handover.Conduit, anyOf(`context`, `io`, `bufio`, `fmt`, `net`, `iter`, `maps`, `testing/synctest`)},
 	{handover.Lasting, anyOf(cachingPackages.String(), `time`)},
 	{handover.Quiet, anyOf(`testing(/internal/testdeps)?`, `flag`, `regexp(/syntax)?`, `internal/testlog`, `main`)},
+	{handover.Quiet, checkers},
 }
 
 // symbolName spells a package as the linker does.
@@ -67,7 +71,7 @@ func (b *Builder) layOut(tested, file string) (layout testjob.Layout, settings [
 	for _, name := range b.listed[tested+".test"].Deps {
 		linked := b.listed[name]
 		usesC = usesC || !linked.Standard && len(linked.CgoFiles) > 0
-		if !linked.Standard || strings.TrimSuffix(linked.path(), "_test") == tested {
+		if !linked.Standard && !checkers.MatchString(name) || strings.TrimSuffix(linked.path(), "_test") == tested {
 			continue
 		}
 		standard = append(standard, linked.path())

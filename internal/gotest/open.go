@@ -56,7 +56,7 @@ func (b *Builder) buildTest(ctx context.Context, input *testjob.Input) (*Binary,
 	if !slices.Contains(b.Packages(), input.Package) {
 		return nil, fmt.Errorf("the case is of %s, which is not among the packages given", input.Package)
 	}
-	binary, err := b.Build(ctx, input.Package)
+	binary, err := b.Build(ctx, input.Package, input.Fuzz != "")
 	if err != nil {
 		return nil, err
 	}

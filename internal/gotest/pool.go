@@ -12,7 +12,8 @@ import (
 )
 
 // Tests share the first half of the budget equally. What remains goes to each by how often its last schedules
-// still showed a new ordering, and to parallel tests side by side.
+// still showed a new ordering, and to parallel tests side by side. A target that is being fuzzed has a
+// single turn, since its corpus lasts only as long as its process. That turn is in the second half.
 
 const (
 	// leastWeight keeps some time for a test that shows nothing new, since its random values may still matter.
@@ -39,14 +40,16 @@ func (p *pool) exploreAll(ctx context.Context, tasks []*task) error {
 		first = p.Budget
 	}
 	began := time.Now()
-	p.round(ctx, tasks, first)
-	again := sideBySide(tasks)
+	tests := slices.DeleteFunc(slices.Clone(tasks), (*task).isFuzzed)
+	p.round(ctx, tests, first)
+	again := sideBySide(tests)
 	if p.Schedules == 0 {
-		again = append(secondRound(tasks), again...)
+		again = append(secondRound(tests), again...)
 	}
-	if ctx.Err() == nil && len(tasks) > 1 {
-		p.round(ctx, again, p.Budget-min(first, time.Since(began)))
+	if ctx.Err() != nil || len(tasks) == 1 {
+		again = nil
 	}
+	p.round(ctx, withFuzzed(again, tasks), p.Budget-min(first, time.Since(began)))
 	for _, each := range tasks {
 		if p.err == nil {
 			p.settle(each, each.report())
@@ -66,6 +69,20 @@ func secondRound(tasks []*task) []*task {
 	}
 	slices.SortStableFunc(again, func(a, b *task) int { return cmp.Compare(a.weight, b.weight) })
 	return again
+}
+
+// withFuzzed adds the targets that are being fuzzed. Each weighs more than the rest of the round.
+func withFuzzed(round, tasks []*task) []*task {
+	weight := 1.0
+	for _, each := range round {
+		weight += each.weight
+	}
+	for _, each := range slices.Backward(tasks) {
+		if each.isFuzzed() {
+			each.weight, round = weight, slices.Insert(round, 0, each)
+		}
+	}
+	return round
 }
 
 func (p *pool) round(ctx context.Context, tasks []*task, length time.Duration) {

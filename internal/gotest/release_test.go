@@ -121,7 +121,7 @@ func TestBinariesCrossBuild(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer builder.Close()
-		binary, err := builder.Build(t.Context(), builder.Packages()[0])
+		binary, err := builder.Build(t.Context(), builder.Packages()[0], false)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -3,6 +3,7 @@ package gotest
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -34,6 +35,8 @@ type task struct {
 	reported  bool
 }
 
+func (t *task) isFuzzed() bool { return t.input.Fuzz != "" }
+
 // explore gives a task a turn, and returns a report if that settles its verdict. It leaves
 // out each subtest that has none, and searches the rest.
 func (s *Search) explore(ctx context.Context, t *task, budget time.Duration) (*Report, error) {
@@ -49,6 +52,7 @@ func (s *Search) explore(ctx context.Context, t *task, budget time.Duration) (*R
 		isFirst := t.held.Schedules+found.Schedules == 1
 		report := Report{Input: t.input, Outcome: found}
 		report.Schedules += t.held.Schedules
+		report.Inputs += t.held.Inputs
 		switch {
 		case err != nil:
 			return nil, err
@@ -63,7 +67,7 @@ func (s *Search) explore(ctx context.Context, t *task, budget time.Duration) (*R
 			return nil, nil
 		case !t.process.mayWrite && strings.HasPrefix(found.Reason, testjob.WritesOutside):
 			t.process.mayWrite = true
-		case strings.Contains(found.Part, "/") && time.Since(until) < t.process.scheduleLimit:
+		case strings.Contains(found.Part, "/") && !t.isFuzzed() && time.Since(until) < t.process.scheduleLimit:
 			t.omit(found)
 		default:
 			report.withoutSubtests(t.omissions)
@@ -89,6 +93,7 @@ func (t *task) add(found driver.Outcome) {
 		found.Goals = append(found.Goals, t.held.Goals...)
 	}
 	found.Schedules += t.held.Schedules
+	found.Inputs += t.held.Inputs
 	t.held = found
 }
 
@@ -113,7 +118,20 @@ func (t *task) report() Report {
 	report := Report{Input: t.input, Outcome: t.held, Beside: t.beside}
 	report.Unmatched = t.held.Skipped && t.input.Subtests != "" && !slices.Contains(t.held.Goals, testjob.Ran)
 	report.withoutSubtests(t.omissions)
+	report.requireAcceptedInputs()
 	return report
+}
+
+// requireAcceptedInputs makes inconclusive a search in which some property never got as far as checking anything.
+func (r *Report) requireAcceptedInputs() {
+	for _, goal := range r.Goals {
+		name, began := strings.CutPrefix(goal, testjob.Began)
+		if began && r.Verdict == search.Held && !slices.Contains(r.Goals, testjob.Accepted+name) {
+			r.Verdict, r.Skipped = search.Inconclusive, false
+			r.Reason = fmt.Sprintf("the property in %s skipped or filtered out all of its %s",
+				name, explain.Count(r.Inputs, "input"))
+		}
+	}
 }
 
 // withoutSubtests makes inconclusive a search that had to leave some out, for the given reasons.

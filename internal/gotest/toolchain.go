@@ -25,7 +25,7 @@ const oldestGo = "go1.26"
 
 // A toolchain is the Go that the user's own go command would use.
 type toolchain struct {
-	GOROOT, GOVERSION, GOMODCACHE, GOOS, GOARCH, GOTMPDIR, GOFLAGS string
+	GOROOT, GOVERSION, GOMODCACHE, GOOS, GOARCH, GOTMPDIR, GOFLAGS, GOMOD, GOWORK string
 
 	// settings are added to the go command's environment.
 	settings []string
@@ -40,7 +40,7 @@ func findToolchain(ctx context.Context, folder string, settings ...string) (*too
 	}
 	// Asked for everything, the go command would need a temporary folder, and fail less clearly without one.
 	command := exec.CommandContext(ctx, "go", "env", "-json",
-		"GOROOT", "GOVERSION", "GOMODCACHE", "GOOS", "GOARCH", "GOTMPDIR", "GOFLAGS")
+		"GOROOT", "GOVERSION", "GOMODCACHE", "GOOS", "GOARCH", "GOTMPDIR", "GOFLAGS", "GOMOD", "GOWORK")
 	command.Dir = folder
 	command.Env = append(command.Environ(), settings...)
 	output, err := worker.Output(command)
@@ -71,10 +71,15 @@ func (t *toolchain) release() string {
 	return release
 }
 
+func (t *toolchain) inModuleCache(path string) bool {
+	relative, err := filepath.Rel(t.GOMODCACHE, path)
+	return err == nil && filepath.IsLocal(relative)
+}
+
 // leaveModuleCache reaches a downloaded toolchain through a link, since the go command allows no
 // overlay in its module cache. The link lasts, so that the go command can reuse what it compiled.
 func (t *toolchain) leaveModuleCache() error {
-	if relative, err := filepath.Rel(t.GOMODCACHE, t.GOROOT); err != nil || !filepath.IsLocal(relative) {
+	if !t.inModuleCache(t.GOROOT) {
 		return nil
 	}
 	name := fmt.Sprintf("%s-%.4x", t.release(), sha256.Sum256([]byte(t.GOROOT)))
@@ -135,6 +140,14 @@ type listed struct {
 func (l *listed) path() string {
 	path, _, _ := strings.Cut(l.ImportPath, " ")
 	return path
+}
+
+func (l *listed) goFiles() []string {
+	var paths []string
+	for _, name := range l.GoFiles {
+		paths = append(paths, filepath.Join(l.Dir, name))
+	}
+	return paths
 }
 
 func (t *toolchain) list(ctx context.Context, folder string, flags, patterns []string) ([]*listed, error) {

@@ -124,6 +124,12 @@ type Result struct {
 	Unrecorded int
 	// Steps counts all steps, including those that no strategy picked.
 	Steps int
+	// Overhead is what the rest of the run cost, counted in steps, if that is much.
+	Overhead int
+	// Varies says that the program used generated values, which another input of the same search would change.
+	Varies bool
+	// Used, if Violated and not nil, is the input with the generated values that the run used written out.
+	Used Input
 	// FairPhase says that the executor took over from the strategy at some point.
 	FairPhase bool
 	// Sequential says that the input has no other schedule, and Skipped that the program chose to check nothing.
@@ -148,5 +154,8 @@ type Failure struct {
 
 // FailureOf keeps a violated run beyond its executor's next use.
 func FailureOf(input Input, result *Result) Failure {
+	if result.Used != nil {
+		input = result.Used
+	}
 	return Failure{Input: input, Schedule: slices.Clone(result.Schedule), Violation: result.Violation}
 }

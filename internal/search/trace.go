@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"path"
 	"time"
+
+	"github.com/lockstep/lockstep/internal/history"
 )
 
 // A Trace is a run in words, for explanations and the report.
@@ -12,6 +14,8 @@ type Trace struct {
 	// Steps holds at least the last MaxTraceSteps entries. Dropped counts the earlier ones that it lacks.
 	Steps   []TraceStep `json:"steps"`
 	Dropped int         `json:"dropped,omitempty"`
+	// History has the calls that package linear made on the object that it checks.
+	History history.History `json:"history,omitempty"`
 }
 
 // MaxTraceSteps bounds the memory that tracing a long run takes.

@@ -47,6 +47,9 @@ func (r *run) ask(n int) int {
 
 // choose is for the program, and goes to the strategy only in a window.
 func (r *run) choose(n int) int {
+	if r.threads[r.state.Last.Thread].muted {
+		return r.fairChoice(n)
+	}
 	r.chose = true
 	r.choices++
 	// One thread alone may choose without end, and no pick would close the window.

@@ -24,6 +24,9 @@ type Machine interface {
 	Leaked() []int32
 	// Output is the end of what the program has printed.
 	Output() string
+	// Coverage is what the run has reached, and Compared lists constants that the program has compared data with.
+	Coverage() handover.Coverage
+	Compared() [][]byte
 	End()
 }
 

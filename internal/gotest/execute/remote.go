@@ -30,6 +30,8 @@ type call struct {
 	Stack  *search.ThreadID  `json:",omitempty"`
 	Leaked bool              `json:",omitempty"`
 	Origin *search.ThreadID  `json:",omitempty"`
+
+	Coverage, Compared bool `json:",omitempty"`
 }
 
 type answer struct {
@@ -38,6 +40,9 @@ type answer struct {
 	Origin Origin          `json:",omitzero"`
 	Leaked []int32         `json:",omitempty"`
 	Text   string          `json:",omitempty"`
+
+	Coverage handover.Coverage `json:",omitzero"`
+	Compared [][]byte          `json:",omitempty"`
 }
 
 // Remote is the Machine that starts a process for each run. That resets anything on any system, but slowly.
@@ -93,6 +98,12 @@ func (m *Remote) Origin(thread search.ThreadID) Origin { return m.ask(call{Origi
 // Leaked implements Machine.
 func (m *Remote) Leaked() []int32 { return m.ask(call{Leaked: true}).Leaked }
 
+// Coverage implements Machine.
+func (m *Remote) Coverage() handover.Coverage { return m.ask(call{Coverage: true}).Coverage }
+
+// Compared implements Machine.
+func (m *Remote) Compared() [][]byte { return m.ask(call{Compared: true}).Compared }
+
 // Output implements Machine.
 func (m *Remote) Output() string { return m.ask(call{}).Text }
 
@@ -131,6 +142,10 @@ func (s *Server) Serve() {
 			s.send(answer{Origin: s.Machine.Origin(*question.Origin)})
 		case question.Leaked:
 			s.send(answer{Leaked: s.Machine.Leaked()})
+		case question.Coverage:
+			s.send(answer{Coverage: s.Machine.Coverage()})
+		case question.Compared:
+			s.send(answer{Compared: s.Machine.Compared()})
 		default:
 			s.send(answer{Text: s.Machine.Output()})
 		}

@@ -28,6 +28,7 @@ type thread struct {
 	lastOffered int
 	rereads     int
 	logged      string // the last line, if it has taken no step since
+	mutedThread
 }
 
 // A stop is what matters of an event once the next has come.
@@ -57,6 +58,8 @@ type run struct {
 	clock
 	testState
 	ending
+	generated
+	calls
 }
 
 func (r *run) execute(input *testjob.Input) search.Result {
@@ -72,6 +75,7 @@ func (r *run) execute(input *testjob.Input) search.Result {
 		if !r.glancing {
 			r.measure()
 		}
+		r.finishGenerated()
 		r.tracer.finish(r)
 		r.machine.End()
 	}
@@ -80,7 +84,7 @@ func (r *run) execute(input *testjob.Input) search.Result {
 }
 
 func (r *run) measure() {
-	r.result.Steps, r.result.Ordering = r.event.Operations, r.ordering|1
+	r.result.Steps, r.result.Ordering = r.event.Operations, (r.ordering+r.valuesHash)|1
 	r.result.Sequential = !r.concurrent && !r.chose && !r.event.Random
 }
 
@@ -88,6 +92,8 @@ func (r *run) adopt(parent search.ThreadID) {
 	var born thread
 	if parent != search.NoThread {
 		born.test = r.threads[parent].test
+		born.muted = r.threads[parent].muted && r.event.Reason != handover.Ticked
+		born.atGate = born.muted
 	}
 	r.threads = append(r.threads, born)
 	r.state.Threads = append(r.state.Threads, search.ThreadState{Parent: parent})
@@ -133,19 +139,19 @@ func (r *run) serve() handover.Command {
 		r.tracer.passed(r)
 		return goOn
 	case event.Reason == handover.Chooses:
-		goOn.Answer = int32(r.choose(int(event.Number)))
+		goOn.Answer = int64(r.choose(int(event.Number)))
 		r.tracer.chose(r, int(goOn.Answer))
 		return goOn
 	case event.Reason == handover.Splits:
-		goOn.Answer = int32(r.split(int(event.Number)))
+		goOn.Answer = int64(r.split(int(event.Number)))
 		return goOn
 	case event.Reason >= handover.Failed && r.exited:
 		r.judgeLeftovers()
 		return goOn
 	case event.Reason == handover.Exited && event.Number == 0:
 		r.pass()
-	case event.Reason >= handover.TestBegan:
-		r.hear()
+	case event.Reason >= handover.PropertyBegan:
+		goOn.Answer = r.answer()
 		return goOn
 	case event.Reason == handover.Ended:
 		r.state.Threads[id].Done, r.state.Spinning = true, false
@@ -161,6 +167,18 @@ func (r *run) serve() handover.Command {
 		return handover.Command{Thread: handover.Clock, Until: until}
 	}
 	return r.schedule()
+}
+
+// answer deals with an event that is no step.
+func (r *run) answer() int64 {
+	switch reason := r.event.Reason; {
+	case reason < handover.Mutes:
+		return r.generate()
+	case reason < handover.TestBegan:
+		return r.followCalls()
+	}
+	r.hear()
+	return 0
 }
 
 // announce records the operation that the last thread has stopped at.

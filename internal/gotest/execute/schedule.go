@@ -66,7 +66,11 @@ func (r *run) schedule() handover.Command {
 	state := &r.state
 	_, state.LastEnabled = slices.BinarySearch(state.Enabled, state.Last.Thread)
 	// A thread that has had to wait has lost its turn, even if it is woken at once.
-	state.LastEnabled = state.LastEnabled && r.threads[state.Last.Thread].at.reason != handover.Blocked
+	state.LastEnabled = state.LastEnabled && r.threads[state.Last.Thread].at.reason != handover.Blocked &&
+		!r.threads[state.Last.Thread].atGate
+	if muted, found := r.mutedTurn(); found {
+		return r.take(muted)
+	}
 	delay, toTimer := r.nextDelay()
 	state.CanDelay = delay > 0
 	r.alone++
@@ -92,6 +96,7 @@ func (r *run) schedule() handover.Command {
 	step := search.Step{Thread: id, Kind: next.Kind, Value: int32(next.Object), Preemption: state.Preempts(id)}
 	r.record(step)
 	r.threads[id].lastOffered, r.choices = state.Step, 0
+	r.fuzzing.step(id, next)
 	r.order(id, next)
 	command := r.take(turn{thread: id, recorded: true, preemption: step.Preemption})
 	r.looks += len(state.Enabled)
@@ -113,6 +118,7 @@ func (r *run) take(t turn) handover.Command {
 	next := r.state.Threads[t.thread].Next
 	r.state.Last, r.state.Delayed = search.Event{Thread: t.thread, Op: next, ReadOnly: isRead(next.Kind)}, false
 	r.threads[t.thread].lastOperation, r.threads[t.thread].lastRan = r.event.Operations, r.event.Now
+	r.threads[t.thread].atGate = r.threads[t.thread].atGate && r.threads[t.thread].muted
 	r.tracer.stepped(r, t.recorded, t.preemption)
 	return handover.Command{Thread: int32(t.thread), Slice: int32(t.slice)}
 }

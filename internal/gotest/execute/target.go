@@ -23,6 +23,7 @@ type Target struct {
 	sampled int
 	checked map[uint64]int
 	noted   bool
+	fuzzing *fuzzSearch
 }
 
 // prepare returns the next run, to be adjusted and executed.
@@ -30,7 +31,10 @@ func (t *Target) prepare(ctx context.Context, test *testjob.Input, by search.Str
 	r := &t.run
 	*r = run{
 		ctx: ctx, machine: t.Machine, strategy: by, threads: r.threads[:0],
-		setup:  handover.Setup{Omitted: test.OmittedSubtests(), SplitReads: test.SplitReads != ""},
+		setup: handover.Setup{
+			Omitted: test.OmittedSubtests(), SplitReads: test.SplitReads != "",
+			Fuzz: test.Fuzz != "", Arguments: test.Fuzzed.String(),
+		},
 		state:  search.State{Threads: r.state.Threads[:0], Enabled: r.state.Enabled[:0]},
 		result: search.Result{Schedule: r.result.Schedule[:0], Goals: r.result.Goals[:0]},
 
@@ -38,6 +42,7 @@ func (t *Target) prepare(ctx context.Context, test *testjob.Input, by search.Str
 		clock:     clock{paced: test.Clock == testjob.Paced, delayLeft: test.Delay()},
 		testState: testState{awaitsSubtest: t.Reopened && test.Subtests != ""},
 		ending:    ending{failsLeaks: test.Leaks != ""},
+		generated: generated{input: test, arguments: test.Fuzzed},
 	}
 	return r
 }
@@ -81,6 +86,9 @@ func (t *Target) sample(ctx context.Context, test *testjob.Input, by search.Stra
 	t.sampled++
 	r := t.prepare(ctx, test, by)
 	r.checked, r.notesLeaks = t.checked, !t.noted && (t.sampled <= always || t.sampled%thenEvery == 0)
+	if test.Variation.Number > 0 {
+		r.fuzzing = t.fuzzing
+	}
 	result := r.execute(test)
 	t.noted = t.noted || result.Note != ""
 	return result
@@ -100,6 +108,23 @@ func (t *Target) Repeat(
 		}
 		by = next(&result)
 	}
+}
+
+// Vary returns the input that has the given number in a search, from 1. One whose values are written out stays.
+func (t *Target) Vary(base search.Input, number int, seed uint64) search.Input {
+	varied := *base.(*testjob.Input)
+	if varied.Draws != nil || varied.Fuzzed != nil {
+		return base
+	}
+	varied.Variation = testjob.Variation{Number: number, Seed: seed}
+	switch {
+	case varied.Fuzz == "":
+	case t.fuzzing == nil || t.fuzzing.corpus == nil:
+		t.fuzzing = newFuzzSearch()
+	default:
+		varied.Fuzzed = t.fuzzing.corpus.Next(seed)
+	}
+	return &varied
 }
 
 // Abandon says why the run in hand has no verdict, for a watchdog that is about to end the process.

@@ -3,6 +3,7 @@ package execute
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/gotest/handover"
@@ -38,6 +39,9 @@ func newTracer() *tracer {
 func (t *tracer) add(r *run, entry search.TraceStep) { t.addFor(r, r.state.Last.Thread, entry) }
 
 func (t *tracer) addFor(r *run, id search.ThreadID, entry search.TraceStep) {
+	if r.threads[id].muted && entry.Kind != "fail" && entry.Kind != "panic" {
+		return
+	}
 	if len(t.trace.Steps) == 2*search.MaxTraceSteps {
 		t.thinOut()
 	}
@@ -89,6 +93,13 @@ func (t *tracer) name(r *run, id search.ThreadID, name string) {
 	t.names[name], r.state.Threads[id].Name = true, name
 }
 
+// rename gives the last thread another name.
+func (t *tracer) rename(r *run, name string) {
+	if id := r.state.Last.Thread; t != nil && !strings.HasPrefix(r.state.Threads[id].Name, name) {
+		t.name(r, id, name)
+	}
+}
+
 func (t *tracer) settle(r *run, step *search.TraceStep) {
 	event, kind := r.event, t.openKind
 	switch {
@@ -111,7 +122,7 @@ func (t *tracer) settle(r *run, step *search.TraceStep) {
 
 // stepped notes the step that the last thread is about to take.
 func (t *tracer) stepped(r *run, recorded, preemption bool) {
-	if t == nil {
+	if t == nil || r.threads[r.state.Last.Thread].muted {
 		return
 	}
 	last := r.state.Last
@@ -143,6 +154,27 @@ func (t *tracer) passed(r *run) {
 func (t *tracer) chose(r *run, choice int) {
 	if t != nil && !r.ended {
 		t.addHere(r, opcode.Choose.String(), fmt.Sprintf("takes ready case %d of %d", choice+1, r.event.Number))
+	}
+}
+
+// called turns the step before a call into its beginning. A thread that is alone has taken none.
+func (t *tracer) called(r *run, call string) {
+	if t == nil {
+		return
+	}
+	if last := len(t.trace.Steps) - 1; last >= 0 {
+		step := &t.trace.Steps[last]
+		if step.Thread == r.state.Last.Thread && step.Kind == opcode.Resume.String() {
+			step.Kind, step.Text, step.Frames = "note", "calls "+call, nil
+			return
+		}
+	}
+	t.note(r, "calls "+call)
+}
+
+func (t *tracer) note(r *run, text string) {
+	if t != nil {
+		t.add(r, search.TraceStep{Kind: "note", Text: text})
 	}
 }
 
@@ -198,6 +230,7 @@ func (t *tracer) finish(r *run) {
 	if r.result.Violation.Cause == blockedForGood {
 		t.cutIdleEnd()
 	}
+	t.trace.History = r.history()
 	r.result.Trace = &t.trace
 }
 

@@ -157,7 +157,9 @@ func (r *run) fail(violation search.Violation) {
 		if tests := r.setup.Tests; len(tests) > 1 {
 			violation.Message += "\nwith these tests side by side: " + strings.Join(tests, ", ")
 		}
-		r.result.Violation, r.result.Part = violation, cmp.Or(r.result.Part, r.threads[r.state.Last.Thread].test)
+		r.result.Part = cmp.Or(r.result.Part, r.threads[r.state.Last.Thread].test)
+		violation.Message += r.showValues() + r.showHistory(violation)
+		r.result.Violation = violation
 		r.end(search.Violated)
 	}
 }

@@ -50,6 +50,10 @@ type Setup struct {
 	SplitReads bool
 	// LibrarySteps makes steps of the operations inside the standard library too.
 	LibrarySteps bool
+	// Fuzz makes a fuzz target run once, with the arguments that Arguments has a line each for. If there
+	// are none, it sends a Seeds event for each of its seeds, and runs the first.
+	Fuzz      bool
+	Arguments string
 	// Tracing asks for the Passed events, and for names of channels.
 	Tracing bool
 }
@@ -65,8 +69,8 @@ type Command struct {
 	Slice int32
 	// Continue leaves the thread what it had left of its slice.
 	Continue bool
-	// Answer follows a Chooses or a Splits event.
-	Answer int32
+	// Answer follows an event that asks for one.
+	Answer int64
 	// Until is the time for Clock to move to.
 	Until int64
 }
@@ -84,6 +88,23 @@ const (
 	Ended                  // its goroutine has returned
 	Chooses                // Number cases of a select are ready
 	Splits                 // a read could return Number bytes, or fewer
+
+	// These are about generated values. Event.Draw says more.
+	PropertyBegan // the test that Text names begins a property; the answer is its number
+	PicksFile     // the answer, unless it is negative, is the index of the fail file to draw from, if there is one
+	Opens         // a generator, or a turn of a loop, begins
+	Closes        // so many end that Draw.Word are left open
+	Draws         // the answer is a word
+	Drew          // Text shows a value
+	PropertyEnded // it has held, or if Draw.Word is 0, has refused its values
+	Seeds         // Text is a Setup.Arguments
+
+	// These are from package linear, which keeps its own steps out of a run.
+	Mutes        // the thread, and those that it starts, take no steps from now on
+	Unmutes      // it does again
+	Calls        // Text begins, as a call of the goroutine Draw.Word; the answer is the moment
+	Returns      // it ends with the result Text; the answer is the moment
+	HistoryHolds // the calls so far have been checked
 
 	TestBegan // the thread is the goroutine of the test that Text names
 	TestsRan  // a test that -run selects has run
@@ -105,6 +126,23 @@ const (
 // EndsStep reports whether the thread has done all that its last step leads to.
 func (r Reason) EndsStep() bool { return r != Ticked && r < Chooses || r >= Failed }
 
+// A Draw is the detail of an event about generated values or calls.
+type Draw struct {
+	Property, Bits int32
+	// Kind is a tape.Kind.
+	Kind byte
+	// Offers says that Word is to be the answer to Draws.
+	Offers bool
+	Word   uint64
+}
+
+// Coverage is what a run has reached, in a binary that is built for fuzzing.
+type Coverage struct {
+	// Edges has the index of each counter that is not 0, and Counts their values.
+	Edges  []uint32
+	Counts []byte
+}
+
 // An Event says what happened since the last Command. Times are in nanoseconds since the run began.
 type Event struct {
 	Reason Reason
@@ -121,6 +159,7 @@ type Event struct {
 	// Outcome, when tracing, says in words how the step before turned out if that was a select.
 	Outcome string
 	Number  int64
+	Draw    Draw
 	// Text, with an operation, is what to call its object.
 	Text, Place string
 

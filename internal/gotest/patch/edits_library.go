@@ -79,7 +79,7 @@ var systemRandomEdits = []edit{start("Read", "if runtime.LockstepOn() { runtime.
 var flagEdits = []edit{replace("FlagSet.Var", "make(map[string]*Flag)", "make(map[string]*Flag, 48)")}
 
 var testingEdits = []edit{
-	start("MainStart", "$2, $3, $4, $5 = lockstepSelect($2), nil, nil, nil"),
+	start("MainStart", "$2, $3, $4, $5 = lockstepSelect($2), nil, lockstepSelectFuzz($4), nil"),
 	insertAfter("T.Run", "testName, ok, _ := ", "ok = ok && !lockstepOmits(testName)"),
 	start("tRunner", "$1.lockstepTell(handover.TestBegan, $1.name)"),
 	// Go fails the test first, which would hide the panic.
@@ -90,7 +90,21 @@ var testingEdits = []edit{
 	start("T.Parallel", `if $0.level == 1 { $0.lockstepTell(handover.Parallel, "") }; defer runtime.LockstepPause()`),
 	start("common.SkipNow", `if $0.level == 1 { $0.lockstepTell(handover.Skipped, "") }`),
 	insertAfter("M.Run", "testRan, testOk := ", `if testRan { runtime.LockstepTell(handover.TestsRan, "", "") }`),
+
+	start("fRunner", "$1.lockstepTell(handover.TestBegan, $1.name)"),
+	insertAfter("fRunner", "err := recover()", "if err != nil { runtime.LockstepPanics(err) }"),
+	replace("F.Fuzz", "f.fstate.deps.ReadCorpus", "$0.lockstepReadCorpus"),
+	insertBefore("F.Fuzz", "switch f.fstate.mode", "$0.lockstepPickArguments(types);"),
+	insertAfter("M.Run", "fuzzTargetsRan, fuzzTargetsOk := ",
+		`if fuzzTargetsRan { runtime.LockstepTell(handover.TestsRan, "", "") }`),
 }
+
+// comparisonEdits are for the calls that the compiler adds to code that is built for fuzzing.
+var comparisonEdits = slices.Concat(
+	each("runtime.LockstepComparedNumber(uint64($1), unsafe.Sizeof($1))",
+		"libfuzzerTraceConstCmp1", "libfuzzerTraceConstCmp2", "libfuzzerTraceConstCmp4", "libfuzzerTraceConstCmp8"),
+	each("runtime.LockstepComparedStrings($1, $2, $3)", "libfuzzerHookStrCmp", "libfuzzerHookEqualFold"),
+)
 
 // splitPipeRead is for both io.Pipe and net.Pipe.
 var splitPipeRead = replace("pipe.read", "copy(b, bw)", "copy(b[:runtime.LockstepSplit(min(len(b), len(bw)))], bw)")

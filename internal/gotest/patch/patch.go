@@ -58,7 +58,7 @@ var edits = map[string][]edit{
 	"runtime": runtimeEdits, "internal/runtime/maps": mapEdits, "hash/maphash": maphashEdits,
 	"sync": syncEdits, "sync/atomic": valueEdits, "internal/sync": hashTrieEdits,
 	"crypto/internal/sysrand": systemRandomEdits, "crypto/internal/constanttime": constantTimeEdits,
-	"testing": testingEdits, "flag": flagEdits, "io": {splitPipeRead},
+	"testing": testingEdits, "flag": flagEdits, "io": {splitPipeRead}, "internal/fuzz": comparisonEdits,
 
 	"os": osEdits, "os/signal": signalEdits, "internal/poll": pollEdits, "syscall": syscallEdits, "net": netEdits,
 }
@@ -94,20 +94,39 @@ func editPackage(overlay map[string]string, name string, target Target, paths []
 	wanted := slices.DeleteFunc(slices.Clone(edits[name]), func(e edit) bool {
 		return e.applies != nil && !e.applies(target)
 	})
+	var whole func([]*source)
+	if name == "sync/atomic" {
+		whole = func(sources []*source) { overlay["sync/atomic/lockstep.go"] = patchAtomics(sources) }
+	}
+	edited, missed, err := editFiles(wanted, paths, whole)
+	for file, text := range edited {
+		overlay[name+"/"+file] = text
+	}
+	for i := range missed {
+		missed[i] = name + ": " + missed[i]
+	}
+	return missed, err
+}
+
+// editFiles returns the files that change, by their names, and the edits that found no anchor.
+// whole, if not nil, then sees every file, and may change them too.
+func editFiles(
+	wanted []edit, paths []string, whole func([]*source),
+) (edited map[string]string, missed []string, err error) {
 	var names []string
 	var sources []*source
 	for _, file := range paths {
 		bytes, err := os.ReadFile(file)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		text := string(bytes)
-		if name != "sync/atomic" && !slices.ContainsFunc(wanted, func(e edit) bool { return e.mayBeIn(text) }) {
+		if whole == nil && !slices.ContainsFunc(wanted, func(e edit) bool { return e.mayBeIn(text) }) {
 			continue // parsing all of the runtime would be slow
 		}
 		parsed, err := parse(file, text)
 		if err != nil {
-			return nil, fmt.Errorf("%w: %w", ErrMisfit, err)
+			return nil, nil, fmt.Errorf("%w: %w", ErrMisfit, err)
 		}
 		names, sources = append(names, filepath.Base(file)), append(sources, parsed)
 	}
@@ -117,18 +136,19 @@ func editPackage(overlay map[string]string, name string, target Target, paths []
 			found = file.apply(e) || found
 		}
 		if !found {
-			missed = append(missed, name+": "+e.String())
+			missed = append(missed, e.String())
 		}
 	}
-	if name == "sync/atomic" {
-		overlay["sync/atomic/lockstep.go"] = patchAtomics(sources)
+	if whole != nil {
+		whole(sources)
 	}
+	edited = map[string]string{}
 	for i, file := range sources {
 		if len(file.splices) > 0 {
-			overlay[name+"/"+names[i]] = file.edited()
+			edited[names[i]] = file.edited()
 		}
 	}
-	return missed, nil
+	return edited, missed, nil
 }
 
 // carry adds the Go files below a folder, with their imports of lockstep's packages moved to carriedRoot.

@@ -11,7 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/gotest/fuzzing"
 	"github.com/lockstep/lockstep/internal/gotest/handover"
+	"github.com/lockstep/lockstep/internal/gotest/tape"
 )
 
 const (
@@ -32,13 +34,16 @@ const (
 	Ran = "a selected test ran"
 	// Parallel is the goal that a run reaches if its test calls t.Parallel.
 	Parallel = "the test is parallel"
+	// Began and Accepted, followed by a property's name, are the goals of a run in which that
+	// property ran, and in which it did not refuse its values.
+	Began, Accepted = "began ", "accepted "
 	// On is the value of an Input's switches.
 	On = "on"
 	// WritesOutside is in the reason of a run that needs Job.MayWrite.
 	WritesOutside = "changes a file outside its temporary folder"
 )
 
-// An Input names a test. It has only strings, which the shrinker leaves alone.
+// An Input names a test, and has the values that were generated for it.
 type Input struct {
 	Package string `json:"package"`
 	Test    string `json:"test"`
@@ -59,6 +64,14 @@ type Input struct {
 	SplitReads string `json:"split_reads,omitempty"`
 	// Engine is empty in a case whose steps are those of imitations of Go's packages.
 	Engine string `json:"engine,omitempty"`
+
+	// Draws has what each of rapid's properties drew, by the name of its test.
+	Draws map[string]tape.Tape `json:"draws,omitempty"`
+	// Fuzz runs a fuzz target once, with the arguments Fuzzed, and not with each of its seeds.
+	Fuzz   string            `json:"fuzz,omitempty"`
+	Fuzzed fuzzing.Arguments `json:"arguments,omitempty" shrink:"-"`
+	// Variation gives the values that are not written out, during a search.
+	Variation Variation `json:"-"`
 }
 
 // LongestDelay is go test's own timeout.
@@ -81,8 +94,8 @@ func (i *Input) Validate() error {
 	case i.Engine != "" && i.Engine != OnRuntime:
 		return fmt.Errorf(`"engine" must be %q or absent, not %q`, OnRuntime, i.Engine)
 	}
-	if i.Leaks != "" && i.Leaks != On || i.SplitReads != "" && i.SplitReads != On {
-		return fmt.Errorf(`"leaks" and "split_reads" must be %q or absent`, On)
+	if err := i.validateSwitches(); err != nil {
+		return err
 	}
 	delay, err := time.ParseDuration(i.MaxDelay)
 	if i.MaxDelay != "" && (err != nil || delay < 0 || delay > LongestDelay) {
@@ -97,8 +110,17 @@ func (i *Input) Validate() error {
 	return err
 }
 
-// Operations implements search.Input.
-func (i *Input) Operations() int { return 1 }
+func (i *Input) validateSwitches() error {
+	for _, value := range []string{i.Leaks, i.SplitReads, i.Fuzz} {
+		if value != "" && value != On {
+			return fmt.Errorf(`"leaks", "split_reads" and "fuzz" must be %q or absent`, On)
+		}
+	}
+	if i.Fuzzed != nil && i.Fuzz == "" {
+		return fmt.Errorf(`"arguments" needs "fuzz": %q`, On)
+	}
+	return nil
+}
 
 func (i *Input) String() string { return i.Test + " in " + i.Package }
 

@@ -18,6 +18,9 @@ type path []int
 // pairLimit is how many numbers an input may have for pairs of them to be tried.
 const pairLimit = 24
 
+// leastHash and greater numbers are taken for seeds or hashes, where nearness means nothing.
+const leastHash = 1 << 40
+
 // shrinkInput makes one pass of every kind, and reports whether any helped.
 func (s *shrinker) shrinkInput(pairs bool) bool {
 	// An input's own moves go first: they know which leaps are likely to land.
@@ -28,26 +31,36 @@ func (s *shrinker) shrinkInput(pairs bool) bool {
 }
 
 func (s *shrinker) applyOwnMoves() (improved bool) {
-	for s.tryOwnMoves() {
-		improved = true
+	_, isDrawn := s.best.Input.(drawn)
+	for first := 0; ; improved = true {
+		adopted := s.tryOwnMoves(first)
+		if adopted < 0 {
+			return improved
+		}
+		// A drawn input has hundreds of moves, so those that have just failed wait for the next pass.
+		if isDrawn {
+			first = adopted
+		}
 	}
-	return improved
 }
 
-func (s *shrinker) tryOwnMoves() bool {
+// tryOwnMoves skips those before the first, and returns the index of the one that it adopts, or -1.
+func (s *shrinker) tryOwnMoves(first int) int {
 	own, ok := s.best.Input.(interface{ Smaller() iter.Seq[search.Input] })
 	if !ok {
-		return false
+		return -1
 	}
+	index := 0
 	for candidate := range own.Smaller() {
-		if !reflect.DeepEqual(candidate, s.best.Input) && s.tryInput(candidate) {
-			return true
+		if index >= first && !reflect.DeepEqual(candidate, s.best.Input) && s.tryInput(candidate) {
+			return index
 		}
 		if s.spent() {
 			break
 		}
+		index++
 	}
-	return false
+	return -1
 }
 
 // walk visits the value at where and then all that it contains, as they stand
@@ -106,7 +119,11 @@ func (s *shrinker) lowerScalar(where path) (improved bool) {
 	}
 	for again := true; again; improved = improved || again {
 		again = false
-		for lower := range below(magnitude(s.at(where))) {
+		old := magnitude(s.at(where))
+		for lower := range Below(old) {
+			if old >= leastHash && lower > 2 {
+				break
+			}
 			again = s.tryInput(withMagnitude(s.best.Input, where, lower))
 			if again {
 				break
@@ -116,16 +133,15 @@ func (s *shrinker) lowerScalar(where path) (improved bool) {
 	return improved
 }
 
-// below yields 0, 1, 2 and then numbers that close in on n by halves. For a
-// seed or a hash, where nearness means nothing, it stops at half.
-func below(n uint64) iter.Seq[uint64] {
+// Below yields 0, 1, 2 and then numbers that close in on n by halves.
+func Below(n uint64) iter.Seq[uint64] {
 	return func(yield func(uint64) bool) {
 		for small := range min(n, 3) {
 			if !yield(small) {
 				return
 			}
 		}
-		for gap := n - n/2; gap > 0 && n < 1<<40; gap /= 2 {
+		for gap := n - n/2; gap > 0; gap /= 2 {
 			if n-gap > 2 && !yield(n-gap) {
 				return
 			}

@@ -23,6 +23,12 @@ const (
 // no longer fails it. Cheap rounds go first and remove the most.
 var efforts = []int{2, 16, 128, 1024}
 
+// A drawn input is one that its runs may use otherwise than it is written, and report in search.Result.Used.
+// What was used of a smaller one need not be smaller, so that is checked.
+type drawn interface {
+	SimplerThan(search.Input) bool
+}
+
 type shrinker struct {
 	ctx      context.Context
 	executor search.Executor
@@ -74,7 +80,7 @@ func (s *shrinker) spent() bool { return s.work <= 0 || s.ctx.Err() != nil }
 // run runs input once and reports whether it shows the same bug.
 func (s *shrinker) run(input search.Input, by search.Strategy) (search.Result, bool) {
 	result := s.executor.Run(s.ctx, input, by)
-	s.work -= result.Steps + workPerRun + workPerOperation*input.Operations()
+	s.work -= result.Steps + result.Overhead + workPerRun + workPerOperation*input.Operations()
 	same := result.Verdict == search.Violated && result.Violation.SameBug(s.best.Violation)
 	return result, same && !result.ClockRanAhead
 }
@@ -106,8 +112,9 @@ func (s *shrinker) tryInput(candidate search.Input) bool {
 			portfolio.Learn(&result)
 		}
 	}
-	if same {
-		s.best = search.FailureOf(candidate, &result)
+	if used, isDrawn := result.Used.(drawn); !same || isDrawn && !used.SimplerThan(s.best.Input) {
+		return false
 	}
-	return same
+	s.best = search.FailureOf(candidate, &result)
+	return true
 }

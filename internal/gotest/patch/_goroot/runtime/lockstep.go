@@ -28,6 +28,8 @@ type lockstepThread struct {
 	stepped bool // it was a step
 	blocked bool // it had to wait
 
+	muted bool // see handover.Mutes
+
 	semaphore   uintptr // that it is queued on; a pointer would hide a leak
 	nextWoken   int32   // threads are linked by their number plus 1
 	nextInQueue int32
@@ -40,7 +42,7 @@ type lockstepRun struct {
 
 	current    int32
 	slice      int32
-	answer     int32
+	answer     int64
 	runnable   int // threads, with the current one
 	goroutines int
 	lastGoid   uint64
@@ -59,6 +61,7 @@ type lockstepRun struct {
 	selects         uint64
 
 	spawnedThread bool
+	ticking       bool
 	racesBefore   int
 	stamps        []lockstepStamp
 	lastStamp     int64
@@ -142,7 +145,9 @@ func LockstepResume(command handover.Command) *handover.Event {
 	event.Reason, event.Born, event.Woken = handover.Ticked, 0, event.Woken[:0]
 	event.Swapped, event.Rare, event.Outcome = false, false, ""
 	if command.Thread == handover.Clock {
+		lockstep.ticking = true
 		lockstepFireTimers(command.Until)
+		lockstep.ticking = false
 		return lockstepReport()
 	}
 	lockstep.current, lockstep.answer = command.Thread, command.Answer

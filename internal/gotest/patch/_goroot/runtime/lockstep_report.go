@@ -29,6 +29,21 @@ func LockstepTell(reason handover.Reason, text, place string) {
 	lockstepHandOver(reason)
 }
 
+// LockstepAsk is LockstepTell for a reason that has details, or an answer.
+//
+//go:yeswritebarrierrec
+func LockstepAsk(reason handover.Reason, text string, detail handover.Draw) int64 {
+	if !lockstepCanSwitch() {
+		return 0
+	}
+	if reason == handover.Mutes || reason == handover.Unmutes {
+		lockstep.threads[lockstep.current].muted = reason == handover.Mutes
+	}
+	lockstep.event.Draw = detail
+	LockstepTell(reason, text, "")
+	return lockstep.answer
+}
+
 func lockstepClone(text string) string {
 	return string(append([]byte(nil), text...))
 }

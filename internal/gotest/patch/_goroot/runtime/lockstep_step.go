@@ -66,6 +66,7 @@ func lockstepArrive(kind opcode.Kind, address unsafe.Pointer, noun string) *lock
 	thread.kind, thread.site, thread.noun, thread.number = kind, site, noun, 0
 	thread.several, thread.blocked, thread.address = false, false, nil
 	thread.stepped = role == handover.User || role == handover.Library && lockstep.setup.LibrarySteps
+	thread.stepped = thread.stepped && !thread.muted
 	// No other goroutine can reach what is on this one's stack.
 	if stack := getg().stack; stack.lo <= uintptr(address) && uintptr(address) < stack.hi {
 		thread.stepped = false

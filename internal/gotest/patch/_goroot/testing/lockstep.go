@@ -18,6 +18,12 @@ func lockstepSelect(tests []InternalTest) []InternalTest {
 	return selected
 }
 
+func lockstepSelectFuzz(targets []InternalFuzzTarget) []InternalFuzzTarget {
+	return slices.DeleteFunc(slices.Clone(targets), func(target InternalFuzzTarget) bool {
+		return !slices.Contains(runtime.LockstepSetup().Tests, target.Name)
+	})
+}
+
 func lockstepOmits(name string) bool { return slices.Contains(runtime.LockstepSetup().Omitted, name) }
 
 // lockstepIsReal is false of a T that a test has made itself, to see whether a helper fails it.
@@ -42,7 +48,7 @@ func (c *common) lockstepFails() {
 	var callers [8]uintptr
 	frames := runtime.CallersFrames(callers[:runtime.Callers(1, callers[:])])
 	ours := 0
-	for frame, _ := frames.Next(); strings.HasPrefix(frame.Function, "testing.(*common)."); frame, _ = frames.Next() {
+	for frame, _ := frames.Next(); strings.HasPrefix(frame.Function, "testing.(*"); frame, _ = frames.Next() {
 		ours++
 	}
 	place := strings.TrimSuffix(c.callSite(ours+1), ": ")

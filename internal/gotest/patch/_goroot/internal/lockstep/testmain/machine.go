@@ -17,6 +17,7 @@ type machine struct {
 	job       *testjob.Job
 	arguments []string
 	stacks    map[callStack]execute.Stack
+	coverage  handover.Coverage
 	watchdog
 
 	// What the process had before its first run.
@@ -59,6 +60,9 @@ func (m *machine) Begin(setup *handover.Setup) *handover.Event {
 	if !m.job.MayWrite {
 		os.LockstepWritable, os.LockstepWriteRefusal = m.job.Temporary+string(filepath.Separator), testjob.WritesOutside
 	}
+	if setup.Fuzz {
+		clear(runtime.LockstepCounters())
+	}
 	m.setRunning(true)
 	return runtime.LockstepBegin(setup, program)
 }
@@ -70,6 +74,19 @@ func (*machine) Resume(command handover.Command) *handover.Event {
 func (*machine) Output() string { return runtime.LockstepOutput() }
 
 func (*machine) Leaked() []int32 { return runtime.LockstepLeaked() }
+
+func (m *machine) Coverage() handover.Coverage {
+	m.coverage.Edges, m.coverage.Counts = m.coverage.Edges[:0], m.coverage.Counts[:0]
+	for edge, count := range runtime.LockstepCounters() {
+		if count != 0 {
+			m.coverage.Edges = append(m.coverage.Edges, uint32(edge))
+			m.coverage.Counts = append(m.coverage.Counts, count)
+		}
+	}
+	return m.coverage
+}
+
+func (*machine) Compared() [][]byte { return runtime.LockstepCompared() }
 
 func (m *machine) End() {
 	m.setRunning(false)

@@ -1,0 +1,133 @@
+package fuzzing
+
+import (
+	"cmp"
+	"iter"
+	"math"
+	"reflect"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/search/shrink"
+)
+
+// Compare orders the arguments of one target from the simplest: by their lengths, and then by their values.
+func Compare(a, b Arguments) int {
+	return cmp.Or(a.Operations()-b.Operations(), slices.CompareFunc(a, b, func(a, b Argument) int {
+		if a.hasLength() {
+			return cmp.Or(len(a.bytes)-len(b.bytes), slices.Compare(a.bytes, b.bytes))
+		}
+		return cmp.Compare(a.magnitude(), b.magnitude())
+	}))
+}
+
+// magnitude grows with a scalar's distance from zero.
+func (a Argument) magnitude() uint64 {
+	switch value := a.Value(); {
+	case value.CanInt() && value.Int() < 0:
+		return -uint64(value.Int())
+	case value.CanFloat():
+		return math.Float64bits(math.Abs(value.Float()))
+	}
+	return a.bits()
+}
+
+// Smaller yields simpler arguments, those that remove the most first.
+func (a Arguments) Smaller() iter.Seq[Arguments] {
+	return func(yield func(Arguments) bool) {
+		for _, edit := range []func(Argument, func(Argument) bool) bool{dropBytes, dropAndMove, lowerBytes, lower} {
+			for i, each := range a {
+				if !edit(each, func(smaller Argument) bool { return yield(a.with(i, smaller)) }) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Each edit yields what it can do with one argument, and reports whether to go on.
+
+func (a Argument) without(from, to int) Argument {
+	return Argument{a.kind, slices.Concat(a.bytes[:from], a.bytes[to:])}
+}
+
+func dropBytes(a Argument, yield func(Argument) bool) bool {
+	const short = 8 // runs up to this length are tried at every offset, since they may be records
+	for size := len(a.bytes); size > 0 && a.hasLength(); size = max(size/2, min(size-1, short)) {
+		stride := size
+		if size <= short {
+			stride = 1
+		}
+		for end := len(a.bytes); end >= size; end -= stride {
+			if !yield(a.without(end-size, end)) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// dropAndMove is for targets that deal bytes out to goroutines by position. There, dropping
+// one changes whose the later ones are, and moving another can mend that.
+func dropAndMove(a Argument, yield func(Argument) bool) bool {
+	const longest = 7
+	if !a.hasLength() || len(a.bytes) > longest {
+		return true
+	}
+	for dropped := range a.bytes {
+		rest := a.without(dropped, dropped+1)
+		for from, moved := range rest.bytes {
+			for to := range rest.bytes {
+				if to == from || to == from-1 { // the latter is a swap that has been tried
+					continue
+				}
+				if !yield(Argument{a.kind, slices.Insert(rest.without(from, from+1).bytes, to, moved)}) {
+					return false
+				}
+			}
+		}
+	}
+	return true
+}
+
+// lowerBytes keeps a string readable.
+func lowerBytes(a Argument, yield func(Argument) bool) bool {
+	for i := 0; i < len(a.bytes) && a.hasLength(); i++ {
+		old := a.bytes[i]
+		lesser := []byte{0, old & 0x0f, old & 0xf0, old & (old - 1)}
+		if a.kind == reflect.String {
+			lesser = []byte{'0', 'a'}
+		}
+		for _, each := range slices.Compact(slices.Sorted(slices.Values(lesser))) {
+			if each < old && !yield(Argument{a.kind, slices.Concat(a.bytes[:i], []byte{each}, a.bytes[i+1:])}) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func lower(a Argument, yield func(Argument) bool) bool {
+	if a.hasLength() {
+		return true
+	}
+	value := a.Value()
+	if value.CanFloat() {
+		old := value.Float()
+		for _, each := range []float64{0, math.Copysign(1, old), math.Trunc(old / 2), math.Trunc(old)} {
+			lesser := ArgumentOf(reflect.ValueOf(each).Convert(value.Type()))
+			if lesser.magnitude() < a.magnitude() && !yield(lesser) {
+				return false
+			}
+		}
+		return true
+	}
+	for each := range shrink.Below(a.magnitude()) {
+		if value.CanInt() && value.Int() < 0 {
+			each = -each
+		}
+		if !yield(a.withBits(each)) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,58 @@
+package testing
+
+import (
+	"internal/lockstep/gotest/fuzzing"
+	"internal/lockstep/gotest/handover"
+	"path/filepath"
+	"reflect"
+	"runtime"
+	"slices"
+)
+
+// lockstepReadCorpus reads testdata only in a run that may use it.
+func (f *F) lockstepReadCorpus(folder string, types []reflect.Type) ([]corpusEntry, error) {
+	if runtime.LockstepSetup().Arguments != "" {
+		return nil, nil
+	}
+	return f.fstate.deps.ReadCorpus(folder, types)
+}
+
+// lockstepPickArguments leaves a target that is being fuzzed with one entry in its corpus.
+func (f *F) lockstepPickArguments(types []reflect.Type) {
+	setup := runtime.LockstepSetup()
+	if !setup.Fuzz {
+		f.corpus = slices.DeleteFunc(f.corpus, func(entry corpusEntry) bool {
+			return lockstepOmits(f.name + "/" + filepath.Base(entry.Path))
+		})
+		return
+	}
+	var values []any
+	for _, argument := range fuzzing.ParseArguments(setup.Arguments) {
+		values = append(values, argument.Value().Interface())
+	}
+	if values == nil {
+		values = f.lockstepTellSeeds(types)
+	}
+	if f.fstate.deps.CheckCorpus(values, types) != nil {
+		runtime.LockstepTell(handover.Stuck, "takes arguments of other types than those of the case", "")
+	}
+	f.corpus = []corpusEntry{{Path: "fuzzed", Values: values}}
+}
+
+// lockstepTellSeeds returns the first. A target that has none starts from zeros.
+func (f *F) lockstepTellSeeds(types []reflect.Type) []any {
+	if len(f.corpus) == 0 {
+		f.corpus = make([]corpusEntry, 1)
+		for _, each := range types {
+			f.corpus[0].Values = append(f.corpus[0].Values, reflect.Zero(each).Interface())
+		}
+	}
+	for _, entry := range f.corpus {
+		var arguments fuzzing.Arguments
+		for _, value := range entry.Values {
+			arguments = append(arguments, fuzzing.ArgumentOf(reflect.ValueOf(value)))
+		}
+		runtime.LockstepTell(handover.Seeds, arguments.String(), "")
+	}
+	return f.corpus[0].Values
+}
