@@ -1,22 +1,6 @@
-// What code that is built for fuzzing tells of itself.
+// The constants that code compares with, if it is built for fuzzing.
 
 package runtime
-
-import "unsafe"
-
-// The linker puts the counters of all edges between these two.
-var (
-	//go:linkname lockstepFirstCounter internal/fuzz._counters
-	lockstepFirstCounter [0]byte
-	//go:linkname lockstepAfterCounters internal/fuzz._ecounters
-	lockstepAfterCounters [0]byte
-)
-
-// LockstepCounters is empty unless some package is built for fuzzing.
-func LockstepCounters() []byte {
-	first := unsafe.Pointer(&lockstepFirstCounter)
-	return unsafe.Slice((*byte)(first), uintptr(unsafe.Pointer(&lockstepAfterCounters))-uintptr(first))
-}
 
 // A lockstepConstant has no pointer, since a comparison can be anywhere, and what it compares may be on a stack.
 type lockstepConstant struct {

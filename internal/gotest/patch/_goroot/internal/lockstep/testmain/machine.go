@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"internal/fuzz"
 	"internal/lockstep/gotest/execute"
 	"internal/lockstep/gotest/handover"
 	"internal/lockstep/gotest/testjob"
@@ -61,7 +62,7 @@ func (m *machine) Begin(setup *handover.Setup) *handover.Event {
 		os.LockstepWritable, os.LockstepWriteRefusal = m.job.Temporary+string(filepath.Separator), testjob.WritesOutside
 	}
 	if setup.Fuzz {
-		clear(runtime.LockstepCounters())
+		clear(fuzz.LockstepCounters())
 	}
 	m.setRunning(true)
 	return runtime.LockstepBegin(setup, program)
@@ -77,7 +78,7 @@ func (*machine) Leaked() []int32 { return runtime.LockstepLeaked() }
 
 func (m *machine) Coverage() handover.Coverage {
 	m.coverage.Edges, m.coverage.Counts = m.coverage.Edges[:0], m.coverage.Counts[:0]
-	for edge, count := range runtime.LockstepCounters() {
+	for edge, count := range fuzz.LockstepCounters() {
 		if count != 0 {
 			m.coverage.Edges = append(m.coverage.Edges, uint32(edge))
 			m.coverage.Counts = append(m.coverage.Counts, count)
