@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"unicode"
 )
 
 // lockstepCheck runs a property once, on the words that the executor gives. It reports false for a
@@ -74,6 +75,21 @@ func (t *T) lockstepShows(format string, args []interface{}) bool {
 	}
 	stream.property.Drew(fmt.Sprintf(format, args...))
 	return true
+}
+
+// lockstepListNow leaves the default tables to lockstepList.
+func lockstepListNow(isDefault bool, table *unicode.RangeTable) []rune {
+	if isDefault {
+		return defaultRunes
+	}
+	return expandRangeTable(table, table)
+}
+
+func (g *runeGen) lockstepList(index int) []rune {
+	if g.default_ {
+		return expandRangeTable(defaultTables[index], defaultTables[index])
+	}
+	return g.tables[index]
 }
 
 // A lockstepStream is a bitStream.
