@@ -53,7 +53,8 @@ func (c *Corpus) Next(seed uint64) Arguments {
 	if m.IntN(2) == 0 {
 		from = from[max(0, len(from)-recent):]
 	}
-	return m.mutate(pick(m, from))
+	// In a long input, most mutations fall where they change nothing.
+	return m.mutate(slices.MinFunc([]Arguments{pick(m, from), pick(m, from)}, Compare))
 }
 
 // Offer keeps a run's arguments if it reached something new, and reports whether it did.

@@ -10,6 +10,9 @@ import (
 // longest is the length that mutations do not take a string or a slice beyond.
 const longest = 64 << 10
 
+// mostGrowth is how many bytes a mutation may add besides doubling. It has room for any constant.
+const mostGrowth = 32
+
 type mutator struct {
 	*Corpus
 	*rand.Rand
@@ -24,7 +27,9 @@ func (m mutator) mutate(arguments Arguments) Arguments {
 		changed := arguments[index]
 		if changed.hasLength() {
 			bytes := m.changeBytes(changed.bytes, pick(m, m.kept)[index].bytes)
-			changed.bytes = bytes[:min(len(bytes), max(longest, len(changed.bytes)))]
+			// An input grows by degrees, and only as long as that reaches more.
+			most := min(2*len(arguments[index].bytes)+mostGrowth, longest)
+			changed.bytes = bytes[:min(len(bytes), max(most, len(changed.bytes)))]
 		} else {
 			changed = m.changeScalar(changed)
 		}

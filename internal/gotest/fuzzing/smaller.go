@@ -34,7 +34,7 @@ func (a Argument) magnitude() uint64 {
 // Smaller yields simpler arguments, those that remove the most first.
 func (a Arguments) Smaller() iter.Seq[Arguments] {
 	return func(yield func(Arguments) bool) {
-		for _, edit := range []func(Argument, func(Argument) bool) bool{dropBytes, dropAndMove, lowerBytes, lower} {
+		for _, edit := range edits {
 			for i, each := range a {
 				if !edit(each, func(smaller Argument) bool { return yield(a.with(i, smaller)) }) {
 					return
@@ -44,7 +44,8 @@ func (a Arguments) Smaller() iter.Seq[Arguments] {
 	}
 }
 
-// Each edit yields what it can do with one argument, and reports whether to go on.
+// Each of the edits yields what it can do with one argument, and reports whether to go on.
+var edits = []func(Argument, func(Argument) bool) bool{dropBytes, dropFromHands, dropAndMove, lowerBytes, lower}
 
 func (a Argument) without(from, to int) Argument {
 	return Argument{a.kind, slices.Concat(a.bytes[:from], a.bytes[to:])}
@@ -66,8 +67,28 @@ func dropBytes(a Argument, yield func(Argument) bool) bool {
 	return true
 }
 
-// dropAndMove is for targets that deal bytes out to goroutines by position. There, dropping
-// one changes whose the later ones are, and moving another can mend that.
+// dropFromHands is for targets that deal bytes out to two or three goroutines in turn. There, to drop
+// a byte changes whose the later ones are. So it drops one from a goroutine's hand, and closes up only that.
+func dropFromHands(a Argument, yield func(Argument) bool) bool {
+	const longest = 12
+	var drop func(bytes []byte, hands, left int) bool
+	drop = func(bytes []byte, hands, left int) bool {
+		last := len(bytes) - 1 // only the hand that was dealt to last can get shorter
+		for dropped := last; dropped >= 0 && left > 0; dropped -= hands {
+			rest := slices.Clone(bytes[:last])
+			for i := dropped; i < last; i += hands {
+				rest[i] = bytes[i+hands]
+			}
+			if !yield(Argument{a.kind, rest}) || !drop(rest, hands, left-1) {
+				return false
+			}
+		}
+		return true
+	}
+	return !a.hasLength() || len(a.bytes) > longest || drop(a.bytes, 2, 2) && drop(a.bytes, 3, 3)
+}
+
+// dropAndMove is for the same targets, when a byte has to change hands.
 func dropAndMove(a Argument, yield func(Argument) bool) bool {
 	const longest = 7
 	if !a.hasLength() || len(a.bytes) > longest {
