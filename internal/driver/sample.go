@@ -30,6 +30,10 @@ type Limits struct {
 // since a new input then finds more than another schedule of the old.
 func Usual() Limits { return Limits{Schedules: 24, Steps: 12_000} }
 
+// perVariation returns the limits of one set of the values that a program asks for. Those cost nothing
+// to make, so each gets only one turn of the portfolio's methods.
+func perVariation() Limits { return Limits{Schedules: 8, Steps: Usual().Steps} }
+
 // thorough returns the limits of an input that is known to matter.
 func thorough(until time.Time) Limits { return Limits{Schedules: 2000, Steps: 1_000_000, Until: until} }
 
@@ -110,7 +114,7 @@ func (d *Driver) vary(s *sampling, sampled *casefile.Case) {
 	}
 }
 
-// countInput gives each set of generated values the usual number of schedules.
+// countInput decides when a set of generated values has had enough schedules.
 func (s *sampling) countInput(result *search.Result) {
 	if !result.Varies {
 		return
@@ -120,7 +124,7 @@ func (s *sampling) countInput(result *search.Result) {
 	}
 	s.inputSchedules++
 	s.inputSteps += result.Steps
-	s.inputIsDone = result.Sequential || Usual().areReached(s.inputSchedules, s.inputSteps)
+	s.inputIsDone = result.Sequential || perVariation().areReached(s.inputSchedules, s.inputSteps)
 }
 
 func (s *sampling) count(result *search.Result) {
