@@ -67,6 +67,11 @@ var runtimeEdits = []edit{
 	// Randomness. A fixed seed for the process gives all processes the same hash keys.
 	insertBefore("randinit", "globalRand.state.Init(", "clear(seed[:]);"),
 	start("rand", "if getg().lockstep { return lockstepRandom() }"),
+	// These are the runtime's own, but libraries reach them with go:linkname.
+	start("cheaprand", "if lockstepIsProgram(sys.GetCallerPC()) { return uint32(lockstepRandom()) }"),
+	start("cheaprand64", "if lockstepIsProgram(sys.GetCallerPC()) { return int64(lockstepRandom() >> 1) }"),
+	start("cheaprandn",
+		"if lockstepIsProgram(sys.GetCallerPC()) { return uint32(lockstepRandom() >> 32 * uint64($1) >> 32) }"),
 
 	// What a program sees of the runtime.
 	start("NumCPU", "if getg().lockstep { return lockstepProcessors }"),

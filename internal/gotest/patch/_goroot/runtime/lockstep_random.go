@@ -53,6 +53,12 @@ func lockstepRandom() uint64 {
 	return lockstepDraw(lockstepProgramStream)
 }
 
+// lockstepIsProgram reports whether a thread calls from outside the runtime. It is asked where a stack cannot
+// grow, so it goes by the linker's order: the runtime's Go code, its assembly, and then all that depend on it.
+//
+//go:nosplit
+func lockstepIsProgram(pc uintptr) bool { return getg().lockstep && pc > abi.FuncPCABI0(goexit) }
+
 // LockstepRandomName is for temporary files.
 func LockstepRandomName() uint64 { return lockstepDraw(lockstepNameStream) }
 
