@@ -31,6 +31,9 @@ func OfCase(saved *casefile.Case, replayed driver.Outcome, options explain.Optio
 	if replayed.Trace != nil {
 		explain.QuoteSources(replayed.Trace, options)
 		run.Trace = *replayed.Trace
+		if calls := run.Trace.History; len(calls) > 0 { // the page draws them
+			run.Violation.Message = strings.Replace(run.Violation.Message, "\n"+calls.Table(), "", 1)
+		}
 	}
 	if drawable, ok := shown.Input.(interface{ Drawing() picture.Drawing }); ok {
 		run.Drawing = drawable.Drawing()

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep/lockstep/internal/history"
 	"github.com/lockstep/lockstep/internal/search"
 )
 
@@ -27,6 +28,7 @@ func TestInChromium(t *testing.T) {
 	t.Run("failure", b.opensOnTheFailure)
 	t.Run("selection", b.followsKeysAndClicks)
 	t.Run("hang", b.showsAHang)
+	t.Run("history", b.drawsTheHistory)
 	t.Run("markup", b.showsMarkupAsText)
 	t.Run("long", b.drawsPartOfALongRun)
 	t.Run("empty", b.marksNothingInAnEmptyPass)
@@ -80,6 +82,26 @@ func (b *browser) showsAHang(t *testing.T) {
 	b.expect(t, ".failing-label", "stuck at step 3")
 }
 
+func (b *browser) drawsTheHistory(t *testing.T) {
+	run := overlap()
+	run.Trace.History = history.History{
+		{Goroutine: 2, Text: "Take()", Began: 16},
+		{Goroutine: 1, Text: "Len()", Result: "0", Began: 13, Ended: 17},
+		{Goroutine: 2, Text: markup, Began: 14, Ended: 15},
+		{Goroutine: 0, Text: "Put(3)", Began: 11, Ended: 12},
+	}
+	b.open(t, run)
+	b.expect(t, "#history th[scope]", "alone", "goroutine 1", "goroutine 2")
+	b.expect(t, ".call", "Put(3)", "Len() = 0", markup, "Take() has not returned")
+	boxes := evaluate[[]struct{ Left, Right float64 }](t, b,
+		`[...document.querySelectorAll(".call")].map((call) => call.getBoundingClientRect().toJSON())`)
+	put, length, inner, take := boxes[0], boxes[1], boxes[2], boxes[3]
+	edges := []float64{put.Left, put.Right, length.Left, inner.Left, inner.Right, take.Left, length.Right, take.Right}
+	if !slices.IsSorted(edges) || len(slices.Compact(edges)) != 2*len(boxes) {
+		t.Errorf("the bars do not begin and end in the order of their calls: %v", boxes)
+	}
+}
+
 func (b *browser) showsMarkupAsText(t *testing.T) {
 	b.open(t, marked())
 	b.expect(t, ".task:first-of-type text", "<script>")
@@ -121,5 +143,5 @@ func (b *browser) marksNothingInAnEmptyPass(t *testing.T) {
 	b.open(t, &Run{Verdict: search.Held})
 	b.press(t, "]")
 	b.expect(t, ".verdict", "held")
-	b.expect(t, ".failing, .row, #state:not([hidden])")
+	b.expect(t, ".failing, .row, #history, #state:not([hidden])")
 }

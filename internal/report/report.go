@@ -1,6 +1,6 @@
 // Package report draws one traced run as a self-contained HTML page: the
-// failure, the task graph, a timeline for each thread, and the heap or the core
-// masks at the selected step. The page loads nothing, so it works offline.
+// failure, the task graph or the history of calls, a timeline for each thread, and the
+// heap or the core masks at the selected step. The page loads nothing, so it works offline.
 //
 // Every string that a case supplies reaches the page as text: through
 // html/template, or through JSON and then textContent.
@@ -61,13 +61,14 @@ func Render(run *Run) ([]byte, error) {
 	var out bytes.Buffer
 	err = page.Execute(&out, struct {
 		*Run
-		Data   *pageData
-		Diff   []diffLine
-		Policy string
-		Style  template.CSS
-		Script template.JS
+		Data    *pageData
+		Diff    []diffLine
+		History *historyChart
+		Policy  string
+		Style   template.CSS
+		Script  template.JS
 	}{
-		Run: run, Data: data, Diff: diffLines(run.Violation.Diff),
+		Run: run, Data: data, Diff: diffLines(run.Violation.Diff), History: chartOf(run.Trace.History),
 		Policy: fmt.Sprintf("default-src 'none'; style-src %s; script-src %s", digest(style), digest(script)),
 		Style:  template.CSS(style), Script: template.JS(script), //nolint:gosec // our own embedded files
 	})
