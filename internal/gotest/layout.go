@@ -38,7 +38,9 @@ var (
 	// changedByTests must not be kept, not even for a package that is worth it.
 	changedByTests = anyOf(`testing`, `flag`, `log`, `net`)
 	// checkers are outside the standard library, but no more the user's program than package testing is.
-	checkers = anyOf(`pgregory\.net/rapid`, `github\.com/anishathalye/porcupine`, `github\.com/leanovate/gopter(/.*)?`,
+	checkers = anyOf(quietCheckers.String(), `github\.com/leanovate/gopter(/.*)?`)
+	// quietCheckers leaves out gopter, which takes its seed from the clock, and so may differ from run to run.
+	quietCheckers = anyOf(`pgregory\.net/rapid`, `github\.com/anishathalye/porcupine`,
 		`github\.com/lockstep/lockstep/properties/linear`)
 	// sharedWithRuntime are put back no more than the runtime is.
 	sharedWithRuntime = anyOf(`sync`, `internal/(sync|poll)`)
@@ -54,7 +56,7 @@ var roles = []struct {
 	{handover.Conduit, anyOf(`context`, `io`, `bufio`, `fmt`, `net`, `iter`, `maps`, `testing/synctest`)},
 	{handover.Lasting, anyOf(cachingPackages.String(), `time`)},
 	{handover.Quiet, anyOf(`testing(/internal/testdeps)?`, `flag`, `regexp(/syntax)?`, `internal/testlog`, `main`)},
-	{handover.Quiet, checkers},
+	{handover.Quiet, quietCheckers},
 }
 
 // symbolName spells a package as the linker does.

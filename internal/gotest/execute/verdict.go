@@ -69,12 +69,18 @@ func (r *run) hear() {
 	}
 }
 
+// gopterFails is all that gopter tells the test. The property and its arguments are in the output.
+const gopterFails = ": failed with initial seed: "
+
 func (r *run) failTest() {
 	name, place := r.event.Text, r.event.Place
 	logs, message := r.logs, place+": the test is marked as failed"
 	// Error and Fatal log first, and Fail does not.
 	if logged := r.threads[r.state.Last.Thread].logged; strings.HasPrefix(logged, place+": ") {
 		logs, message = logs[:len(logs)-1], logged
+	}
+	if strings.Contains(message, gopterFails) {
+		message = strings.TrimSpace(message) + r.lastPrinted()
 	}
 	r.tracer.ends(r, "fail", "fails here")
 	r.failWithLogs("fails at "+place, logs, name+": "+message)
@@ -111,13 +117,17 @@ func (r *run) failExit() {
 	place := strings.TrimSpace(r.place(""))
 	test := cmp.Or(r.threads[r.state.Last.Thread].test, r.setup.Tests[0])
 	message := fmt.Sprintf("%s: %s: exits with status %d", test, place, r.event.Number)
-	// A program that exits says why in its output.
+	r.tracer.ends(r, "fail", "exits here")
+	r.failWithLogs("fails at "+place, r.logs, message+r.lastPrinted()) // a program that exits says why in its output
+}
+
+func (r *run) lastPrinted() string {
+	var text strings.Builder
 	printed := strings.FieldsFunc(r.machine.Output(), func(r rune) bool { return r == '\n' })
 	for _, line := range printed[max(0, len(printed)-2*shownLogs):] {
-		message += "\nprinted: " + line
+		text.WriteString("\nprinted: " + line)
 	}
-	r.tracer.ends(r, "fail", "exits here")
-	r.failWithLogs("fails at "+place, r.logs, message)
+	return text.String()
 }
 
 // place gives lead and then where the last thread is, or nothing. A thread

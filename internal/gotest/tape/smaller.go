@@ -9,11 +9,12 @@ import (
 	"github.com/lockstep/lockstep/internal/search/shrink"
 )
 
-// Compare orders tapes from the simplest: by their elements, by their words that are not 0, and by those words.
+// Compare orders tapes from the simplest: by their elements, by their words that are not 0, by those
+// words, and by their lengths.
 func Compare(a, b Tape) int {
 	aElements, aWords := a.measure()
 	bElements, bWords := b.measure()
-	return cmp.Or(aElements-bElements, len(aWords)-len(bWords), slices.Compare(aWords, bWords))
+	return cmp.Or(aElements-bElements, len(aWords)-len(bWords), slices.Compare(aWords, bWords), len(a)-len(b))
 }
 
 func (t Tape) measure() (elements int, words []uint64) {
@@ -58,9 +59,14 @@ func (t Tape) dropElements(index int, yield func(Tape) bool) bool {
 		bounds = append(bounds, next)
 	}
 	count := len(bounds) - 1
-	for size := count; size > 0; size /= 2 {
+	const short = 2 // pairs are tried at every offset, since one operation may undo the one before
+	for size := count; size > 0; size = max(size/2, min(size-1, short)) {
+		stride := size
+		if size <= short {
+			stride = 1
+		}
 		// From the end, since later operations lean on earlier ones.
-		for end := count; end >= size; end -= size {
+		for end := count; end >= size; end -= stride {
 			if !yield(t.with(bounds[end-size], bounds[end])) {
 				return false
 			}

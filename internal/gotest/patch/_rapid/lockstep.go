@@ -27,8 +27,7 @@ func lockstepCheck(test tb, prop func(*T)) bool {
 	if file := property.PickFile(); file >= 0 {
 		stream.readFailFile(test.Name(), file)
 	}
-	stream.top = newT(test, stream, true, nil)
-	err := checkOnce(stream.top, func(t *T) {
+	err := checkOnce(newT(test, stream, true, nil), func(t *T) {
 		test.Helper()
 		defer lockstepReportPanic()
 		prop(t)
@@ -51,17 +50,10 @@ func lockstepReportPanic() {
 	}
 }
 
-// lockstepStream is nil unless t is the one that lockstepCheck gave its property.
-func (t *T) lockstepStream() *lockstepStream {
-	if stream, _ := t.s.(*lockstepStream); stream != nil && stream.top == t {
-		return stream
-	}
-	return nil
-}
-
 // lockstepFails ends the run at the first failure, so that the schedule ends with its cause.
+// A T that logs to the test is a property's or a fuzz target's, and not one that rapid only tries out.
 func (t *T) lockstepFails() {
-	if t.lockstepStream() != nil {
+	if _, isT := t.tb.(*testing.T); isT && t.tbLog {
 		t.tb.Helper()
 		t.tb.Fail()
 	}
@@ -69,8 +61,8 @@ func (t *T) lockstepFails() {
 
 // lockstepShows takes the lines in which Draw shows a value, and keeps them apart from the test's log.
 func (t *T) lockstepShows(format string, args []interface{}) bool {
-	stream := t.lockstepStream()
-	if stream == nil || !strings.HasPrefix(format, "[rapid] draw ") {
+	stream, _ := t.s.(*lockstepStream)
+	if stream == nil || !t.tbLog || !strings.HasPrefix(format, "[rapid] draw ") {
 		return false
 	}
 	stream.property.Drew(fmt.Sprintf(format, args...))
@@ -95,7 +87,6 @@ func (g *runeGen) lockstepList(index int) []rune {
 // A lockstepStream is a bitStream.
 type lockstepStream struct {
 	property *testing.LockstepProperty
-	top      *T
 	depth    int
 	label    string // of the group that began last
 
