@@ -3,8 +3,10 @@ package gotest
 import (
 	"context"
 	"os"
+	"slices"
 
 	"github.com/lockstep/lockstep/internal/driver"
+	"github.com/lockstep/lockstep/internal/gotest/testjob"
 	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/worker"
 )
@@ -20,7 +22,7 @@ func (s *Search) confirm(ctx context.Context, handler testProcess, report Report
 		}}
 	}
 	handler.scheduleLimit = replayLimit
-	if isFirst {
+	if isFirst && !slices.Contains(found.Goals, testjob.Unseeded) {
 		falseAlarm, err := handler.isFalseAlarm(ctx, found.Failed)
 		if err != nil && ctx.Err() == nil {
 			return report, err

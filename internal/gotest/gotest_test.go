@@ -78,7 +78,7 @@ func detail(outcome driver.Outcome) string {
 }
 
 var (
-	testLine = regexp.MustCompile(`^func (Test\w+)`)
+	testLine = regexp.MustCompile(`^func ((?:Test|Fuzz)\w+)`)
 	wantLine = regexp.MustCompile(`// want (Test\w+ )?(unplaced )?(\w+): (.*)`)
 )
 

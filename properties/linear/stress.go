@@ -17,12 +17,11 @@ import (
 // repeats is how often a scenario runs on real goroutines.
 const repeats = 200
 
-// patience is how long one run may take before it counts as a hang.
-var patience = 10 * time.Second
-
 // A stress runs scenarios under Go's own scheduler.
 type stress[T any] struct {
 	spec *Spec[T]
+	// patience is how long one run may take before it counts as a hang.
+	patience time.Duration
 	// failures are kept, since rapid runs a failing scenario again, and the same schedule may never come back.
 	failures map[string]error
 	// hang is the failure of a run that has left goroutines behind. Nothing is run beside those.
@@ -30,7 +29,7 @@ type stress[T any] struct {
 }
 
 func newStress[T any](spec *Spec[T]) *stress[T] {
-	return &stress[T]{spec: spec, failures: map[string]error{}}
+	return &stress[T]{spec: spec, patience: 10 * time.Second, failures: map[string]error{}}
 }
 
 func (s *stress[T]) run(drawn scenario[T]) error {
@@ -69,8 +68,8 @@ func (s *stress[T]) runOnce(drawn scenario[T]) (err error) {
 	}()
 	select {
 	case <-done:
-	case <-time.After(patience):
-		err = fmt.Errorf("the scenario has not ended after %v. %s", patience, history.WaitingHint)
+	case <-time.After(s.patience):
+		err = fmt.Errorf("the scenario has not ended after %v. %s", s.patience, history.WaitingHint)
 		s.hang = err
 	}
 	switch {

@@ -59,6 +59,9 @@ func (r *run) generate() int64 {
 	case handover.Seeds:
 		r.seeds = append(r.seeds, fuzzing.ParseArguments(event.Text))
 		r.arguments = r.seeds[0]
+		if !draw.Offers {
+			r.reach(testjob.Unseeded)
+		}
 		return 0
 	default:
 	}

@@ -97,7 +97,7 @@ const (
 	Draws         // the answer is a word
 	Drew          // Text shows a value
 	PropertyEnded // it has held, or if Draw.Word is 0, has refused its values
-	Seeds         // Text is a Setup.Arguments
+	Seeds         // Text is a Setup.Arguments, which is made up unless Draw.Offers
 
 	// These are from package linear, which keeps its own steps out of a run.
 	Mutes        // the thread, and those that it starts, take no steps from now on

@@ -37,6 +37,8 @@ const (
 	// Began and Accepted, followed by a property's name, are the goals of a run in which that
 	// property ran, and in which it did not refuse its values.
 	Began, Accepted = "began ", "accepted "
+	// Unseeded is the goal of a fuzz target's first run if it has no seeds, so that plain go test never calls it.
+	Unseeded = "the target has no seeds"
 	// On is the value of an Input's switches.
 	On = "on"
 	// WritesOutside is in the reason of a run that needs Job.MayWrite.

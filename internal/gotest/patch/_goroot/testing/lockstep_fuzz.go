@@ -41,6 +41,7 @@ func (f *F) lockstepPickArguments(types []reflect.Type) {
 
 // lockstepTellSeeds returns the first. A target that has none starts from zeros.
 func (f *F) lockstepTellSeeds(types []reflect.Type) []any {
+	offered := handover.Draw{Offers: len(f.corpus) > 0}
 	if len(f.corpus) == 0 {
 		f.corpus = make([]corpusEntry, 1)
 		for _, each := range types {
@@ -52,7 +53,7 @@ func (f *F) lockstepTellSeeds(types []reflect.Type) []any {
 		for _, value := range entry.Values {
 			arguments = append(arguments, fuzzing.ArgumentOf(reflect.ValueOf(value)))
 		}
-		runtime.LockstepTell(handover.Seeds, arguments.String(), "")
+		runtime.LockstepAsk(handover.Seeds, arguments.String(), offered)
 	}
 	return f.corpus[0].Values
 }

@@ -81,3 +81,17 @@ func FuzzHolds(f *testing.F) {
 		}
 	})
 }
+
+func FuzzWithoutSeeds(f *testing.F) {
+	f.Fuzz(func(t *testing.T, data []byte) {
+		_ = data[0] // want violated: [fuzz] argument 1: []byte("")
+	})
+}
+
+func FuzzZeroFails(f *testing.F) {
+	f.Fuzz(func(t *testing.T, n int) {
+		if n == 0 {
+			t.Fatal("zero") // want violated: [fuzz] argument 1: int(0)
+		}
+	})
+}

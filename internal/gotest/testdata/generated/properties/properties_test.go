@@ -152,7 +152,7 @@ func TestGopter(t *testing.T) {
 		sum, want := addAll([]int{a, b})
 		return sum == want
 	}, gen.IntRange(0, 100), gen.IntRange(0, 100)))
-	properties.TestingRun(t) // want violated: nothing is lost
+	properties.TestingRun(t) // want violated: printed: ! nothing is lost
 }
 
 func TestGopterHolds(t *testing.T) {
@@ -168,5 +168,5 @@ func TestGopterHolds(t *testing.T) {
 func TestGopterOnRareValues(t *testing.T) {
 	properties := gopter.NewProperties(nil)
 	properties.Property("is not 777", prop.ForAll(func(n int) bool { return n != 777 }, gen.IntRange(0, 3000)))
-	properties.TestingRun(t) // want violated: 777
+	properties.TestingRun(t) // want violated: printed: ARG_0: 777
 }
