@@ -182,3 +182,18 @@ func TestRapidIsDrivenWhereverItsSourceIs(t *testing.T) {
 		}
 	}
 }
+
+func TestARapidThatCannotBeDrivenIsInconclusive(t *testing.T) {
+	long(t)
+	options := rapidProgram(t)
+	goCommand(t, options.Folder, "mod", "vendor")
+	for name, text := range snapshot(t, filepath.Join(options.Folder, "vendor")) {
+		if err := os.WriteFile(name, []byte(strings.ReplaceAll(text, "loadFailFile", "renamed")), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	report := explore(t, options, "", 20)["TestNeedle"]
+	if report.Verdict != search.Inconclusive || !strings.Contains(report.Reason, "release of rapid") {
+		t.Errorf("got %+v", report.Outcome)
+	}
+}

@@ -15,10 +15,13 @@ import (
 	"github.com/lockstep/lockstep/internal/gotest/patch"
 )
 
-// patchRapid adds to an overlay the changes that let lockstep drive rapid's properties.
-func (b *Builder) patchRapid(base *overlay) (*overlay, error) {
+// A rapidChange takes the paths of rapid's Go files, and returns the texts of those that change, by their names.
+type rapidChange func(files []string) (map[string]string, error)
+
+// patchRapid adds a change to an overlay.
+func (b *Builder) patchRapid(base *overlay, change rapidChange) (*overlay, error) {
 	rapid, patched := b.listed[patch.Rapid], base.clone()
-	edited, err := patch.MakeRapid(rapid.goFiles())
+	edited, err := change(rapid.goFiles())
 	if err != nil {
 		return nil, err
 	}
@@ -86,26 +89,23 @@ func (b *Builder) usesRapid(path string) bool {
 	return path != patch.Rapid && slices.Contains(b.listed[path+".test"].Deps, patch.Rapid)
 }
 
-// compileOnPatch builds a package's tests under control. With a release of rapid that the patch
-// does not fit, they are still explored, and each run has as many checks as under go test.
-func (b *Builder) compileOnPatch(ctx context.Context, path, file string, flags []string) error {
+// compileOnPatch builds a package's tests under control. With a release of rapid that
+// the patch does not fit, those that check a property are inconclusive.
+func (b *Builder) compileOnPatch(ctx context.Context, path, file string, flags []string) (err error) {
 	compile := func(patched *overlay) error {
 		return b.compile(ctx, path, file, append([]string{"-overlay=" + patched.index}, flags...)...)
 	}
 	if !b.usesRapid(path) {
 		return compile(b.overlay)
 	}
-	patched, misfit := b.patchRapid(b.overlay)
-	if misfit == nil {
-		misfit = compile(patched)
+	for _, change := range []rapidChange{patch.DriveRapid, patch.RefuseRapid} {
+		var patched *overlay
+		if patched, err = b.patchRapid(b.overlay, change); err == nil {
+			err = compile(patched)
+		}
+		if err == nil {
+			break
+		}
 	}
-	if misfit == nil {
-		return nil
-	}
-	if err := compile(b.overlay); err != nil {
-		return err
-	}
-	b.options.notice(fmt.Sprintf("lockstep cannot drive this release of rapid, so in %s rapid makes and shrinks "+
-		"its own inputs, and may write fail files: %v", path, misfit))
-	return nil
+	return err
 }

@@ -22,15 +22,26 @@ var rapidEdits = slices.Concat([]edit{
 	replace("runeGen.value", "g.tables[n-1]", "g.lockstepList(n-1)"),
 }, each("$0.tb.Helper()", "T.Fail", "T.FailNow"))
 
-// MakeRapid returns the files that change in package rapid, by their names. files has the paths of its Go files.
-func MakeRapid(files []string) (map[string]string, error) {
-	edited, missed, err := editFiles(rapidEdits, files, nil)
+// DriveRapid returns the files that change in package rapid, by their names. files has the paths of its Go files.
+func DriveRapid(files []string) (map[string]string, error) {
+	edited, err := editRapid(files, rapidEdits...)
+	if err == nil {
+		edited["lockstep.go"] = addedToRapid
+	}
+	return edited, err
+}
+
+// RefuseRapid is for a release that DriveRapid does not fit. Left to itself, rapid would write
+// a fail file in every run that fails, and read it in the next.
+func RefuseRapid(files []string) (map[string]string, error) {
+	const what = "uses a release of rapid other than v1.1 to v1.3"
+	return editRapid(files, start("checkTB", fmt.Sprintf("runtime.LockstepEscape(%q)", what)))
+}
+
+func editRapid(files []string, edits ...edit) (map[string]string, error) {
+	edited, missed, err := editFiles(edits, files, nil)
 	if len(missed) > 0 {
-		return nil, fmt.Errorf("it lacks %s", strings.Join(missed, "; "))
+		return nil, fmt.Errorf("lockstep cannot drive this release of rapid, which lacks %s", strings.Join(missed, "; "))
 	}
-	if err != nil {
-		return nil, err
-	}
-	edited["lockstep.go"] = addedToRapid
-	return edited, nil
+	return edited, err
 }
