@@ -41,7 +41,7 @@ func RefuseRapid(files []string) (map[string]string, error) {
 func editRapid(files []string, edits ...edit) (map[string]string, error) {
 	edited, missed, err := editFiles(edits, files, nil)
 	if len(missed) > 0 {
-		return nil, fmt.Errorf("lockstep cannot drive this release of rapid, which lacks %s", strings.Join(missed, "; "))
+		return nil, fmt.Errorf("lockstep cannot drive this rapid, which lacks %s", strings.Join(missed, "; "))
 	}
 	return edited, err
 }

@@ -34,9 +34,10 @@ const (
 	Ran = "a selected test ran"
 	// Parallel is the goal that a run reaches if its test calls t.Parallel.
 	Parallel = "the test is parallel"
-	// Began and Accepted, followed by a property's name, are the goals of a run in which that
-	// property ran, and in which it did not refuse its values.
-	Began, Accepted = "began ", "accepted "
+	// Began, followed by a property's name, is the goal of a run in which that property ran.
+	Began = "began "
+	// Accepted is like Began, for a property that did not refuse its values.
+	Accepted = "accepted "
 	// Unseeded is the goal of a fuzz target's first run if it has no seeds, so that plain go test never calls it.
 	Unseeded = "the target has no seeds"
 	// On is the value of an Input's switches.
