@@ -188,6 +188,8 @@ func (t *testCommand) print(report gotest.Report) {
 		detail = ": " + printableLines(report.Reason)
 	case report.Verdict == search.Violated:
 		detail = ": found on schedule " + fmt.Sprint(report.Schedules)
+	case report.Skipped && slices.Contains(report.Goals, testjob.Unseeded):
+		word, detail = skipped, ": "+testjob.Unseeded+", so it needs -fuzz"
 	case report.Skipped:
 		word, detail = skipped, ""
 	case report.Sequential:

@@ -78,7 +78,7 @@ func (d *Driver) JudgeSampled(ctx context.Context, saved *casefile.Case, outcome
 }
 
 // SkippedNow is the reason of a replay whose test did not run.
-const SkippedNow = "the case's test is skipped now, or no longer exists"
+const SkippedNow = "the case's test is skipped now, or no longer exists, or makes other values of the case's draws"
 
 // judge lets a case pass only if its failure had the chance to show.
 func (d *Driver) judge(ctx context.Context, saved *casefile.Case, outcome Outcome) Outcome {

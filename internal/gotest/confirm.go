@@ -22,7 +22,9 @@ func (s *Search) confirm(ctx context.Context, handler testProcess, report Report
 		}}
 	}
 	handler.scheduleLimit = replayLimit
-	if isFirst && !slices.Contains(found.Goals, testjob.Unseeded) {
+	// What a test asserts after a property may be about all of its checks, and a run has only one.
+	afterChecks := slices.Contains(found.Goals, testjob.FailedAfterChecks)
+	if afterChecks || isFirst && !slices.Contains(found.Goals, testjob.Unseeded) {
 		falseAlarm, err := handler.isFalseAlarm(ctx, found.Failed)
 		if err != nil && ctx.Err() == nil {
 			return report, err

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/internal/driver"
-	"github.com/lockstep/lockstep/internal/gotest/tape"
 	"github.com/lockstep/lockstep/internal/gotest/testjob"
 	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/search/casefile"
@@ -49,11 +48,6 @@ func TestPropertiesShrinkAndReplay(t *testing.T) {
 	if text := detail(reports["TestStateMachine"].Outcome); strings.Count(text, "draw action") != 3 {
 		t.Errorf("want three actions in %s", text)
 	}
-	skipped := reports["TestAllInputsSkipped"]
-	if skipped.Verdict != search.Inconclusive || !strings.Contains(skipped.Reason, "all of its 300 inputs") {
-		t.Errorf("a property that checks nothing gives %+v", skipped.Outcome)
-	}
-	delete(reports, "TestAllInputsSkipped")
 	checkWants(t, reports, "../generated/properties")
 	if !maps.Equal(before, snapshot(t, "testdata/generated")) {
 		t.Error("a fail file was written")
@@ -119,24 +113,48 @@ func TestGeneratedValuesWorkWithAProcessForEachSchedule(t *testing.T) {
 	}
 }
 
-func TestACaseWhoseValuesNoLongerFitDoesNotPass(t *testing.T) {
-	long(t)
-	const folder = "github.com/lockstep/lockstep/internal/gotest/testdata/generated/"
-	for _, input := range []*testjob.Input{
-		{Package: folder + "properties", Test: "TestPanic", Draws: map[string]tape.Tape{"TestRenamed": {}}},
-		{Package: folder + "properties", Test: "TestAllInputsSkipped", Draws: map[string]tape.Tape{"TestAllInputsSkipped": {}}},
+// The tests of package changing read CHANGE, which stands for an edit of their source.
+func TestACasePassesOnlyIfItsValuesAreCheckedAgain(t *testing.T) {
+	if os.Getenv("LOCKSTEP_LONG") != "1" {
+		t.Skip("set LOCKSTEP_LONG=1")
+	}
+	reports := reopened(t, explore(t, generated(false, "changing"), "", 300, withFuzz(".")))
+	for _, each := range []struct {
+		test, change string
+		holds        bool
+	}{
+		{"TestValue", "fixed", true}, {"TestValue", "draws first", false}, {"TestValue", "other range", false},
+		{"TestValue", "skips", false}, {"TestValue", "renamed", false},
+		{"TestMachine", "fixed", true}, {"FuzzValue", "fixed", true}, {"FuzzValue", "skips", false},
 	} {
-		input.Engine = testjob.OnRuntime
-		saved := &casefile.Case{Suite: testjob.Suite, Failure: search.Failure{Input: input}}
+		t.Setenv("CHANGE", each.change)
+		saved := reports[each.test].Failed
 		handler, release, err := Open(t.Context(), Options{Folder: "."}, saved)
 		if err != nil {
 			t.Fatal(err)
 		}
-		outcome, err := handler.Do(t.Context(), driver.Request{Action: driver.Replay, Case: saved})
+		outcome, err := handler.Do(t.Context(), driver.Request{Action: driver.Sample, Case: saved, Schedules: 3})
 		release()
-		if err != nil || outcome.Verdict == search.Held && !outcome.Skipped {
-			t.Errorf("%s: got %+v, %v", input, outcome, err)
+		if err != nil || outcome.Verdict != search.Held || outcome.Skipped == each.holds {
+			t.Errorf("%+v: got %+v, %v", each, outcome, err)
 		}
+	}
+}
+
+func TestWhatChecksNothingDoesNotHold(t *testing.T) {
+	long(t)
+	reports := explore(t, generated(false, "vacuous"), "", 200, withFuzz("Skips"))
+	for test, want := range map[string]string{
+		"TestAllInputsSkipped": "all of its 200 inputs", "TestNothingSideBySide": "all of its 200 inputs",
+		"FuzzSkips": "skipped all of its 200 inputs", "TestAssertsOnAllChecks": "passes under plain go test",
+		"TestStartsAProcess": "[rapid] draw n: ",
+	} {
+		if report := reports[test]; report.Verdict != search.Inconclusive || !strings.Contains(report.Reason, want) {
+			t.Errorf("%s: want inconclusive with %q, got %+v", test, want, report.Outcome)
+		}
+	}
+	if report := reports["FuzzWithoutSeeds"]; !report.Skipped {
+		t.Errorf("got %+v", report.Outcome)
 	}
 }
 

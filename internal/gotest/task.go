@@ -122,8 +122,13 @@ func (t *task) report() Report {
 	return report
 }
 
-// requireAcceptedInputs makes inconclusive a search in which some property never got as far as checking anything.
+// requireAcceptedInputs makes inconclusive a search in which a property or a fuzz target never got
+// as far as checking anything.
 func (r *Report) requireAcceptedInputs() {
+	if r.Fuzz != "" && r.Skipped && r.Inputs > 0 && r.Verdict == search.Held {
+		r.Verdict, r.Skipped = search.Inconclusive, false
+		r.Reason = "the fuzz target skipped all of its " + explain.Count(r.Inputs, "input")
+	}
 	for _, goal := range r.Goals {
 		name, began := strings.CutPrefix(goal, testjob.Began)
 		if began && r.Verdict == search.Held && !slices.Contains(r.Goals, testjob.Accepted+name) {

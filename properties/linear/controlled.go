@@ -21,7 +21,8 @@ type controlled[T any] struct {
 	spec *Spec[T]
 }
 
-func (c controlled[T]) run(drawn scenario[T]) error {
+// run also returns what it has run of the scenario.
+func (c controlled[T]) run(drawn scenario[T]) (scenario[T], error) {
 	c.LockstepMute(true)
 	drawn = c.spec.withoutEndlessWaits(drawn)
 	c.LockstepMute(false)
@@ -41,7 +42,7 @@ func (c controlled[T]) run(drawn scenario[T]) error {
 		c.spec.Close(object)
 		c.LockstepHistoryHolds()
 	}
-	return err
+	return drawn, err
 }
 
 func (c controlled[T]) play(object T, goroutine int, script []*call[T]) []outcome[T] {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/anishathalye/porcupine"
 )
@@ -52,6 +53,15 @@ type outcome[T any] struct {
 
 var errNotLinearizable = errors.New("not linearizable: no order of these calls gives their results from the reference")
 
+// same is reflect.DeepEqual, except that NaN is the same as NaN.
+func same(one, other any) bool {
+	if reflect.DeepEqual(one, other) {
+		return true
+	}
+	text := fmt.Sprintf("%#v", one)
+	return strings.Contains(text, "NaN") && text == fmt.Sprintf("%#v", other)
+}
+
 // judge checks a history in which every call has returned.
 func (s *Spec[T]) judge(outcomes []outcome[T]) error {
 	states := []*state[T]{s.startAt(nil)}
@@ -69,7 +79,7 @@ func (s *Spec[T]) judge(outcomes []outcome[T]) error {
 				return false, nil
 			}
 			states = append(states, next)
-			return reflect.DeepEqual(result, output), next
+			return same(result, output), next
 		},
 	}
 	var operations []porcupine.Operation
@@ -101,7 +111,7 @@ func (s *Spec[T]) checkRepeats(calls []*call[T]) error {
 		if each.mustWait(first) || each.mustWait(second) {
 			break
 		}
-		if one, other := each.apply(first), each.apply(second); !reflect.DeepEqual(one, other) {
+		if one, other := each.apply(first), each.apply(second); !same(one, other) {
 			return fmt.Errorf("the reference is not deterministic: after %s it has returned both %s and %s",
 				listed(calls[:i+1]), show(one), show(other))
 		}

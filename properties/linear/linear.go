@@ -50,8 +50,13 @@ func Check[T any](t *testing.T, spec Spec[T]) {
 	scenarios := spec.scenarios()
 	rapid.Check(t, func(t *rapid.T) {
 		t.Helper()
-		if err := run(scenarios.Draw(t, "scenario")); err != nil {
+		ran, err := run(scenarios.Draw(t, "scenario"))
+		if err != nil {
 			t.Fatal(err)
+		}
+		// A check in which this is always so has shown nothing, and must not pass.
+		if !ran.isConcurrent() {
+			t.Skip("without the calls that could wait for ever, no two goroutines have anything to do")
 		}
 	})
 }
@@ -62,6 +67,8 @@ func (s *Spec[T]) validate() error {
 		return errors.New("the Spec has no New")
 	case len(s.Operations) == 0:
 		return errors.New("the Spec has no Operations")
+	case len(s.roles()) == 1 && len(s.operationsOf("")) == 0:
+		return errors.New("all the operations have one role, so no two would run side by side")
 	case len(s.roles()) > mostRoles:
 		return fmt.Errorf("the operations have %d roles, and at most %d are allowed", len(s.roles()), mostRoles)
 	}

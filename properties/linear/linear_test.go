@@ -3,6 +3,8 @@ package linear
 import (
 	"errors"
 	"fmt"
+	"math"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -115,6 +117,11 @@ func TestEachRoleHasOneGoroutine(t *testing.T) {
 	}
 }
 
+func stressed[T any](spec *Spec[T], drawn scenario[T]) error {
+	_, err := newStress(spec).run(drawn)
+	return err
+}
+
 func expectFailure(t *testing.T, err error, wants ...string) {
 	t.Helper()
 	for _, want := range wants {
@@ -144,25 +151,39 @@ func TestStressFindsALostUpdate(t *testing.T) {
 	}
 	next := Op("Next", func(counter func() int32) int32 { return counter() })
 	spec := &Spec[func() int32]{New: counters(2), Reference: counters(0), Close: func(func() int32) {}}
-	expectFailure(t, newStress(spec).run(sideBySide(script(next), script(next))),
+	expectFailure(t, stressed(spec, sideBySide(script(next), script(next))),
 		"not linearizable", "| goroutine 1 ", "| goroutine 2 ", "Next() begins", "returns 0")
 }
 
 func TestStressReportsPanicsAndHangs(t *testing.T) {
 	closes := Do("close", func(c channel) { close(c) })
-	expectFailure(t, newStress(channels(1)).run(sideBySide(script(closes), script(closes))),
+	expectFailure(t, stressed(channels(1), sideBySide(script(closes), script(closes))),
 		"panicked: close of closed channel", "close() has not returned")
 
 	impatient := newStress(channels(1))
 	impatient.patience = 100 * time.Millisecond
-	expectFailure(t, impatient.run(scenario[channel]{setUp: script(receive.WaitsWhile(nil))}),
-		"has not ended after 100ms", "WaitsWhile")
+	_, err := impatient.run(scenario[channel]{setUp: script(receive.WaitsWhile(nil))})
+	expectFailure(t, err, "has not ended after 100ms", "WaitsWhile")
+
+	exits := Do("exit", func(channel) { runtime.Goexit() })
+	expectFailure(t, stressed(channels(1), sideBySide(script(exits), script(length))), "a call exited")
+
+	broken := channels(1)
+	broken.Close = func(channel) { panic("in Close") }
+	expectFailure(t, stressed(broken, sideBySide(script(length), script(length))), "panicked: in Close")
+}
+
+func TestNaNIsTheSameAsNaN(t *testing.T) {
+	mean := Op("Mean", func(channel) []float64 { return []float64{math.NaN()} })
+	if err := stressed(channels(1), sideBySide(script(mean), script(mean))); err != nil || same(math.NaN(), 0.0) {
+		t.Error(err)
+	}
 }
 
 func TestAReferenceThatVariesIsNotBlamedOnTheObject(t *testing.T) {
 	var shared atomic.Int32
 	next := Op("Next", func(channel) int32 { return shared.Add(1) })
-	expectFailure(t, newStress(channels(1)).run(sideBySide(script(next), script(next))), "is not deterministic")
+	expectFailure(t, stressed(channels(1), sideBySide(script(next), script(next))), "is not deterministic")
 }
 
 func TestAllThatIsMadeIsClosed(t *testing.T) {
@@ -173,7 +194,7 @@ func TestAllThatIsMadeIsClosed(t *testing.T) {
 		return make(channel, 1)
 	}
 	spec.Reference, spec.Close = spec.New, func(channel) { open.Add(-1) }
-	if err := newStress(spec).run(sideBySide(script(send, length), script(receive, length))); err != nil || open.Load() != 0 {
+	if err := stressed(spec, sideBySide(script(send, length), script(receive, length))); err != nil || open.Load() != 0 {
 		t.Errorf("%d are left open, with %v", open.Load(), err)
 	}
 }
@@ -188,6 +209,7 @@ func TestIncompleteSpecsAreRefused(t *testing.T) {
 		"operation 1 lacks": with(Operation[channel]{}),
 		"operation 2 lacks": with(length, Do1("send", func(channel, int) {}, nil)),
 		"operation 3 lacks": with(length, length, Do[channel]("close", nil)),
+		"have one role":     with(send.By("a"), receive.By("a")),
 		"have 5 roles":      with(send.By("a"), send.By("b"), send.By("c"), send.By("d"), send.By("e")),
 	} {
 		expectFailure(t, spec.validate(), want)

@@ -32,6 +32,10 @@ func (s scenario[T]) GoString() string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
 }
 
+func (s scenario[T]) isConcurrent() bool {
+	return len(slices.DeleteFunc(slices.Clone(s.scripts), func(script []*call[T]) bool { return len(script) == 0 })) > 1
+}
+
 func listed[T any](calls []*call[T]) string {
 	var texts []string
 	for _, each := range calls {

@@ -24,23 +24,65 @@ type stress[T any] struct {
 	patience time.Duration
 	// failures are kept, since rapid runs a failing scenario again, and the same schedule may never come back.
 	failures map[string]error
-	// hang is the failure of a run that has left goroutines behind. Nothing is run beside those.
-	hang error
+	// hasHung says that a run has left goroutines behind. Nothing is run beside those.
+	hasHung bool
 }
 
 func newStress[T any](spec *Spec[T]) *stress[T] {
 	return &stress[T]{spec: spec, patience: 10 * time.Second, failures: map[string]error{}}
 }
 
-func (s *stress[T]) run(drawn scenario[T]) error {
-	drawn = s.spec.withoutEndlessWaits(drawn)
+// run also returns what it has run of the scenario.
+func (s *stress[T]) run(drawn scenario[T]) (scenario[T], error) {
 	key := drawn.GoString()
-	for repeat := 0; repeat < repeats && s.failures[key] == nil && s.hang == nil; repeat++ {
-		if err := s.runOnce(drawn); err != nil {
-			s.failures[key] = err
-		}
+	if s.failures[key] != nil || s.hasHung {
+		return drawn, s.failures[key]
 	}
-	return s.failures[key]
+	repaired := make(chan scenario[T], 1)
+	err := s.patiently(func() error {
+		repaired <- s.spec.withoutEndlessWaits(drawn)
+		return nil
+	})
+	ran := drawn
+	if err == nil {
+		ran = <-repaired
+	}
+	for repeat := 0; repeat < repeats && err == nil; repeat++ {
+		err = s.runOnce(ran)
+	}
+	s.failures[key] = err
+	return ran, err
+}
+
+// patiently runs what calls the user's code on a goroutine of its own, and gives up on it if it takes too long.
+func (s *stress[T]) patiently(work func() error) error {
+	result := make(chan error, 1)
+	go func() {
+		var err error
+		defer func() { result <- err }()
+		catch("the check", func() { err = work() }, func(abrupt error) { err = abrupt })
+	}()
+	select {
+	case err := <-result:
+		return err
+	case <-time.After(s.patience):
+		s.hasHung = true
+		return fmt.Errorf("the scenario has not ended after %v. %s", s.patience, history.WaitingHint)
+	}
+}
+
+// catch reports it if work does not return.
+func catch(who string, work func(), report func(error)) {
+	returned := false
+	defer func() {
+		if value := recover(); value != nil {
+			report(fmt.Errorf("%s panicked: %v\n%s", who, value, debug.Stack()))
+		} else if !returned {
+			report(fmt.Errorf("%s exited, as with t.Fatal or runtime.Goexit", who))
+		}
+	}()
+	work()
+	returned = true
 }
 
 // A realRun is one run of a scenario.
@@ -49,8 +91,8 @@ type realRun[T any] struct {
 	clock  atomic.Int64
 	// logs has a log for each goroutine, so that calls share no lock.
 	logs []realLog[T]
-	// panics gets one from each goroutine at most.
-	panics chan error
+	// abrupt gets the panic or the exit of each goroutine that has one.
+	abrupt chan error
 }
 
 type realLog[T any] struct {
@@ -58,31 +100,25 @@ type realLog[T any] struct {
 	outcomes   []outcome[T]
 }
 
-func (s *stress[T]) runOnce(drawn scenario[T]) (err error) {
+func (s *stress[T]) runOnce(drawn scenario[T]) error {
 	goroutines := 1 + len(drawn.scripts)
-	r := &realRun[T]{object: s.spec.New(), logs: make([]realLog[T], goroutines), panics: make(chan error, goroutines)}
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
+	r := &realRun[T]{logs: make([]realLog[T], goroutines), abrupt: make(chan error, goroutines)}
+	err := s.patiently(func() error {
+		r.object = s.spec.New()
 		r.playAll(drawn)
-	}()
-	select {
-	case <-done:
-	case <-time.After(s.patience):
-		err = fmt.Errorf("the scenario has not ended after %v. %s", s.patience, history.WaitingHint)
-		s.hang = err
+		if len(r.abrupt) > 0 {
+			return nil
+		}
+		defer s.spec.Close(r.object)
+		return s.spec.judge(r.outcomes())
+	})
+	if len(r.abrupt) > 0 { // it may be why the others wait
+		err = <-r.abrupt
 	}
-	switch {
-	case len(r.panics) > 0: // it may be why the others wait
-		err = <-r.panics
-	case err == nil:
-		err = s.spec.judge(r.outcomes())
-		s.spec.Close(r.object)
-	}
-	if err != nil {
+	if err != nil && len(r.outcomes()) > 0 {
 		return errors.Join(err, errors.New(r.history().Table()))
 	}
-	return nil
+	return err
 }
 
 func (r *realRun[T]) playAll(drawn scenario[T]) {
@@ -111,15 +147,14 @@ func spinUntil(condition func() bool) {
 }
 
 func (r *realRun[T]) play(goroutine int, script []*call[T]) {
+	catch("a call", func() { r.makeCalls(goroutine, script) }, func(err error) { r.abrupt <- err })
+}
+
+func (r *realRun[T]) makeCalls(goroutine int, script []*call[T]) {
 	const longestPause = 64 // in loads; it shifts the scripts against each other
-	defer func() {
-		if value := recover(); value != nil {
-			r.panics <- fmt.Errorf("%s panicked: %v\n%s", history.Label(goroutine), value, debug.Stack())
-		}
-	}()
 	log := &r.logs[goroutine]
 	for _, each := range script {
-		if len(r.panics) > 0 {
+		if len(r.abrupt) > 0 {
 			return
 		}
 		for range rand.IntN(longestPause) {

@@ -14,6 +14,8 @@ import (
 // A mutedThread is the part of a thread's record that package linear changes.
 type mutedThread struct {
 	muted bool
+	// inherited marks a thread that is muted only because its parent was, such as one that a reference has started.
+	inherited bool
 	// atGate marks a thread that was born muted and has yet to make a call. It has not chosen
 	// to run so far, so passing it over is no preemption.
 	atGate bool
@@ -38,6 +40,12 @@ func (r *run) followCalls() int64 {
 		if r.histories == nil {
 			r.histories = map[string]history.History{}
 		}
+		// The object may share goroutines with a reference, such as the workers of a package's pool.
+		for i := range r.threads {
+			if each := &r.threads[i]; each.inherited {
+				each.mutedThread = mutedThread{}
+			}
+		}
 		r.moment++
 		call := history.Call{Goroutine: int(event.Draw.Word), Text: event.Text, Began: r.moment}
 		current.call = len(r.histories[current.test])
@@ -56,7 +64,7 @@ func (r *run) followCalls() int64 {
 	case handover.HistoryHolds:
 		delete(r.histories, current.test)
 	default:
-		current.muted, r.anyMuted = event.Reason == handover.Mutes, true
+		current.muted, current.inherited, r.anyMuted = event.Reason == handover.Mutes, false, true
 	}
 	return r.moment
 }

@@ -90,6 +90,10 @@ func (r *run) generate() int64 {
 		return int64(word)
 	case handover.Drew:
 		p.values = append(p.values, event.Text)
+	case handover.LacksWords:
+		if p.LacksWords {
+			return 1
+		}
 	default:
 		p.ended, p.refused = true, draw.Word == 0
 	}
@@ -124,34 +128,47 @@ func (r *run) finishGenerated() {
 	}
 	r.result.Overhead += overhead
 	r.result.Varies = r.input.Variation.Number > 0
-	accepted := 0
+	fitting := 0
 	for _, p := range r.properties {
 		r.result.Goals = append(r.result.Goals, testjob.Began+p.name)
 		if !p.refused {
 			r.result.Goals = append(r.result.Goals, testjob.Accepted+p.name)
 		}
-		if p.Playing && !p.refused {
-			accepted++
+		if p.Playing && p.fits(r.input.Drawn[p.name]) {
+			fitting++
 		}
 	}
-	// A saved case must not pass because its property is gone, or has no more use for its values.
-	r.result.Skipped = r.result.Skipped || r.input.Draws != nil && accepted == 0
-	if r.result.Verdict == search.Violated {
+	// A saved case must not pass because a property is gone, or makes other values of its words.
+	r.result.Skipped = r.result.Skipped || fitting < len(r.input.Draws)
+	switch r.result.Verdict {
+	case search.Violated:
 		r.result.Used = r.used()
-	} else {
-		r.fuzzing.learn(r)
+		if len(r.properties) > 0 && len(r.runningProperties()) == 0 {
+			r.reach(testjob.FailedAfterChecks)
+		}
+	case search.Inconclusive:
+		r.result.Reason += r.showValues()
+	default:
 	}
+	r.fuzzing.learn(r)
+}
+
+func (r *run) runningProperties() []*property {
+	return slices.DeleteFunc(slices.Clone(r.properties), func(p *property) bool { return p.ended })
 }
 
 // used is the input with the run's values written out.
 func (r *run) used() *testjob.Input {
 	used := *r.input
-	used.Variation, used.Fuzzed, used.Draws = testjob.Variation{}, r.arguments, nil
-	if len(r.properties) > 0 {
-		used.Draws = map[string]tape.Tape{}
-	}
+	used.Variation, used.Fuzzed, used.Draws, used.Drawn = testjob.Variation{}, r.arguments, nil, nil
 	for _, p := range r.properties {
-		used.Draws[p.name] = p.Tape()
+		if used.Draws == nil {
+			used.Draws, used.Drawn = map[string]tape.Tape{}, map[string]string{}
+		}
+		used.Draws[p.name], used.Drawn[p.name] = p.Tape(), p.digest(len(p.values))
+		if p.refused {
+			used.Drawn[p.name] = wasRefused
+		}
 	}
 	return &used
 }
@@ -163,7 +180,7 @@ func (r *run) showValues() string {
 	for i, argument := range r.arguments {
 		lines = append(lines, fmt.Sprintf("[fuzz] argument %d: %v", i+1, argument))
 	}
-	running := slices.DeleteFunc(slices.Clone(r.properties), func(p *property) bool { return p.ended })
+	running := r.runningProperties()
 	if len(running) == 0 {
 		running = r.properties
 	}

@@ -93,7 +93,7 @@ func (r *run) adopt(parent search.ThreadID) {
 	if parent != search.NoThread {
 		born.test = r.threads[parent].test
 		born.muted = r.threads[parent].muted && r.event.Reason != handover.Ticked
-		born.atGate = born.muted
+		born.atGate, born.inherited = born.muted, born.muted
 	}
 	r.threads = append(r.threads, born)
 	r.state.Threads = append(r.state.Threads, search.ThreadState{Parent: parent})

@@ -131,6 +131,7 @@ func (t *Target) Vary(base search.Input, number int, seed uint64) search.Input {
 func (t *Target) Abandon(what string) search.Result {
 	t.run.ended = false
 	t.run.giveUp(what, "")
+	t.run.result.Reason += t.run.showValues()
 	return t.run.result
 }
 

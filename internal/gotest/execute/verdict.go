@@ -46,6 +46,9 @@ func (r *run) hear() {
 		r.reach(testjob.Parallel)
 	case handover.Skipped:
 		r.skipped = true
+		if event.Text != "" {
+			r.reach(event.Text)
+		}
 	case handover.Logged:
 		current.logged = event.Text
 		r.logs = append(r.logs[max(0, len(r.logs)-shownLogs):], event.Text)

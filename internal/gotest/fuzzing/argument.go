@@ -152,6 +152,16 @@ func parseScalar(scalar reflect.Type, literal string) (Argument, error) {
 // Arguments are those of one call of a fuzz target, after its *testing.T.
 type Arguments []Argument
 
+// Validate refuses what a JSON null leaves.
+func (a Arguments) Validate() error {
+	for i, each := range a {
+		if each.kind == reflect.Invalid {
+			return fmt.Errorf("argument %d has no value", i+1)
+		}
+	}
+	return nil
+}
+
 // Operations counts the bytes of the strings and slices.
 func (a Arguments) Operations() int {
 	count := 0

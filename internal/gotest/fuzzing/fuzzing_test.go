@@ -97,6 +97,9 @@ func TestBytesThatAreDealtOutInTurnShrink(t *testing.T) {
 }
 
 func TestBadTextIsRefused(t *testing.T) {
+	if err := make(Arguments, 1).Validate(); err == nil || everyType().Validate() != nil {
+		t.Errorf("an argument with no value gives %v", err)
+	}
 	for _, text := range []string{
 		"", "3", "(3)", "int(3", "int8(128)", "uint(-1)", "string(x)", `[]byte("x)`, "bool(maybe)", "complex64(1)",
 		"math.Float32frombits(0x100000000)",

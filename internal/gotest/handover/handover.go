@@ -96,11 +96,12 @@ const (
 	Closes        // so many end that Draw.Word are left open
 	Draws         // the answer is a word
 	Drew          // Text shows a value
+	LacksWords    // the answer is 1 if the tape that is played has lacked a word
 	PropertyEnded // it has held, or if Draw.Word is 0, has refused its values
 	Seeds         // Text is a Setup.Arguments, which is made up unless Draw.Offers
 
 	// These are from package linear, which keeps its own steps out of a run.
-	Mutes        // the thread, and those that it starts, take no steps from now on
+	Mutes        // the thread takes no steps from now on, and nor do those that it starts, until any Calls
 	Unmutes      // it does again
 	Calls        // Text begins, as a call of the goroutine Draw.Word; the answer is the moment
 	Returns      // it ends with the result Text; the answer is the moment
@@ -135,6 +136,9 @@ type Draw struct {
 	Offers bool
 	Word   uint64
 }
+
+// Unseeded is the Text of a Skipped event, for a fuzz target that plain go test would never call.
+const Unseeded = "it has no seeds"
 
 // Coverage is what a run has reached, in a binary that is built for fuzzing.
 type Coverage struct {

@@ -88,7 +88,7 @@ var testingEdits = []edit{
 	start("common.Fail", "$0.lockstepFails()"),
 	// Without a step here, a short test would end before the next began, and the race detector would order them.
 	start("T.Parallel", `if $0.level == 1 { $0.lockstepTell(handover.Parallel, "") }; defer runtime.LockstepPause()`),
-	start("common.SkipNow", `if $0.level == 1 { $0.lockstepTell(handover.Skipped, "") }`),
+	start("common.SkipNow", `if $0.level == 1 || $0.lockstepIsFuzzed() { $0.lockstepTell(handover.Skipped, "") }`),
 	insertAfter("M.Run", "testRan, testOk := ", `if testRan { runtime.LockstepTell(handover.TestsRan, "", "") }`),
 
 	start("fRunner", "$1.lockstepTell(handover.TestBegan, $1.name)"),

@@ -13,6 +13,8 @@ type Recorder struct {
 	// Playing makes the words come from Played. Otherwise they are those that are offered.
 	Playing bool
 	Played  Tape
+	// LacksWords says that Played has lacked one.
+	LacksWords bool
 
 	position int
 	// lacking counts the open groups that Played does not have.
@@ -65,7 +67,7 @@ func (r *Recorder) Draw(kind Kind, bits int, offered uint64) uint64 {
 		word = next.word
 		r.position++
 	default:
-		word = 0
+		word, r.LacksWords = 0, r.LacksWords || !r.flipsCoin
 	}
 	word &= 1<<bits - 1
 	if bits > 64 { // this is how rapid asks for a range's greatest value

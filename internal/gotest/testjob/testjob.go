@@ -38,8 +38,10 @@ const (
 	Began = "began "
 	// Accepted is like Began, for a property that did not refuse its values.
 	Accepted = "accepted "
-	// Unseeded is the goal of a fuzz target's first run if it has no seeds, so that plain go test never calls it.
-	Unseeded = "the target has no seeds"
+	// Unseeded is the goal of a fuzz target's first run if it has no seeds.
+	Unseeded = handover.Unseeded
+	// FailedAfterChecks is the goal of a run that failed when all its properties had ended.
+	FailedAfterChecks = "failed after its checks"
 	// On is the value of an Input's switches.
 	On = "on"
 	// WritesOutside is in the reason of a run that needs Job.MayWrite.
@@ -70,6 +72,8 @@ type Input struct {
 
 	// Draws has what each of rapid's properties drew, by the name of its test.
 	Draws map[string]tape.Tape `json:"draws,omitempty"`
+	// Drawn has a digest of the values that each of those gave, to show whether they still do.
+	Drawn map[string]string `json:"drawn,omitempty"`
 	// Fuzz runs a fuzz target once, with the arguments Fuzzed, and not with each of its seeds.
 	Fuzz   string            `json:"fuzz,omitempty"`
 	Fuzzed fuzzing.Arguments `json:"arguments,omitempty" shrink:"-"`
@@ -122,7 +126,7 @@ func (i *Input) validateSwitches() error {
 	if i.Fuzzed != nil && i.Fuzz == "" {
 		return fmt.Errorf(`"arguments" needs "fuzz": %q`, On)
 	}
-	return nil
+	return i.Fuzzed.Validate()
 }
 
 func (i *Input) String() string { return i.Test + " in " + i.Package }

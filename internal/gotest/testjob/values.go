@@ -39,7 +39,7 @@ func (i *Input) Smaller() iter.Seq[search.Input] {
 		for _, name := range slices.Sorted(maps.Keys(i.Draws)) {
 			for draws := range i.Draws[name].Smaller() {
 				smaller := *i
-				smaller.Draws = maps.Clone(i.Draws)
+				smaller.Draws, smaller.Drawn = maps.Clone(i.Draws), nil
 				smaller.Draws[name] = draws
 				if !yield(&smaller) {
 					return

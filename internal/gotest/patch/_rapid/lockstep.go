@@ -32,8 +32,14 @@ func lockstepCheck(test tb, prop func(*T)) bool {
 		defer lockstepReportPanic()
 		prop(t)
 	})
-	if err != nil && !err.isInvalidData() {
+	switch {
+	case err == nil || err.isInvalidData():
+	case err.data == stopTest(noValidActionsMsg) && property.LacksWords():
+		err = nil // past the end of a tape, every draw gives the first action, which may be one that is skipped
+	case err.isStopTest():
 		test.Fatal(err)
+	default:
+		test.Fatalf("panic: %v\n%s", err, err.traceback)
 	}
 	property.End(err == nil)
 	return true
@@ -43,7 +49,7 @@ func lockstepCheck(test tb, prop func(*T)) bool {
 func lockstepReportPanic() {
 	switch value := recover(); value.(type) {
 	case nil:
-	case invalidData, stopTest:
+	case invalidData, stopTest, *testError: // the last is what SyncTest has caught
 		panic(value)
 	default:
 		runtime.LockstepPanics(value)

@@ -28,7 +28,7 @@ type lockstepThread struct {
 	stepped bool // it was a step
 	blocked bool // it had to wait
 
-	muted bool // see handover.Mutes
+	muted, bornMuted bool // see handover.Mutes and handover.Calls
 
 	semaphore   uintptr // that it is queued on; a pointer would hide a leak
 	nextWoken   int32   // threads are linked by their number plus 1

@@ -36,8 +36,16 @@ func LockstepAsk(reason handover.Reason, text string, detail handover.Draw) int6
 	if !lockstepCanSwitch() {
 		return 0
 	}
-	if reason == handover.Mutes || reason == handover.Unmutes {
-		lockstep.threads[lockstep.current].muted = reason == handover.Mutes
+	switch reason {
+	case handover.Mutes, handover.Unmutes:
+		thread := &lockstep.threads[lockstep.current]
+		thread.muted, thread.bornMuted = reason == handover.Mutes, false
+	case handover.Calls:
+		for i := range lockstep.threads {
+			if thread := &lockstep.threads[i]; thread.bornMuted {
+				thread.muted, thread.bornMuted = false, false
+			}
+		}
 	}
 	lockstep.event.Draw = detail
 	LockstepTell(reason, text, "")

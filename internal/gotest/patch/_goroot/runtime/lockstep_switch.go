@@ -67,7 +67,8 @@ func lockstepBorn(gp *g, coroutine bool) {
 	}
 	// A timer's function is started by the driver, and is no child of the thread that ran last.
 	muted := len(lockstep.threads) > 0 && lockstep.threads[lockstep.current].muted && !lockstep.ticking
-	lockstep.threads = append(lockstep.threads, lockstepThread{entry: startPCForTrace(gp.startpc), muted: muted})
+	lockstep.threads = append(lockstep.threads,
+		lockstepThread{entry: startPCForTrace(gp.startpc), muted: muted, bornMuted: muted})
 	lockstep.threads[len(lockstep.threads)-1].g.set(gp)
 	gp.lockstepWaiter = int32(len(lockstep.threads))
 	lockstep.event.Born++

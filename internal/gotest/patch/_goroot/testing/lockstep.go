@@ -51,6 +51,9 @@ func (c *common) lockstepFails() {
 	for frame, _ := frames.Next(); strings.HasPrefix(frame.Function, "testing.(*"); frame, _ = frames.Next() {
 		ours++
 	}
+	if c.isSynctest { // its parent knows which functions are helpers
+		c = c.parent
+	}
 	place := strings.TrimSuffix(c.callSite(ours+1), ": ")
 	runtime.LockstepTell(handover.Failed, c.name, place)
 }

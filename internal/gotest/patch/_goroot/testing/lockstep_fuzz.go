@@ -21,6 +21,9 @@ func (f *F) lockstepReadCorpus(folder string, types []reflect.Type) ([]corpusEnt
 func (f *F) lockstepPickArguments(types []reflect.Type) {
 	setup := runtime.LockstepSetup()
 	if !setup.Fuzz {
+		if len(f.corpus) == 0 {
+			runtime.LockstepTell(handover.Skipped, handover.Unseeded, "")
+		}
 		f.corpus = slices.DeleteFunc(f.corpus, func(entry corpusEntry) bool {
 			return lockstepOmits(f.name + "/" + filepath.Base(entry.Path))
 		})
@@ -38,6 +41,9 @@ func (f *F) lockstepPickArguments(types []reflect.Type) {
 	}
 	f.corpus = []corpusEntry{{Path: "fuzzed", Values: values}}
 }
+
+// lockstepIsFuzzed is true of the one call of a target that is being fuzzed.
+func (c *common) lockstepIsFuzzed() bool { return c.level == 2 && runtime.LockstepSetup().Fuzz }
 
 // lockstepTellSeeds returns the first. A target that has none starts from zeros.
 func (f *F) lockstepTellSeeds(types []reflect.Type) []any {

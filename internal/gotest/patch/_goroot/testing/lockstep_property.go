@@ -49,6 +49,10 @@ func (p *LockstepProperty) Draw(bits int, isFraction, offers bool, offered uint6
 
 func (p *LockstepProperty) Drew(text string) { p.ask(handover.Drew, text, handover.Draw{}) }
 
+func (p *LockstepProperty) LacksWords() bool {
+	return p.ask(handover.LacksWords, "", handover.Draw{}) == 1
+}
+
 func (p *LockstepProperty) End(accepted bool) {
 	var draw handover.Draw
 	if accepted {

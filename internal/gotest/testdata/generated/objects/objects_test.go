@@ -157,3 +157,33 @@ func TestReferenceThatVaries(t *testing.T) {
 		Operations: []linear.Operation[int]{linear.Op("Next", func(int) int32 { return shared.Add(1) })},
 	})
 }
+
+// The pool's workers are first started for a reference, to learn which calls wait.
+func TestWorkersSharedWithTheReference(t *testing.T) {
+	pool := sync.OnceValue(func() chan func() {
+		jobs := make(chan func())
+		for range 2 {
+			go func() {
+				for job := range jobs {
+					job()
+				}
+			}()
+		}
+		t.Cleanup(func() { close(jobs) })
+		return jobs
+	})
+	type counter = *atomic.Int32
+	next := linear.Op("Next", func(c counter) int32 {
+		result := make(chan int32)
+		pool() <- func() {
+			old := c.Load()
+			c.Store(old + 1)
+			result <- old
+		}
+		return <-result
+	})
+	linear.Check(t, linear.Spec[counter]{ // want violated: not linearizable
+		New:        func() counter { return new(atomic.Int32) },
+		Operations: []linear.Operation[counter]{next.WaitsWhile(func(counter) bool { return false })},
+	})
+}

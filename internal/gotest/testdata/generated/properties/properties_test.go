@@ -140,9 +140,29 @@ func TestSomeInputsSkipped(t *testing.T) {
 	})
 }
 
-func TestAllInputsSkipped(t *testing.T) {
+func TestSkipInABubble(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		rapid.Int().Filter(func(int) bool { return false }).Draw(t, "none")
+		rapid.SyncTest(t, func(t *rapid.T) {
+			if rapid.Bool().Draw(t, "skip") {
+				t.Skip()
+			}
+		})
+	})
+}
+
+func TestFailureInABubble(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		rapid.SyncTest(t, func(t *rapid.T) {
+			if rapid.Bool().Draw(t, "fail") {
+				t.Fatal("in the bubble") // want violated: in the bubble
+			}
+		})
+	})
+}
+
+func TestNoActionIsValid(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) { // want violated: can't find a valid
+		t.Repeat(map[string]func(*rapid.T){"only": func(t *rapid.T) { t.Skip() }})
 	})
 }
 
