@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -84,11 +83,7 @@ func (s *Search) Explore(ctx context.Context, builder *Builder) error {
 	if s.Fuzz != nil && !slices.ContainsFunc(tasks, (*task).isFuzzed) {
 		return fmt.Errorf("no fuzz target matches -fuzz %s", explain.ShellWord(s.Fuzz.String()))
 	}
-	if len(tasks) == 0 {
-		return nil
-	}
-	pool := &pool{Search: s, progress: builder.options.progress, workers: min(runtime.GOMAXPROCS(0), len(tasks))}
-	return pool.exploreAll(ctx, tasks)
+	return s.exploreTasks(ctx, tasks, builder.options.progress)
 }
 
 func (s *Search) fuzzes(test string) bool {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -12,8 +13,7 @@ import (
 )
 
 // Tests share the first half of the budget equally. What remains goes to each by how often its last schedules
-// still showed a new ordering, and to parallel tests side by side. A target that is being fuzzed has a
-// single turn, since its corpus lasts only as long as its process. That turn is in the second half.
+// still showed a new ordering, and to parallel tests side by side.
 
 const (
 	// leastWeight keeps some time for a test that shows nothing new, since its random values may still matter.
@@ -22,40 +22,64 @@ const (
 	leastTurn = 50 * time.Millisecond
 )
 
-// A pool explores tasks on every processor.
+// A pool explores tasks on several processors.
 type pool struct {
 	*Search
 	progress func(string)
 	workers  int
 
-	mutex sync.Mutex // guards the rest, and the calls of progress and Done
+	mutex *sync.Mutex // guards the rest, and for all pools the calls of progress and Done
 	funds *allowance
 	err   error
 }
 
-func (p *pool) exploreAll(ctx context.Context, tasks []*task) error {
+// exploreTasks gives the targets that are being fuzzed a pool of their own, with up to half of the processors.
+func (s *Search) exploreTasks(ctx context.Context, tasks []*task, progress func(string)) error {
+	byIsFuzzed := map[bool][]*task{}
+	for _, each := range tasks {
+		byIsFuzzed[each.isFuzzed()] = append(byIsFuzzed[each.isFuzzed()], each)
+	}
+	var mutex sync.Mutex
+	var group sync.WaitGroup
+	var pools []*pool
+	for _, own := range byIsFuzzed {
+		workers := min(max(1, runtime.GOMAXPROCS(0)/len(byIsFuzzed)), len(own))
+		p := &pool{Search: s, progress: progress, workers: workers, mutex: &mutex}
+		pools = append(pools, p)
+		group.Go(func() { p.exploreAll(ctx, own) })
+	}
+	group.Wait()
+	var err error
+	for _, p := range pools {
+		err = errors.Join(err, p.err)
+	}
+	return err
+}
+
+func (p *pool) exploreAll(ctx context.Context, tasks []*task) {
 	p.funds = newAllowance(p.Budget, p.workers)
+	// A fuzz target has a single turn, since its corpus lasts only as long as its process.
+	hasOneRound := len(tasks) == 1 || tasks[0].isFuzzed()
 	first := p.Budget / 2
-	if len(tasks) == 1 {
+	if hasOneRound {
 		first = p.Budget
 	}
 	began := time.Now()
-	tests := slices.DeleteFunc(slices.Clone(tasks), (*task).isFuzzed)
-	p.round(ctx, tests, first)
-	again := sideBySide(tests)
+	p.round(ctx, tasks, first)
+	again := sideBySide(tasks)
 	if p.Schedules == 0 {
-		again = append(secondRound(tests), again...)
+		again = append(secondRound(tasks), again...)
 	}
-	if ctx.Err() != nil || len(tasks) == 1 {
-		again = nil
+	if ctx.Err() == nil && !hasOneRound {
+		p.round(ctx, again, p.Budget-min(first, time.Since(began)))
 	}
-	p.round(ctx, withFuzzed(again, tasks), p.Budget-min(first, time.Since(began)))
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
 	for _, each := range tasks {
 		if p.err == nil {
 			p.settle(each, each.report())
 		}
 	}
-	return p.err
 }
 
 // secondRound weighs the tasks that have more schedules, and lists the lightest first. Those
@@ -69,20 +93,6 @@ func secondRound(tasks []*task) []*task {
 	}
 	slices.SortStableFunc(again, func(a, b *task) int { return cmp.Compare(a.weight, b.weight) })
 	return again
-}
-
-// withFuzzed adds the targets that are being fuzzed. Each weighs more than the rest of the round.
-func withFuzzed(round, tasks []*task) []*task {
-	weight := 1.0
-	for _, each := range round {
-		weight += each.weight
-	}
-	for _, each := range slices.Backward(tasks) {
-		if each.isFuzzed() {
-			each.weight, round = weight, slices.Insert(round, 0, each)
-		}
-	}
-	return round
 }
 
 func (p *pool) round(ctx context.Context, tasks []*task, length time.Duration) {

@@ -35,7 +35,7 @@ type Spec[T any] struct {
 func Check[T any](t *testing.T, spec Spec[T]) {
 	t.Helper()
 	if err := spec.validate(); err != nil {
-		t.Fatal("linear.Check: ", err)
+		t.Fatal("linear.Check:", err)
 	}
 	if spec.Reference == nil {
 		spec.Reference = spec.New
