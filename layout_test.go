@@ -13,11 +13,12 @@ const module = "github.com/lockstep/lockstep/"
 // layers before its own, so no folders import each other in a circle.
 var layers = [][]string{
 	{"internal/opcode", "internal/atomicfile", "internal/frames", "internal/picture", "internal/scratch", "internal/qwen3",
-		"internal/history", "model"},
+		"internal/history", "internal/junit", "model"},
 	{"internal/hook", "internal/search"},
 	{"runtime", "internal/seamrun", "internal/driver", "internal/draws"},
 	{"internal/worker", "internal/suite"},
-	{"internal/formats", "internal/gotest", "internal/subject", "internal/report"},
+	{"internal/formats"},
+	{"internal/gotest", "internal/subject", "internal/report"},
 	{"internal/check", "internal/audit", "properties", ""},
 	{"internal/campaign", "internal/mutate"},
 	{"cmd", "fuzz", "examples", "bench"},

@@ -140,7 +140,7 @@ func (c *openCase) replayCommand(file string) string {
 }
 
 func printFailure(out io.Writer, failed driver.Outcome, allSteps bool) {
-	text := failed.Explain(explain.Options{AllSteps: allSteps, Sources: mutate.Current().Replace})
+	text := failed.Explain(explain.Options{AllSteps: allSteps, Output: true, Sources: mutate.Current().Replace})
 	first, rest, _ := strings.Cut(text, "\n")
 	fmt.Fprintf(out, "%s\n%s", paint(search.Violated, first), rest)
 }

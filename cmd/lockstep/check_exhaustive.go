@@ -35,18 +35,22 @@ func (f *exhaustiveFlags) register(command *cobra.Command) {
 			"bound, but 2 for signals)")
 }
 
-func (f *exhaustiveFlags) resolve(command *cobra.Command, options *check.Options) error {
-	given := command.Flags().Changed
+func (f *exhaustiveFlags) resolveBound(command *cobra.Command) error {
 	switch {
-	case !given("preemptions"):
+	case !command.Flags().Changed("preemptions"):
 		f.preemptions = exhaustive.Unbounded
 	case !f.on:
 		return errors.New("--preemptions goes with --exhaustive")
 	case f.preemptions < 0:
 		return fmt.Errorf("--preemptions must be at least 0, not %d", f.preemptions)
 	}
-	if !f.on {
-		return nil
+	return nil
+}
+
+func (f *exhaustiveFlags) resolve(command *cobra.Command, options *check.Options) error {
+	given := command.Flags().Changed
+	if err := f.resolveBound(command); err != nil || !f.on {
+		return err
 	}
 	for _, name := range []string{"clusters", "schedulers", "graph"} {
 		if given(name) {

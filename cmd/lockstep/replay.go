@@ -6,12 +6,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/driver"
+	"github.com/lockstep/lockstep/internal/gotest"
 	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/search/explain"
 )
 
 func newReplayCommand() *cobra.Command {
-	var fresh, allSteps bool
+	var fresh, allSteps, debug bool
 	var subject subjectFlag
 	command := &cobra.Command{
 		Use:   "replay CASE",
@@ -25,6 +26,13 @@ and 3, naming the step, if the code has changed so that it no longer fits.`,
   lockstep replay --search lockstep-out/handoff-live-3f2a91c0.json  # after a fix`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, arguments []string) error {
+			if debug {
+				saved, err := gotest.ReadCase(arguments[0])
+				if err != nil {
+					return err
+				}
+				return printDebugCommand(command.Context(), command.OutOrStdout(), gotest.Options{}, saved.Case, saved.File)
+			}
 			opened, err := subject.open(command.Context(), arguments[0])
 			if err != nil {
 				return err
@@ -38,8 +46,10 @@ and 3, naming the step, if the code has changed so that it no longer fits.`,
 		},
 	}
 	command.Flags().BoolVar(&fresh, "search",
-		false, "follow the schedule as far as it fits, then try fresh schedules on the same input")
+		false, "follow the schedule as far as it fits, then try nearby and fresh schedules on the same input")
 	command.Flags().BoolVar(&allSteps, "all-steps", false, "list every step, not only those that matter")
+	command.Flags().BoolVar(&debug, "debug", false,
+		"for a Go test, keep the binary and print a Delve command for the schedule")
 	addFaultFlag(command)
 	subject.register(command)
 	return command

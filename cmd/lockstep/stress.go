@@ -27,31 +27,28 @@ type stressFlags struct {
 	seed    uint64
 	shard   string
 	json    bool
+	// tests are for a campaign that is ofPackages.
+	tests      testFlags
+	ofPackages bool
 }
 
 func newStressCommand() *cobra.Command {
 	var flags stressFlags
 	command := &cobra.Command{
-		Use:   "stress [SUITE...] --budget D --out DIR",
+		Use:   "stress [SUITE... | PACKAGE...] --budget D --out DIR",
 		Short: "Run an unattended campaign that can be killed and resumed",
 		Long: `Replay old failures, then share the budget over the suites, with larger cases
 than check's and runs on real goroutines. It goes on after a failure, a crash
 or a hang, and keeps summary.json, summary.md, junit.xml and the cases in DIR.
-Run it again with the same DIR to go on with fresh seeds.`,
-		Example: `  lockstep stress --budget 8h --out night
+Run it again with the same DIR to go on with fresh seeds.
+
+An argument that is no suite's name is a pattern of your own packages. Their
+tests are then explored as by lockstep test, in rounds with fresh seeds.`,
+		Example: `  lockstep stress ./... -race --budget 8h --out night
+  lockstep stress --budget 8h --out night
   lockstep stress --budget 8h --shard 0/4 --out night/0  # then: lockstep merge night
   lockstep stress --budget 30s --out trial --fault lost-wakeup`,
-		RunE: func(command *cobra.Command, names []string) error {
-			if err := errors.Join(flags.check(command), flags.resolve(command, names)); err != nil {
-				return err
-			}
-			summary, err := campaign.Run(command.Context(), flags.options)
-			showProgress("")
-			if err != nil {
-				return err
-			}
-			return concludeCampaign(command, summary, flags.options.Folder, flags.json)
-		},
+		RunE: flags.run,
 	}
 	set, options := command.Flags(), &flags.options
 	set.DurationVar(&options.Budget, "budget", time.Hour, "how long this run lasts")
@@ -67,8 +64,48 @@ Run it again with the same DIR to go on with fresh seeds.`,
 	set.StringVar(&options.Corpus, "corpus", "",
 		"also replay the cases in `DIR` first (default: corpus/cases, in a checkout)")
 	set.BoolVar(&flags.json, "json", false, "print summary.json")
+	flags.tests.register(command, stressGoFlags)
 	addFaultFlag(command)
+	// As for lockstep test, flags may have one dash.
+	command.DisableFlagParsing = true
+	parsed := command.RunE
+	command.RunE = func(command *cobra.Command, arguments []string) error {
+		arguments, flags.tests.options.Args = doubleDashes(command, arguments)
+		if err := set.Parse(arguments); err != nil {
+			return err
+		}
+		if set.Changed("help") {
+			return command.Help()
+		}
+		var err error
+		if flags.ofPackages, err = namesPackages(command, set.Args()); err != nil {
+			return err
+		}
+		return parsed(command, set.Args())
+	}
 	return command
+}
+
+func (f *stressFlags) run(command *cobra.Command, names []string) error {
+	defer showProgress("")
+	if err := errors.Join(f.check(command), f.resolve(command)); err != nil {
+		return err
+	}
+	if f.ofPackages {
+		release, err := f.buildPackages(command.Context(), names)
+		if err != nil {
+			return err
+		}
+		defer release()
+	} else if err := f.resolveSuites(command, names); err != nil {
+		return err
+	}
+	summary, err := campaign.Run(command.Context(), f.options)
+	showProgress("")
+	if err != nil {
+		return err
+	}
+	return concludeCampaign(command, summary, f.options.Folder, f.json)
 }
 
 func (f *stressFlags) check(command *cobra.Command) error {
@@ -90,13 +127,9 @@ func (f *stressFlags) check(command *cobra.Command) error {
 }
 
 // resolve completes the options.
-func (f *stressFlags) resolve(command *cobra.Command, names []string) (err error) {
+func (f *stressFlags) resolve(command *cobra.Command) (err error) {
 	given, options := command.Flags().Changed, &f.options
 	options.Shard, err = campaign.FindShard(f.shard, os.Getenv)
-	if err != nil {
-		return err
-	}
-	options.Suites, err = selectSuites(names)
 	if err != nil {
 		return err
 	}
@@ -106,8 +139,21 @@ func (f *stressFlags) resolve(command *cobra.Command, names []string) (err error
 	if !given("workers") {
 		options.Workers = runtime.GOMAXPROCS(0)
 	}
+	options.Progress = func(summary campaign.Summary) {
+		cases, groups := explain.Count(int(summary.Cases), "case"), explain.Count(len(summary.Groups), "group")
+		showProgress(cases + ", " + groups + " of failures")
+	}
+	return nil
+}
+
+func (f *stressFlags) resolveSuites(command *cobra.Command, names []string) (err error) {
+	options := &f.options
+	options.Suites, err = selectSuites(names)
+	if err != nil {
+		return err
+	}
 	checkout, err := mutate.FindCheckout()
-	if err == nil && !given("corpus") {
+	if err == nil && !command.Flags().Changed("corpus") {
 		corpus := filepath.Join(string(checkout), "corpus", "cases")
 		if _, err := os.Stat(corpus); err == nil {
 			options.Corpus = corpus
@@ -120,10 +166,6 @@ func (f *stressFlags) resolve(command *cobra.Command, names []string) (err error
 	options.AllSuites = properties.Suites()
 	options.Worker = []string{self, workerCommand}
 	options.Commit, options.Fault = campaign.Commit(string(checkout)), mutate.Current().ID
-	options.Progress = func(summary campaign.Summary) {
-		cases, groups := explain.Count(int(summary.Cases), "case"), explain.Count(len(summary.Groups), "group")
-		showProgress(cases + ", " + groups + " of failures")
-	}
 	return nil
 }
 

@@ -5,121 +5,108 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"regexp"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/internal/check"
-	"github.com/lockstep/lockstep/internal/driver"
+	"github.com/lockstep/lockstep/internal/atomicfile"
 	"github.com/lockstep/lockstep/internal/gotest"
-	"github.com/lockstep/lockstep/internal/gotest/testjob"
-	"github.com/lockstep/lockstep/internal/search"
-	"github.com/lockstep/lockstep/internal/search/casefile"
 	"github.com/lockstep/lockstep/internal/search/explain"
 )
 
 type testCommand struct {
-	options gotest.Options
-	search  gotest.Search
-	replay  string
-	fuzz    string
+	testFlags
+	exhaustive   exhaustiveFlags
+	replay       string
+	fresh, debug bool
+	junit        string
 
-	stdout    io.Writer
-	unsaved   error
-	verdicts  map[string]int
-	schedules int
+	results
 }
 
 func newTestCommand() *cobra.Command {
-	t := &testCommand{verdicts: map[string]int{}}
+	t := new(testCommand)
 	command := &cobra.Command{
-		Use:   "test [PACKAGE...]",
+		Use:   "test [PACKAGE...] [-args ARGUMENT...]",
 		Short: "Explore ordinary Go tests, unmodified",
 		Long: `Run ordinary Go tests under many controlled schedules. Your files do not change.
 
 They run on Go's own runtime, with real files and a loopback network in memory.
 A test that starts a process, sends a signal or dials another machine is
-inconclusive. Data races on plain variables are found only with -race.`,
+inconclusive. Data races on plain variables are found only with -race.
+
+It takes go test's flags. Cases kept in a package's testdata/lockstep run first.`,
 		Example: `  lockstep test ./...
   lockstep test -race -run TestPool --budget 1m ./pool
   lockstep test -run '^$' -fuzz FuzzMap ./shards
-  lockstep test --replay lockstep-out/go-test-live-3f2a91c0.json`,
+  lockstep test -json -coverprofile cover.out --allow-inconclusive ./...
+  lockstep test --replay lockstep-out --search  # after a fix`,
 		// Go's -run and -race have one dash, which cobra would read as a cluster of letters.
 		DisableFlagParsing: true,
 		RunE:               t.run,
 	}
+	t.register(command, gotest.GoFlags)
 	flags := command.Flags()
-	flags.StringVar(&t.search.Run, "run", "", "explore only the tests that match `REGEX`, as go test -run does")
-	flags.StringVar(&t.fuzz, "fuzz", "", "mutate the arguments of the fuzz targets that match `REGEX`")
-	flags.BoolVar(&t.options.Race, "race", false, "also fail on data races")
 	flags.DurationVar(&t.search.Budget, "budget", 10*time.Second, "how long to search, for all tests together")
-	flags.BoolVar(&t.search.Leaks, "leaks", false, "also fail on a goroutine that is left blocked for good")
-	flags.DurationVar(&t.search.MaxDelay, "max-delay", search.UsualDelay,
-		"how long a schedule may hold goroutines up while time passes, in all")
-	flags.BoolVar(&t.search.SplitReads, "split-reads", false,
-		"let a read of a connection or pipe return fewer bytes than are waiting")
 	flags.Uint64Var(&t.search.Seed, "seed", 0, "seed of the schedules (default: a fresh one)")
-	flags.StringVar(&t.replay, "replay", "", "run the saved `CASE` again, step for step")
 	flags.StringVar(&t.search.Out, "out", defaultOut, "save failing cases in `DIR`")
+	flags.BoolVar(&t.exhaustive.on, "exhaustive", false, "run every class of schedules; the default budget is then 1m")
+	flags.IntVar(&t.exhaustive.preemptions, "preemptions", 0,
+		"with --exhaustive, run every schedule that has at most `N` preemptions")
+	flags.StringVar(&t.replay, "replay", "", "run the saved `CASE` again, step for step, or each case in a folder")
+	flags.BoolVar(&t.fresh, "search", false, "with --replay, follow a case as far as it fits, and then search near it")
+	flags.BoolVar(&t.debug, "debug", false, "with --replay, keep the binary and print a Delve command for the schedule")
+	flags.StringVar(&t.junit, "junit", "", "write the results to `FILE` as JUnit XML")
 	return command
 }
 
-// doubleDashes lets every flag be spelled with one dash, as Go's are.
-func doubleDashes(command *cobra.Command, arguments []string) []string {
-	arguments = slices.Clone(arguments)
-	for i := 0; i < len(arguments) && arguments[i] != "--"; i++ {
-		name, _, hasValue := strings.Cut(strings.TrimLeft(arguments[i], "-"), "=")
-		if !strings.HasPrefix(arguments[i], "-") || len(name) < 2 {
+// doubleDashes lets every flag be spelled with one dash, as Go's are. It also returns what follows -args.
+func doubleDashes(command *cobra.Command, arguments []string) (own, forTests []string) {
+	own = slices.Clone(arguments)
+	for i := 0; i < len(own) && own[i] != "--"; i++ {
+		spelled := strings.TrimPrefix(strings.TrimLeft(own[i], "-"), "test.")
+		name, _, hasValue := strings.Cut(spelled, "=")
+		flag := command.Flags().Lookup(name)
+		switch {
+		case !strings.HasPrefix(own[i], "-") || len(name) < 2 && flag == nil:
 			continue
+		case spelled == "args":
+			return own[:i], arguments[i+1:]
 		}
-		arguments[i] = "--" + strings.TrimLeft(arguments[i], "-")
-		if flag := command.Flags().Lookup(name); flag != nil && flag.NoOptDefVal == "" && !hasValue {
+		own[i] = "--" + spelled
+		if flag != nil && flag.NoOptDefVal == "" && !hasValue {
 			i++ // its value
 		}
 	}
-	return arguments
+	return own, nil
 }
 
-func (t *testCommand) run(command *cobra.Command, arguments []string) (err error) {
+func (t *testCommand) run(command *cobra.Command, arguments []string) error {
 	flags := command.Flags()
-	if err := flags.Parse(doubleDashes(command, arguments)); err != nil {
+	arguments, t.options.Args = doubleDashes(command, arguments)
+	if err := flags.Parse(arguments); err != nil {
+		if strings.HasPrefix(err.Error(), "unknown") {
+			err = fmt.Errorf("%w\nA flag of the tests' own goes after -args", err)
+		}
 		return err
 	}
 	if flags.Changed("help") {
 		return command.Help()
 	}
-	if t.options.Folder, err = os.Getwd(); err != nil {
+	if err := cmp.Or(t.resolve(flags.Args()), t.check(command)); err != nil {
 		return err
 	}
-	t.stdout, t.options.Patterns = command.OutOrStdout(), flags.Args()
 	defer showProgress("")
+	t.results = results{out: command.OutOrStdout(), excuses: t.allowInconclusive}
 	if flags.Changed("replay") {
-		return t.replayCase(command)
-	}
-	if _, err := testjob.ParsePattern(t.search.Run); err != nil {
-		return fmt.Errorf("-run: %w", err)
-	}
-	if t.fuzz != "" {
-		if t.search.Fuzz, err = regexp.Compile(t.fuzz); err != nil {
-			return fmt.Errorf("-fuzz: %w", err)
-		}
-	}
-	if t.search.Budget <= 0 {
-		return fmt.Errorf("--budget must be positive, not %v", t.search.Budget)
-	}
-	if t.search.MaxDelay < 0 || t.search.MaxDelay > testjob.LongestDelay {
-		return fmt.Errorf("--max-delay must be from 0 to %v, not %v", testjob.LongestDelay, t.search.MaxDelay)
-	}
-	if t.search.Out == "" {
-		return errors.New("--out needs a folder")
+		return t.replayCases(command)
 	}
 	if !flags.Changed("seed") {
-		t.search.Seed = freshSeed(false)
+		t.search.Seed = freshSeed(flags.Changed("json") || flags.Changed("list"))
 	}
 	if len(t.options.Patterns) == 0 {
 		t.options.Patterns = []string{"."}
@@ -127,44 +114,117 @@ func (t *testCommand) run(command *cobra.Command, arguments []string) (err error
 	return withSeed(t.explore(command.Context()), t.search.Seed)
 }
 
+func (t *testCommand) check(command *cobra.Command) error {
+	given := command.Flags().Changed
+	switch {
+	case t.search.Budget <= 0:
+		return fmt.Errorf("--budget must be positive, not %v", t.search.Budget)
+	case t.search.Out == "":
+		return errors.New("--out needs a folder")
+	case given("junit") && t.junit == "":
+		return errors.New("--junit needs a file")
+	case (t.fresh || t.debug) && !given("replay"):
+		return errors.New("--search and --debug go with --replay")
+	}
+	if err := t.exhaustive.resolveBound(command); err != nil || !t.exhaustive.on {
+		return err
+	}
+	for _, name := range []string{"fuzz", "split-reads", "replay"} {
+		if given(name) {
+			return fmt.Errorf("--exhaustive does not take --%s", name)
+		}
+	}
+	if given("max-delay") && t.search.MaxDelay > 0 {
+		return errors.New("under --exhaustive, time passes only when every goroutine is blocked, so --max-delay is 0")
+	}
+	t.search.Exhaustive, t.search.Preemptions, t.search.MaxDelay = true, t.exhaustive.preemptions, 0
+	if !given("budget") {
+		t.search.Budget = exhaustiveBudget
+	}
+	return nil
+}
+
 func (t *testCommand) explore(ctx context.Context) error {
 	if err := checkOut(t.search.Out); err != nil {
 		return err
 	}
 	showProgress("compiling")
-	t.options.Progress, t.options.Notice = showProgress, showNotice
+	t.options.Progress, t.options.Notice = showProgress, t.notice
 	builder, err := gotest.NewBuilder(ctx, t.options)
 	if err != nil {
+		t.showNotices()
 		return unlessInterrupted(ctx, err)
 	}
 	defer builder.Close()
-	t.search.Done = t.print
+	flags := builder.Flags()
+	t.begin(flags, &t.search)
+	if flags.List != "" {
+		return t.list(builder)
+	}
+	if err := checkFiles(t.junit, flags.CoverProfile); err != nil {
+		return err
+	}
+	t.search.Done = t.add
 	if err := t.search.Explore(ctx, builder); err != nil {
 		return unlessInterrupted(ctx, err)
 	}
-	verdict := search.Held
 	switch {
-	case len(t.verdicts) == 0 && t.search.Run != "":
+	case len(t.reports) > 0 || t.search.TimedOut():
+	case t.search.Run != "":
 		return fmt.Errorf("no test matches -run %s", explain.ShellWord(t.search.Run))
-	case len(t.verdicts) == 0:
+	default:
 		return fmt.Errorf("no tests in %s", strings.Join(t.options.Patterns, " "))
-	case t.verdicts[string(search.Violated)] > 0:
-		verdict = search.Violated
-	case t.verdicts[string(search.Inconclusive)] > 0:
-		verdict = search.Inconclusive
 	}
-	var counts []string
-	if ctx.Err() != nil {
-		verdict, counts = search.Worst(verdict, search.Inconclusive), []string{"interrupted"}
+	coverage, err := builder.Coverage()
+	if err == nil && flags.CoverProfile != "" {
+		err = atomicfile.Write(flags.CoverProfile, coverage.Profile)
 	}
-	for _, word := range []string{string(search.Held), string(search.Violated), string(search.Inconclusive), skipped} {
-		if t.verdicts[word] > 0 {
-			counts = append(counts, explain.Count(t.verdicts[word], "test")+" "+word)
+	t.coverage = coverage.Lines
+	return t.finish(ctx, err)
+}
+
+// finish gives the summary, and then any error in saving something.
+func (t *testCommand) finish(ctx context.Context, unsaved error) error {
+	switch {
+	case ctx.Err() != nil:
+		t.cutShort = "interrupted"
+	case t.search.TimedOut():
+		t.cutShort = "out of time"
+	}
+	status := t.conclude()
+	if t.junit != "" {
+		unsaved = errors.Join(unsaved, t.writeJUnit(t.junit))
+	}
+	for _, report := range t.reports {
+		unsaved = errors.Join(unsaved, report.Unsaved)
+	}
+	return cmp.Or(unsaved, status)
+}
+
+// checkFiles refuses, before any work depends on them, files that could not be written.
+func checkFiles(paths ...string) error {
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+			return fmt.Errorf("%s is not a regular file", path)
+		}
+		if path != "" {
+			if err := atomicfile.CheckFolder(filepath.Dir(path)); err != nil {
+				return err
+			}
 		}
 	}
-	fmt.Fprintf(t.stdout, "%s: %s; %s sampled, seed %d\n",
-		headline(verdict), strings.Join(counts, ", "), explain.Count(t.schedules, "schedule"), t.search.Seed)
-	return cmp.Or(t.unsaved, exitFor(verdict))
+	return nil
+}
+
+func (t *testCommand) list(builder *gotest.Builder) error {
+	for _, path := range builder.Packages() {
+		tests, err := builder.List(path)
+		if err != nil {
+			return err
+		}
+		t.printList(path, tests)
+	}
+	return nil
 }
 
 // unlessInterrupted keeps a go command that Ctrl-C killed from looking broken.
@@ -173,77 +233,4 @@ func unlessInterrupted(ctx context.Context, err error) error {
 		return errors.New("interrupted")
 	}
 	return err
-}
-
-const skipped = "skipped"
-
-func (t *testCommand) print(report gotest.Report) {
-	if report.Unmatched {
-		return
-	}
-	showProgress("")
-	word, detail := string(report.Verdict), ": "+explain.Count(report.Schedules, "schedule")+" sampled"
-	switch {
-	case report.Verdict == search.Inconclusive:
-		detail = ": " + printableLines(report.Reason)
-	case report.Verdict == search.Violated:
-		detail = ": found on schedule " + fmt.Sprint(report.Schedules)
-	case report.Skipped && slices.Contains(report.Goals, testjob.Unseeded):
-		word, detail = skipped, ": "+testjob.Unseeded+", so it needs -fuzz"
-	case report.Skipped:
-		word, detail = skipped, ""
-	case report.Sequential:
-		detail = ": it has only one schedule"
-	}
-	if report.Inputs > 0 && report.Verdict == search.Violated {
-		detail += fmt.Sprint(", with input ", report.Inputs)
-	} else if report.Inputs > 0 && word == string(search.Held) {
-		detail += ", of " + explain.Count(report.Inputs, "input")
-	}
-	if word == string(search.Held) && report.Beside > 0 {
-		detail += "; " + explain.Count(report.Beside, "schedule") + " of the parallel tests side by side"
-	}
-	t.verdicts[word]++
-	t.schedules += report.Schedules
-	fmt.Fprintf(t.stdout, "%s %s%s\n", paint(report.Verdict, fmt.Sprintf("%-12s", word)), report.String(), detail)
-	if report.Verdict == search.Held && report.Note != "" {
-		fmt.Fprintf(t.stdout, "  note: %s; --leaks makes that a violation\n", explain.Printable(report.Note))
-	}
-	if report.Failed == nil {
-		return
-	}
-	printFailure(t.stdout, report.Outcome, false)
-	t.unsaved = errors.Join(t.unsaved, report.Unsaved)
-	if report.File != "" {
-		fmt.Fprintf(t.stdout, "replay: %s test --replay %s\n\n", invocation(), explain.ShellWord(report.File))
-	}
-}
-
-func printableLines(text string) string {
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		lines[i] = explain.Printable(line)
-	}
-	return strings.Join(lines, "\n  ")
-}
-
-func (t *testCommand) replayCase(command *cobra.Command) error {
-	if t.replay == "" {
-		return errors.New("--replay needs a case file")
-	}
-	content, err := check.ReadCase(t.replay)
-	if err != nil {
-		return err
-	}
-	saved, err := casefile.Decode(content, gotest.Inputs)
-	if err != nil {
-		return fmt.Errorf("%s: %w", t.replay, err)
-	}
-	opened, err := openTest(command.Context(), t.options, saved)
-	if err != nil {
-		return err
-	}
-	defer opened.Close()
-	opened.out = t.search.Out
-	return runReplay(command, opened, driver.Replay, false)
 }

@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -27,6 +28,11 @@ func Commit(checkout string) string {
 			return info.Main.Version
 		}
 	}
+	return CommitIn(checkout)
+}
+
+// CommitIn asks git about a folder, unless that is empty.
+func CommitIn(checkout string) string {
 	if checkout != "" {
 		describe := exec.Command("git", "-C", checkout, "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*")
 		if output, err := describe.Output(); err == nil {
@@ -37,13 +43,17 @@ func Commit(checkout string) string {
 }
 
 // buildOf tells apart binaries that differ in any way, as by edits that are not committed.
-func buildOf(executable string) (string, error) {
-	file, err := os.Open(executable)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = file.Close() }()
+func buildOf(executables ...string) (string, error) {
 	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	return fmt.Sprintf("%.8x", hash.Sum(nil)), err
+	for _, path := range executables {
+		file, err := os.Open(path)
+		if err != nil {
+			return "", err
+		}
+		_, err = io.Copy(hash, file)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return "", err
+		}
+	}
+	return fmt.Sprintf("%.8x", hash.Sum(nil)), nil
 }

@@ -27,8 +27,10 @@ import (
 type Options struct {
 	// Suites are those to run, of AllSuites. Old cases of the others are passed over.
 	Suites, AllSuites []suite.Suite
-	Folder            string
-	Shard             Shard
+	// Packages, if not nil, are run in place of any suite, and need no Worker.
+	Packages *Packages
+	Folder   string
+	Shard    Shard
 	// Seed, if nil, is the folder's, or else random.
 	Seed *uint64
 	// The run ends after Budget, or sooner once each suite has run Cases more cases, unless that is 0.
@@ -104,7 +106,13 @@ func run(ctx context.Context, options Options, seed uint64) (Summary, error) {
 		return Summary{}, err
 	}
 	defer folder.unlock()
-	build, err := buildOf(options.Worker[0])
+	var executables []string
+	if options.Packages != nil {
+		executables = options.Packages.Plan.Executables()
+	} else {
+		executables = options.Worker[:1]
+	}
+	build, err := buildOf(executables...)
 	if err != nil {
 		return Summary{}, err
 	}
@@ -119,7 +127,11 @@ func run(ctx context.Context, options Options, seed uint64) (Summary, error) {
 	if _, err := s.checkpoint(); err != nil {
 		return Summary{}, err
 	}
-	workErr := s.work(ctx)
+	work := s.work
+	if s.Packages != nil {
+		work = s.explorePackages
+	}
+	workErr := work(ctx)
 	s.record.Finished = workErr == nil && ctx.Err() == nil
 	summary, err := s.checkpoint()
 	if workErr != nil {
@@ -161,6 +173,10 @@ func (s *supervisor) resume(seed uint64) error {
 		total := s.total(each.Name)
 		total.Uses = each.Uses
 		total.keepMissed(each.Goals)
+	}
+	if s.Packages != nil {
+		s.listTests()
+		record.Race = s.Packages.Plan.Tests[0].Build != ""
 	}
 	return s.findOldCases()
 }

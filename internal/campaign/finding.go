@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/lockstep/lockstep/internal/gotest/testjob"
 	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/search/casefile"
 	"github.com/lockstep/lockstep/internal/worker"
@@ -26,6 +27,9 @@ func (f *finding) failure() Failure {
 		Suite: f.Suite, Invariant: violation.Invariant, Cause: violation.Cause, Status: Open, Confirmed: f.confirmed,
 		Message:    violation.Message[:min(len(violation.Message), longestMessage)],
 		Operations: f.Input.Operations(), Shrunk: f.ShrunkFrom != nil && !f.unfinished,
+	}
+	if test, isGoTest := f.Input.(*testjob.Input); isGoTest {
+		failure.Suite, failure.Package = test.String(), test.Package
 	}
 	if violation.Invariant == unknownInvariant {
 		failure.Status = Unsettled

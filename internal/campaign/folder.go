@@ -79,14 +79,14 @@ func (f *folder) save(summary Summary) error {
 	if err != nil {
 		return err
 	}
-	junit, err := summary.junit()
+	xml, err := summary.junit()
 	if err != nil {
 		return err
 	}
 	if err := f.write(summaryFile, append(state, '\n')); err != nil {
 		return err
 	}
-	if err := f.write(junitFile, junit); err != nil {
+	if err := f.write(junitFile, xml); err != nil {
 		return err
 	}
 	return f.write(markdownFile, summary.markdown())

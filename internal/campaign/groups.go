@@ -35,7 +35,9 @@ func group(failures []Failure, suites []SuiteTotal) []Group {
 	})
 	groups := []Group{}
 	for _, failure := range open {
-		explains := func(group Group) bool { return slices.Contains(below[failure.Suite], group.Suite) }
+		explains := func(group Group) bool {
+			return slices.Contains(below[failure.Suite], group.Suite) || sharesCause(failure, group.Failures[0])
+		}
 		index := slices.IndexFunc(groups, func(group Group) bool {
 			return explains(group) && group.Invariant == failure.Invariant
 		})

@@ -24,12 +24,23 @@ func (s Summary) Coverage() string {
 		shards, s.Seed, explain.Printable(s.Commit))
 }
 
+// excuse says why a test is inconclusive, if no doubt does.
+func (t SuiteTotal) excuse() string {
+	if t.Excused {
+		return "inconclusive: " + firstLine(t.Inconclusive)
+	}
+	return ""
+}
+
 func count(n int64, noun string) string { return explain.Count(int(n), noun) }
 
 func (f Failure) title() string {
 	size := "shrunk to"
 	if !f.Shrunk {
 		size = "not fully shrunk,"
+	}
+	if f.Package != "" {
+		return explain.Printable(fmt.Sprintf("%s: %s (%s)", f.Invariant, f.Cause, f.Suite))
 	}
 	return explain.Printable(fmt.Sprintf("%s: %s (suite %s, %s; %s %s)",
 		f.Invariant, f.Cause, f.Suite, count(f.Count, "failing case"), size, explain.Count(f.Operations, "operation")))
@@ -48,6 +59,11 @@ func (s Summary) Text(folder string, replayCommand func(path, fault string) stri
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, suite := range s.Suites {
+		if suite.Package != "" {
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", explain.Printable(suite.Name), count(suite.Cases, "round"),
+				count(suite.Schedules, "schedule"), explain.Printable(suite.excuse()))
+			continue
+		}
 		goals := "all goals reached"
 		if len(suite.GoalsMissed) > 0 {
 			goals = "missed: " + strings.Join(suite.GoalsMissed, "; ")
@@ -92,8 +108,17 @@ func (s Summary) markdown() []byte {
 	for _, doubt := range s.Doubts {
 		fmt.Fprintf(&text, "\nNote: %s\n", escapeMarkdown(doubt))
 	}
-	text.WriteString("\n| Suite | Cases | Schedules | On real goroutines | Goals missed |\n|---|--:|--:|--:|---|\n")
+	if len(s.Suites) > 0 && s.Suites[0].Package != "" {
+		text.WriteString("\n| Test | Rounds | Schedules | Note |\n|---|--:|--:|---|\n")
+	} else {
+		text.WriteString("\n| Suite | Cases | Schedules | On real goroutines | Goals missed |\n|---|--:|--:|--:|---|\n")
+	}
 	for _, suite := range s.Suites {
+		if suite.Package != "" {
+			fmt.Fprintf(&text, "| %s | %d | %d | %s |\n",
+				escapeMarkdown(suite.Name), suite.Cases, suite.Schedules, escapeMarkdown(suite.excuse()))
+			continue
+		}
 		missed := "none"
 		if len(suite.GoalsMissed) > 0 {
 			missed = strings.Join(suite.GoalsMissed, "; ")

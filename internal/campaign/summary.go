@@ -61,6 +61,11 @@ type ShardRecord struct {
 // SuiteTotal is what one suite has covered.
 type SuiteTotal struct {
 	Name string `json:"name"`
+	// Package is set if the suite is one of a user's tests. Inconclusive then says why the latest run
+	// had no verdict for it, and Excused that this is allowed.
+	Package      string `json:"package,omitempty"`
+	Inconclusive string `json:"inconclusive,omitempty"`
+	Excused      bool   `json:"excused,omitempty"`
 	// Uses names the suites of the components that this one also runs.
 	Uses      []string `json:"uses,omitempty"`
 	Cases     int64    `json:"cases"`
@@ -89,7 +94,9 @@ const (
 
 // Failure stands for all the cases of one suite that broke one invariant for one cause.
 type Failure struct {
-	Suite     string `json:"suite"`
+	Suite string `json:"suite"`
+	// Package is that of a user's test.
+	Package   string `json:"package,omitempty"`
 	Invariant string `json:"invariant"`
 	Cause     string `json:"cause"`
 	Message   string `json:"message"`
@@ -147,6 +154,9 @@ func summarize(shards []ShardRecord, merged bool, doubts []string) Summary {
 		summary.Schedules += suite.Schedules
 		if suite.Cases == 0 {
 			summary.doubtf("suite %s ran no case", suite.Name)
+		}
+		if suite.Inconclusive != "" && !suite.Excused {
+			summary.doubtf("%s is inconclusive: %s", suite.Name, firstLine(suite.Inconclusive))
 		}
 	}
 	for _, failure := range failures {
@@ -236,6 +246,9 @@ func totalSuites(shards []ShardRecord) []SuiteTotal {
 			total.RealRuns += suite.RealRuns
 			total.Seconds += suite.Seconds
 			total.keepMissed(suite.GoalsMissed)
+			if suite.Inconclusive != "" && (total.Inconclusive == "" || total.Excused) {
+				total.Inconclusive, total.Excused = suite.Inconclusive, suite.Excused
+			}
 		}
 	}
 	return totals

@@ -40,7 +40,7 @@ func RunBytes(ctx context.Context, of *driver.Driver, data []byte) (driver.Outco
 	}
 	limits := driver.Usual()
 	limits.Schedules = schedulesPerFuzzInput
-	limits.First = &byteStrategy{turns: turns, then: strategy.NewRandom(hashOf(turns))}
+	limits.First = []search.Strategy{&byteStrategy{turns: turns, then: strategy.NewRandom(hashOf(turns))}}
 	return of.Sample(ctx, of.CaseOf(input, hashOf(data)), limits), nil
 }
 

@@ -62,6 +62,8 @@ type Outcome struct {
 	// Inputs counts the sets of generated values that the schedules were of, if the program asked for any.
 	Inputs int      `json:",omitempty"`
 	Goals  []string `json:",omitempty"`
+	// Exhausted says that the schedules are all that an exhaustive search needs, and Spun is that search's.
+	Exhausted, Spun bool `json:",omitempty"`
 	// Sequential and Skipped are a search.Result's, if they hold for every run.
 	Sequential, Skipped bool `json:",omitempty"`
 }
@@ -123,6 +125,8 @@ const (
 	Replay Action = "replay"
 	Search Action = "search"
 	Shrink Action = "shrink"
+	// Exhaust is ExhaustCase.
+	Exhaust Action = "exhaust"
 	// Survey says whether a failure is one that every schedule shows.
 	Survey Action = "survey"
 	// Show only traces a case that is known to fail.
@@ -137,6 +141,8 @@ type Request struct {
 	Budget time.Duration `json:",omitempty"`
 	// Schedules, if not 0, is the most to sample.
 	Schedules int `json:",omitempty"`
+	// Preemptions is an exhaustive.Options's.
+	Preemptions int `json:",omitempty"`
 	// Traced asks for the trace of a failure.
 	Traced bool `json:",omitempty"`
 }
@@ -160,6 +166,8 @@ func (d *Driver) Do(ctx context.Context, request Request) (Outcome, error) {
 		outcome = d.Replay(ctx, request.Case, limits.Until)
 	case Search:
 		outcome = d.Search(ctx, request.Case, limits.Until)
+	case Exhaust:
+		outcome = d.ExhaustCase(ctx, request.Case, request.Preemptions, limits.Until)
 	case Survey:
 		outcome = d.Survey(ctx, request.Case, limits)
 	case Shrink:

@@ -9,6 +9,7 @@ import (
 	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/search/casefile"
 	"github.com/lockstep/lockstep/internal/search/explain"
+	"github.com/lockstep/lockstep/internal/search/shrink"
 	"github.com/lockstep/lockstep/internal/search/strategy"
 )
 
@@ -60,11 +61,14 @@ func (d *Driver) replayReal(ctx context.Context, saved *casefile.Case, until tim
 		explain.Count(runs, "more run"))}
 }
 
-// Search follows a saved case's schedule as far as it fits, and then tries fresh
-// schedules on its input. That is how a case outlives changes to the code.
+// Search follows a saved case's schedule as far as it fits, and then tries schedules near
+// it, and fresh ones, on its input. That is how a case outlives changes to the code.
 func (d *Driver) Search(ctx context.Context, saved *casefile.Case, until time.Time) Outcome {
+	const nearby = 200
 	limits := thorough(until)
-	limits.First = &search.Replay{Schedule: saved.Schedule, Then: strategy.NewRandom(saved.Seed)}
+	limits.First = append(
+		[]search.Strategy{&search.Replay{Schedule: saved.Schedule, Then: strategy.NewRandom(saved.Seed)}},
+		shrink.Nearby(saved.Schedule, saved.Seed, nearby)...)
 	return d.JudgeSampled(ctx, saved, d.Sample(ctx, saved, limits), "the case's input holds under %s")
 }
 

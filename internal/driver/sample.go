@@ -20,8 +20,8 @@ type Limits struct {
 	Steps int
 	// Until, if set, is when to begin no more schedules.
 	Until time.Time
-	// First, if not nil, makes the first run in place of the portfolio.
-	First search.Strategy
+	// First make the first runs, in place of the portfolio.
+	First []search.Strategy
 	// Visit, if not nil, sees each run that counts.
 	Visit func(*search.Result)
 }
@@ -71,10 +71,7 @@ func (d *Driver) Sample(ctx context.Context, sampled *casefile.Case, limits Limi
 	s := sampling{
 		Outcome: Outcome{Verdict: search.Held}, limits: limits, portfolio: strategy.NewPortfolio(sampled.Seed),
 	}
-	next := limits.First
-	if next == nil {
-		next = s.portfolio.Next()
-	}
+	next := s.strategy()
 	d.vary(&s, sampled)
 	for next != nil {
 		var doubted *search.Result
@@ -140,7 +137,7 @@ func (s *sampling) count(result *search.Result) {
 	if s.limits.Visit != nil {
 		s.limits.Visit(result)
 	}
-	if !first || s.limits.First == nil {
+	if s.Schedules > len(s.limits.First) {
 		s.portfolio.Learn(result)
 	}
 	switch result.Verdict {
@@ -173,6 +170,13 @@ func (s *sampling) next(ctx context.Context) search.Strategy {
 	enough := s.limits.areReached(s.Schedules, s.steps)
 	if s.Verdict != search.Held || s.Sequential || enough || expired(s.limits.Until) || ctx.Err() != nil {
 		return nil
+	}
+	return s.strategy()
+}
+
+func (s *sampling) strategy() search.Strategy {
+	if s.Schedules < len(s.limits.First) {
+		return s.limits.First[s.Schedules]
 	}
 	return s.portfolio.Next()
 }

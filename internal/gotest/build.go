@@ -24,8 +24,12 @@ type Options struct {
 	Folder   string
 	Patterns []string
 	Race     bool
+	// Flags are of GoFlags, as in "-count=2", and Args are for the test binaries.
+	Flags, Args []string
 	// Progress, if not nil, is told what is being done. Notice is told what a log should keep too.
 	Progress, Notice func(text string)
+
+	debug debugBuild
 }
 
 func (o Options) progress(text string) {
@@ -44,7 +48,7 @@ func (o Options) notice(text string) {
 type Builder struct {
 	options   Options
 	toolchain *toolchain
-	flags     goFlags
+	flags     Flags
 	overlay   *overlay
 	// patchDigest changes whenever the overlay does.
 	patchDigest string
@@ -54,6 +58,8 @@ type Builder struct {
 	// carried has the packages that lockstep itself needs in a test binary.
 	carried    []string
 	saidIsSlow bool
+	// blocks are those whose coverage is measured.
+	blocks []block
 }
 
 // newBuilder patches the Go that settings lead to. It takes that Go on trust.
@@ -74,8 +80,11 @@ func (b *Builder) prepare(ctx context.Context) (err error) {
 	if architecture := b.toolchain.GOARCH; architecture != "amd64" && architecture != "arm64" {
 		return fmt.Errorf("exploring Go tests needs amd64 or arm64, and GOARCH is %s", architecture)
 	}
-	if b.flags, err = parseGoFlags(b.toolchain.GOFLAGS); err != nil {
+	if b.flags, err = parseGoFlags(b.toolchain.GOFLAGS, b.options.Flags); err != nil {
 		return err
+	}
+	for _, why := range b.flags.unheeded {
+		b.options.notice(why)
 	}
 	b.options.Race = b.options.Race || b.flags.race
 	if err := b.toolchain.leaveModuleCache(); err != nil {
@@ -95,8 +104,11 @@ func (b *Builder) prepare(ctx context.Context) (err error) {
 	return nil
 }
 
+// Flags says what go test's flags ask for.
+func (b *Builder) Flags() Flags { return b.flags }
+
 func (b *Builder) list(ctx context.Context, patterns []string, flags ...string) ([]*listed, error) {
-	return b.toolchain.list(ctx, b.options.Folder, append(flags, b.raceFlag()), patterns)
+	return b.toolchain.list(ctx, b.options.Folder, slices.Concat(b.flags.build, flags, []string{b.raceFlag()}), patterns)
 }
 
 func (b *Builder) raceFlag() string { return fmt.Sprint("-race=", b.options.Race) }
@@ -167,6 +179,12 @@ func (b *Builder) Build(ctx context.Context, path string, forFuzzing bool) (*Bin
 	if slices.Contains(b.carried, path) || path == "testing" {
 		return nil, fmt.Errorf("%s cannot be explored, since lockstep itself runs on it", path)
 	}
+	if b.flags.cover && b.blocks == nil {
+		b.blocks = []block{}
+		if err := b.instrument(ctx); err != nil {
+			return nil, err
+		}
+	}
 	folder, err := os.MkdirTemp(b.toolchain.temporary.Path, "build-")
 	if err != nil {
 		return nil, err
@@ -198,6 +216,9 @@ func (b *Builder) compilerFlags(path string, forFuzzing bool) []string {
 	if forFuzzing {
 		added = append(added, countsEdges)
 	}
+	if b.options.debug == unoptimized {
+		added = append(added, "-N")
+	}
 	if !b.options.Race { // the detector leaves no atomic to the compiler
 		added = append(added, patch.NoIntrinsics)
 	}
@@ -222,8 +243,10 @@ func (b *Builder) userPatterns(path string) []string {
 }
 
 func (b *Builder) compile(ctx context.Context, path, file string, flags ...string) error {
-	flags = append(flags, "-o", file, "-vet=off", "-cover=false", b.raceFlag())
-	if !b.flags.linker {
+	// GOFLAGS may have flags that would make the go command do more than build.
+	flags = slices.Concat(b.flags.build, flags,
+		[]string{"-o", file, "-vet=off", "-coverprofile=", "-cover=false", "-json=false", b.raceFlag()})
+	if !b.flags.linker && b.options.debug == notForDebugging {
 		flags = append(flags, "-ldflags=-w") // linking takes half as long without
 	}
 	_, err := b.toolchain.run(ctx, b.options.Folder, slices.Concat([]string{"test", "-c"}, flags, []string{path})...)

@@ -1,18 +1,16 @@
 package gotest
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/driver"
 	"github.com/lockstep/lockstep/internal/gotest/testjob"
-	"github.com/lockstep/lockstep/internal/search/explain"
+	"github.com/lockstep/lockstep/internal/search"
 )
 
 // A Search explores the tests of several packages within one budget.
@@ -30,13 +28,21 @@ type Search struct {
 	MaxDelay time.Duration
 	// Leaks makes a violation of a goroutine left blocked for good, and SplitReads lets reads return less.
 	Leaks, SplitReads bool
+	// Exhaustive runs every schedule with at most so many Preemptions, or with exhaustive.Unbounded, every class.
+	Exhaustive  bool
+	Preemptions int
+	// Workers, if not 0, is how many tests to explore at once.
+	Workers int
 	// Out is the folder for failing cases.
 	Out string
 	// Done is told of each test as it ends, and never at the same time as the builder's Progress.
 	Done func(Report)
 
 	// writing is held by the one test that may change files outside its temporary folder.
-	writing sync.Mutex
+	writing  sync.Mutex
+	timedOut atomic.Bool
+	// keptHeld counts the kept cases of each test that have held.
+	keptHeld map[string]int
 }
 
 // A Report is what exploring one test came to.
@@ -47,58 +53,78 @@ type Report struct {
 	Unmatched bool
 	// Beside counts the schedules in which the parallel tests, this one among them, ran side by side.
 	Beside int
+	// Kept is the file of the kept case that the report is about, if any. KeptHeld counts those that have held.
+	Kept     string
+	KeptHeld int
+	// Spent is the time that the test's search took, and Printed, under -v, the output of one schedule.
+	Spent   time.Duration
+	Printed []string
 	// File is where a failure is saved, and Unsaved why it is not.
 	File    string
 	Unsaved error
 }
 
-// Explore builds every package and then explores every selected test.
+// Explore builds every package, rechecks the cases that those keep, and then explores every selected test.
 func (s *Search) Explore(ctx context.Context, builder *Builder) error {
-	pattern, err := testjob.ParsePattern(cmp.Or(s.Run, builder.flags.run))
+	plan, err := s.Plan(ctx, builder)
 	if err != nil {
-		return fmt.Errorf("-run: %w", err)
+		return err
 	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	if limit := builder.flags.timeout; limit > 0 {
+		s.Budget = min(s.Budget, limit/2) // the rest is for schedules that overrun, and for shrinking
+		defer time.AfterFunc(limit, func() {
+			s.timedOut.Store(true)
+			stop()
+		}).Stop()
+	}
+	done, hasFailedFast := s.Done, false
+	defer func() { s.Done = done }()
+	s.Done = func(report Report) {
+		if !hasFailedFast || report.Failed != nil {
+			done(report)
+		}
+		if report.Failed != nil && builder.flags.failFast {
+			hasFailedFast = true
+			stop()
+		}
+	}
+	if err := s.recheckKept(ctx, plan); err != nil {
+		return err
+	}
+	return s.Search(ctx, plan)
+}
+
+// TimedOut reports whether -timeout has cut Explore short.
+func (s *Search) TimedOut() bool { return s.timedOut.Load() }
+
+// recheckKept reports each case that does not hold, and takes its test out of the plan if it fails.
+func (s *Search) recheckKept(ctx context.Context, plan *Plan) error {
+	s.keptHeld = map[string]int{}
+	for _, each := range plan.Kept {
+		plan.builder.options.progress("rechecking " + each.File)
+		report, err := s.Recheck(ctx, plan, each)
+		switch {
+		case err != nil:
+			return err
+		case report.Verdict == search.Held:
+			s.keptHeld[report.String()]++
+		default:
+			s.Done(report)
+		}
+		plan.Tests = slices.DeleteFunc(plan.Tests, func(test testjob.Input) bool {
+			return report.Failed != nil && test.String() == report.String()
+		})
+	}
+	return nil
+}
+
+// Search explores the tests of a plan.
+func (s *Search) Search(ctx context.Context, plan *Plan) error {
 	var tasks []*task
-	for _, path := range builder.Packages() {
-		tests, err := builder.Tests(path)
-		if err != nil {
-			return err
-		}
-		// Even a package with no selected test has to compile.
-		binary, err := builder.Build(ctx, path, slices.ContainsFunc(tests, s.fuzzes))
-		if err != nil {
-			return err
-		}
-		for _, test := range tests {
-			subtests, selected := pattern.Select(test)
-			input := s.withRules(binary.input(test, subtests))
-			if s.fuzzes(test) {
-				input.Fuzz, input.Subtests, selected = testjob.On, "", true
-			}
-			if selected {
-				tasks = append(tasks, &task{process: testProcess{Binary: binary}, input: input, weight: 1})
-			}
-		}
+	for _, input := range plan.Tests {
+		tasks = append(tasks, &task{process: testProcess{Binary: plan.binaries[input.Package]}, input: input, weight: 1})
 	}
-	if s.Fuzz != nil && !slices.ContainsFunc(tasks, (*task).isFuzzed) {
-		return fmt.Errorf("no fuzz target matches -fuzz %s", explain.ShellWord(s.Fuzz.String()))
-	}
-	return s.exploreTasks(ctx, tasks, builder.options.progress)
-}
-
-func (s *Search) fuzzes(test string) bool {
-	return s.Fuzz != nil && strings.HasPrefix(test, "Fuzz") && s.Fuzz.MatchString(test)
-}
-
-func (s *Search) withRules(input testjob.Input) testjob.Input {
-	if s.MaxDelay > 0 {
-		input.MaxDelay = s.MaxDelay.String()
-	}
-	if s.Leaks {
-		input.Leaks = testjob.On
-	}
-	if s.SplitReads {
-		input.SplitReads = testjob.On
-	}
-	return input
+	return s.exploreTasks(ctx, tasks, plan.builder.options.progress)
 }

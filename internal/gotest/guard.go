@@ -67,14 +67,14 @@ func (p testProcess) passesPlainly(ctx context.Context, input *testjob.Input, li
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	arguments := slices.Concat(p.builder.flags.exec, []string{p.plain.file}, input.Arguments(),
-		[]string{input.RunFlag("^(" + strings.Join(input.Tests(), "|") + ")$")})
+	flags := []string{input.RunFlag("^(" + strings.Join(input.Tests(), "|") + ")$")}
 	if p.builder.usesRapid(p.path) {
-		arguments = append(arguments, "-rapid.nofailfile")
+		flags = append(flags, "-rapid.nofailfile")
 	}
 	if len(p.dialling) > 0 {
-		arguments = append(arguments, input.SkipFlag(p.dialling))
+		flags = append(flags, input.SkipFlag(p.dialling))
 	}
+	arguments := slices.Concat(p.builder.flags.exec, []string{p.plain.file}, input.Arguments(flags...))
 	command := exec.CommandContext(ctx, arguments[0], arguments[1:]...)
 	command.Dir = p.layout.Folder
 	command.Env = append(command.Environ(), temporarySettings(temporary)...)

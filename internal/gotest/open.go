@@ -34,6 +34,9 @@ func Open(
 		return openSim(ctx, options, saved)
 	}
 	options.Race = options.Race || input.Build == testjob.Race
+	if input.Tags != "" {
+		options.Flags = append(slices.Clip(options.Flags), "-tags="+input.Tags)
+	}
 	if len(options.Patterns) == 0 {
 		options.Patterns = []string{input.Package}
 	}
@@ -49,7 +52,7 @@ func Open(
 		builder.Close()
 		return nil, nil, err
 	}
-	return testProcess{Binary: binary, scheduleLimit: replayLimit, mayWrite: true, reopened: true}, builder.Close, nil
+	return binary.reopened(), builder.Close, nil
 }
 
 func (b *Builder) buildTest(ctx context.Context, input *testjob.Input) (*Binary, error) {
@@ -60,9 +63,19 @@ func (b *Builder) buildTest(ctx context.Context, input *testjob.Input) (*Binary,
 	if err != nil {
 		return nil, err
 	}
+	return binary, b.requireTest(input)
+}
+
+// A missingTest is the error for a case whose test is gone.
+type missingTest struct{ error }
+
+// IsMissingTest reports whether Open has failed because the case's package no longer has its test.
+func IsMissingTest(err error) bool { return errors.As(err, new(missingTest)) }
+
+func (b *Builder) requireTest(input *testjob.Input) error {
 	tests, err := b.Tests(input.Package)
 	if err == nil && !slices.Contains(tests, input.Test) {
-		err = fmt.Errorf("%s has no test %q", input.Package, input.Test)
+		return missingTest{fmt.Errorf("%s has no test %q", input.Package, input.Test)}
 	}
-	return binary, err
+	return err
 }

@@ -43,7 +43,7 @@ func (s *Search) exploreTasks(ctx context.Context, tasks []*task, progress func(
 	var group sync.WaitGroup
 	var pools []*pool
 	for _, own := range byIsFuzzed {
-		workers := min(max(1, runtime.GOMAXPROCS(0)/len(byIsFuzzed)), len(own))
+		workers := min(max(1, cmp.Or(s.Workers, runtime.GOMAXPROCS(0))/len(byIsFuzzed)), len(own))
 		p := &pool{Search: s, progress: progress, workers: workers, mutex: &mutex}
 		pools = append(pools, p)
 		group.Go(func() { p.exploreAll(ctx, own) })
@@ -58,8 +58,9 @@ func (s *Search) exploreTasks(ctx context.Context, tasks []*task, progress func(
 
 func (p *pool) exploreAll(ctx context.Context, tasks []*task) {
 	p.funds = newAllowance(p.Budget, p.workers)
-	// A fuzz target has a single turn, since its corpus lasts only as long as its process.
-	hasOneRound := len(tasks) == 1 || tasks[0].isFuzzed()
+	// A fuzz target has a single turn, since its corpus lasts only as long as its process. So does
+	// the place that an exhaustive search has got to.
+	hasOneRound := len(tasks) == 1 || tasks[0].isFuzzed() || p.Exhaustive
 	first := p.Budget / 2
 	if hasOneRound {
 		first = p.Budget
@@ -170,6 +171,7 @@ func (p *pool) run(ctx context.Context, t *task, share time.Duration) (map[*task
 func (p *pool) settle(t *task, report Report) {
 	if !t.reported {
 		t.reported = true
+		report.Spent, report.KeptHeld, report.Printed = t.spent, p.keptHeld[report.String()], t.printed
 		p.Done(report)
 	}
 }

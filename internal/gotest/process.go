@@ -13,6 +13,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/driver"
 	"github.com/lockstep/lockstep/internal/gotest/execute"
+	"github.com/lockstep/lockstep/internal/gotest/naming"
 	"github.com/lockstep/lockstep/internal/gotest/patch"
 	"github.com/lockstep/lockstep/internal/gotest/testjob"
 	"github.com/lockstep/lockstep/internal/worker"
@@ -37,6 +38,7 @@ const (
 func (b *Binary) input(test, subtests string) testjob.Input {
 	input := testjob.Input{
 		Package: b.path, Test: test, Subtests: subtests,
+		Args: b.builder.options.Args, Tags: strings.Join(strings.Fields(b.builder.flags.tags), ","),
 		Flags: strings.Join(b.builder.flags.test, "\n"), Engine: testjob.OnRuntime,
 	}
 	if b.builder.options.Race {
@@ -66,6 +68,7 @@ func (p testProcess) Do(ctx context.Context, request driver.Request) (driver.Out
 	job := testjob.Job{
 		Input: *request.Case.Input.(*testjob.Input), Layout: p.layout, ScheduleLimit: p.scheduleLimit,
 		Temporary: filepath.Join(folder, "tmp"), MayWrite: p.mayWrite, Reopened: p.reopened,
+		Covered: p.builder.coveredFile(p.path),
 	}
 	text, _ := json.Marshal(job) // it is plain data
 	file := filepath.Join(folder, "job.json")
@@ -78,10 +81,27 @@ func (p testProcess) Do(ctx context.Context, request driver.Request) (driver.Out
 		Environment: slices.Concat(p.settings, temporarySettings(job.Temporary),
 			[]string{testjob.Variable + "=" + file}),
 	}
-	return client.Do(ctx, request)
+	outcome, err := client.Do(ctx, request)
+	if outcome.Trace != nil {
+		naming.Rewrite(outcome.Trace, p.isDependency)
+	}
+	return outcome, err
 }
 
-// temporarySettings name a test's temporary folder, on any system.
-func temporarySettings(folder string) []string {
-	return []string{"TMPDIR=" + folder, "GOTMPDIR=" + folder, "TMP=" + folder, "TEMP=" + folder}
+// isDependency is false of the files of the package under test, even in the module cache.
+func (b *Binary) isDependency(file string) bool {
+	isElsewhere := b.builder.toolchain.inModuleCache(file) || strings.Contains(file, "/vendor/")
+	return isElsewhere && filepath.Dir(file) != b.layout.Folder
+}
+
+// reopened is the process for a saved case.
+func (b *Binary) reopened() testProcess {
+	return testProcess{Binary: b, scheduleLimit: replayLimit, mayWrite: true, reopened: true}
+}
+
+func temporarySettings(folder string) (settings []string) {
+	for _, name := range testjob.TemporaryVariables {
+		settings = append(settings, name+"="+folder)
+	}
+	return settings
 }

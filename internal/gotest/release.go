@@ -77,10 +77,10 @@ func (b *Builder) runSelfTest(ctx context.Context) error {
 	tools := *b.toolchain
 	tools.settings = []string{"GOWORK=off", "GOFLAGS=-mod=mod"}
 	inner := &Builder{
-		options: b.options, toolchain: &tools, flags: goFlags{exec: b.flags.exec},
+		options: b.options, toolchain: &tools, flags: Flags{exec: b.flags.exec},
 		overlay: b.overlay, carried: b.carried, listed: map[string]*listed{},
 	}
-	inner.options.Folder, inner.options.Patterns = folder, []string{"."}
+	inner.options.Folder, inner.options.Patterns, inner.options.Args = folder, []string{"."}, nil
 	if err := inner.find(ctx); err != nil {
 		return err
 	}

@@ -33,6 +33,7 @@ type task struct {
 	// omissions says why each subtest that is left out has no verdict.
 	omissions []string
 	reported  bool
+	printed   []string
 }
 
 func (t *task) isFuzzed() bool { return t.input.Fuzz != "" }
@@ -49,7 +50,7 @@ func (s *Search) explore(ctx context.Context, t *task, budget time.Duration) (*R
 			writing, until = true, time.Now().Add(left)
 		}
 		found, err := s.sample(ctx, t, time.Until(until))
-		isFirst := t.held.Schedules+found.Schedules == 1
+		isFirst := t.held.Schedules+found.Schedules <= 1
 		report := Report{Input: t.input, Outcome: found}
 		report.Schedules += t.held.Schedules
 		report.Inputs += t.held.Inputs
@@ -62,7 +63,7 @@ func (s *Search) explore(ctx context.Context, t *task, budget time.Duration) (*R
 			return &report, err
 		case found.Verdict == search.Held:
 			t.add(found)
-			return nil, nil
+			return nil, t.listen(ctx)
 		case found.Reason == worker.Interrupted && t.held.Schedules > 0:
 			return nil, nil
 		case !t.process.mayWrite && strings.HasPrefix(found.Reason, testjob.WritesOutside):
@@ -83,8 +84,27 @@ func (s *Search) sample(ctx context.Context, t *task, budget time.Duration) (dri
 	}
 	generated := &casefile.Case{Suite: testjob.Suite, Seed: seed, Failure: search.Failure{Input: new(t.input)}}
 	// A budget of 0 would have no end.
-	return t.process.Do(ctx,
-		driver.Request{Action: driver.Sample, Case: generated, Budget: max(budget, 1), Schedules: s.Schedules})
+	request := driver.Request{Action: driver.Sample, Case: generated, Budget: max(budget, 1), Schedules: s.Schedules}
+	if s.Exhaustive {
+		request.Action, request.Preemptions = driver.Exhaust, s.Preemptions
+	}
+	return t.process.Do(ctx, request)
+}
+
+// listen, under -v, keeps what a test prints in the schedule that has no preemption.
+func (t *task) listen(ctx context.Context) error {
+	if !t.process.builder.flags.Verbose || t.printed != nil || t.members != nil {
+		return nil
+	}
+	plainest := &casefile.Case{Suite: testjob.Suite, Failure: search.Failure{Input: new(t.input)}}
+	replayed, err := t.process.Do(ctx, driver.Request{Action: driver.Replay, Case: plainest})
+	t.printed = []string{}
+	for _, step := range cmp.Or(replayed.Trace, new(search.Trace)).Steps {
+		if step.Kind == search.Output && step.Text != "PASS" {
+			t.printed = append(t.printed, step.Text)
+		}
+	}
+	return err
 }
 
 func (t *task) add(found driver.Outcome) {
@@ -138,6 +158,9 @@ func (r *Report) requireAcceptedInputs() {
 		}
 	}
 }
+
+// WasInterrupted is true of a test whose search ended before it had a verdict.
+func (r *Report) WasInterrupted() bool { return r.Reason == worker.Interrupted }
 
 // withoutSubtests makes inconclusive a search that had to leave some out, for the given reasons.
 func (r *Report) withoutSubtests(reasons []string) {

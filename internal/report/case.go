@@ -18,7 +18,7 @@ const maxInputBytes = 1 << 20
 // now, which need not be what the case was saved for.
 func OfCase(saved *casefile.Case, replayed driver.Outcome, options explain.Options) (*Run, error) {
 	shown := cmp.Or(replayed.Failed, saved)
-	run := &Run{Verdict: replayed.Verdict, Remark: replayed.Reason}
+	run := &Run{Verdict: replayed.Verdict, Remark: replayed.Reason, Excerpt: explain.Excerpts(options)}
 	if replayed.Failed != nil {
 		run.Violation = shown.Violation
 		run.Violation.Message = strings.TrimSpace(run.Violation.Message + "\n" + replayed.Output)

@@ -32,9 +32,13 @@ type pageData struct {
 	Tasks []string `json:"tasks"`
 	Edges [][2]int `json:"edges"`
 
+	// Excerpts has the source around the place of each entry. A line begins with its number and a space.
+	Excerpts map[string][]string `json:"excerpts"`
+
 	Omitted []string `json:"omitted"`
 
 	textIndex map[string]int
+	excerpt   func(search.Frame) []string
 }
 
 // An entry is one cell of the timeline: its step, its thread, its flags, and
@@ -53,7 +57,7 @@ type shown[V any] struct {
 }
 
 func newData(run *Run) (*pageData, error) {
-	data := &pageData{Failing: -1, textIndex: map[string]int{}}
+	data := &pageData{Failing: -1, textIndex: map[string]int{}, Excerpts: map[string][]string{}, excerpt: run.Excerpt}
 	for _, thread := range run.Trace.Threads {
 		data.Threads = append(data.Threads, thread.Name)
 	}
@@ -108,6 +112,9 @@ func (d *pageData) addEntry(step search.TraceStep) {
 	places := make([]string, len(step.Frames))
 	for i, frame := range step.Frames {
 		places[i] = frame.String() + "\t" + frame.Function
+	}
+	if len(places) > 0 && d.excerpt != nil && d.Excerpts[places[0]] == nil {
+		d.Excerpts[places[0]] = d.excerpt(step.Frames[0])
 	}
 	d.Entries = append(d.Entries, entry{
 		step.Step, int(step.Thread), flags,

@@ -32,6 +32,8 @@ type Run struct {
 
 	Drawing picture.Drawing
 	Trace   search.Trace
+	// Excerpt, if not nil, gives the source around a place.
+	Excerpt func(search.Frame) []string
 }
 
 //go:embed page

@@ -75,7 +75,22 @@ type State struct {
 	// timer. Delayed says that it has just done so: no thread has taken a step since the last Pick.
 	CanDelay, Delayed bool
 
+	// An executor has one of these, for exhaustive search.
 	Objects
+	Footprint *Footprint
+}
+
+// A Footprint is what the last step has done, from an executor that cannot tell that beforehand.
+type Footprint struct {
+	Reads, Writes []ObjectID
+	// Woken has the threads that it started or woke.
+	Woken []ThreadID
+	// Rested says that no thread could run after it, until time had passed.
+	Rested bool
+	// Exiting says that the next step of thread 0 ends the run.
+	Exiting bool
+	// Known is the greatest ObjectID so far.
+	Known ObjectID
 }
 
 // Objects answers the questions that only exhaustive search asks, so that other runs do not pay for them.

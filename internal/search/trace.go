@@ -33,6 +33,8 @@ type TraceThread struct {
 	Blocked bool    `json:"blocked,omitempty"`
 	Waits   string  `json:"waits,omitempty"`
 	Frames  []Frame `json:"frames,omitempty"`
+	// Wait has the Kind, Object and Noun of the operation that it waits in, if the executor gives nouns.
+	Wait TraceStep `json:"wait,omitzero"`
 }
 
 // A TraceStep is one step, or something that its thread did before the next.
@@ -40,12 +42,20 @@ type TraceStep struct {
 	// Step counts from 1. Entries that are not steps carry the number of the step before.
 	Step   int      `json:"step"`
 	Thread ThreadID `json:"thread"`
-	// Kind is the name of a opcode.Kind, or "note", "view", "spawn", "exit", "panic", "fail" or "stranded".
+	// Kind is the name of a opcode.Kind, or "note", "view", "spawn", "exit", "panic", "fail", "stranded"
+	// or Output.
 	Kind   string        `json:"kind"`
 	Object ObjectID      `json:"object,omitempty"`
 	Text   string        `json:"text,omitempty"`
 	Frames []Frame       `json:"frames,omitempty"` // innermost first
 	Now    time.Duration `json:"now,omitempty"`
+	// Noun is what Text calls Object, if the source may have a better name for that.
+	Noun string `json:"noun,omitempty"`
+	// Inside names the function of a library that the step is part of, and Caller is where that was called.
+	Inside string `json:"inside,omitempty"`
+	Caller Frame  `json:"caller,omitzero"`
+	// Child is the thread that a "spawn" starts, if the executor tells.
+	Child ThreadID `json:"child,omitempty"`
 	// Late is how long the thread is held up, if Kind is "delay".
 	Late time.Duration `json:"late,omitempty"`
 	// Wrote marks a step that changed its object.
@@ -57,6 +67,9 @@ type TraceStep struct {
 	// View is set, in place of the text, if Kind is "view". It does not leave its process.
 	View Attachment `json:"-"`
 }
+
+// Output is the Kind of a line that the program printed or logged.
+const Output = "output"
 
 // An Attachment is a picture of the program's state, which only its target and the report understand.
 type Attachment interface{ IsAttachment() }

@@ -14,9 +14,13 @@ import (
 // chooseSetup makes the choices that hold for the whole run.
 func (r *run) chooseSetup(input *testjob.Input) {
 	const seeds = 1 << 30
+	r.setup.Tests = input.Tests()
+	if input.Steps != "" { // an exhaustive search could not try every seed
+		r.setup.LibrarySteps = true
+		return
+	}
 	r.setup.Seed = uint64(r.ask(seeds))
 	r.setup.LibrarySteps = r.ask(2) == 1
-	r.setup.Tests = input.Tests()
 	if input.Together == "" {
 		return
 	}

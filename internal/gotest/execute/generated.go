@@ -101,6 +101,9 @@ func (r *run) generate() int64 {
 }
 
 func (r *run) beginProperty(test string) int64 {
+	if r.input.Steps != "" {
+		r.giveUp("has generated values, which cannot be exhausted,", "")
+	}
 	p := &property{name: test, test: test}
 	earlier := 0
 	for _, each := range r.properties {

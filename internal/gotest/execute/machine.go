@@ -39,10 +39,18 @@ type Stack struct {
 	Inside string
 }
 
+// shown is the frames that a trace keeps for one step.
+func (s Stack) shown() []search.Frame {
+	const most = 8
+	return s.Frames[:min(len(s.Frames), most)]
+}
+
 // An Origin has empty strings for what is not known.
 type Origin struct {
 	// Name says what the thread runs, and Started is a place, as in "pool.go:41".
 	Name, Started string
+	// IsUsers says that Name is that of one of the user's functions.
+	IsUsers bool
 }
 
 // EmptyFolder removes what a run has left in its temporary folder.

@@ -28,6 +28,8 @@ type thread struct {
 	lastOffered int
 	rereads     int
 	logged      string // the last line, if it has taken no step since
+	// objects are those of its next operation, for a footprint.
+	objects []int32
 	mutedThread
 }
 
@@ -52,6 +54,9 @@ type run struct {
 	tracer   *tracer
 	event    *handover.Event
 	ended    bool
+
+	// covered gets the blocks of statements that the machine's process has run for the first time.
+	covered func(blocks []int)
 
 	changes int // as of the event before
 	decisions
@@ -85,6 +90,9 @@ func (r *run) execute(input *testjob.Input) search.Result {
 
 func (r *run) measure() {
 	r.result.Steps, r.result.Ordering = r.event.Operations, (r.ordering+r.valuesHash)|1
+	if r.event.Random && r.input.Steps != "" {
+		r.reach(testjob.Random)
+	}
 	r.result.Sequential = !r.concurrent && !r.chose && !r.event.Random
 }
 
@@ -103,6 +111,10 @@ func (r *run) adopt(parent search.ThreadID) {
 func (r *run) absorb() {
 	event := r.event
 	r.state.Now = time.Duration(event.Now)
+	if len(event.Covered) > 0 {
+		r.covered(event.Covered)
+	}
+	r.follow()
 	for range event.Born {
 		r.adopt(r.state.Last.Thread)
 	}

@@ -2,6 +2,7 @@ package execute
 
 import (
 	"slices"
+	"time"
 
 	"github.com/lockstep/lockstep/internal/gotest/handover"
 	"github.com/lockstep/lockstep/internal/opcode"
@@ -68,6 +69,9 @@ func (r *run) schedule() handover.Command {
 	// A thread that has had to wait has lost its turn, even if it is woken at once.
 	state.LastEnabled = state.LastEnabled && r.threads[state.Last.Thread].at.reason != handover.Blocked &&
 		!r.threads[state.Last.Thread].atGate
+	if r.input.Steps != "" {
+		return r.pickAlways()
+	}
 	if muted, found := r.mutedTurn(); found {
 		return r.take(muted)
 	}
@@ -84,6 +88,21 @@ func (r *run) schedule() handover.Command {
 	if !r.concurrent || r.window == 0 || r.alone > aloneSteps {
 		return r.take(r.fairTurn())
 	}
+	command := r.pick(delay)
+	if command.Thread == handover.Clock || r.ended {
+		return command
+	}
+	r.looks += len(state.Enabled)
+	r.window--
+	if r.window == 0 {
+		r.closeWindow()
+	}
+	return command
+}
+
+// pick asks the strategy. delay is how long a delay would be.
+func (r *run) pick(delay time.Duration) handover.Command {
+	state := &r.state
 	id := r.strategy.Pick(state)
 	switch id {
 	case search.Stop:
@@ -98,13 +117,7 @@ func (r *run) schedule() handover.Command {
 	r.threads[id].lastOffered, r.choices = state.Step, 0
 	r.fuzzing.step(id, next)
 	r.order(id, next)
-	command := r.take(turn{thread: id, recorded: true, preemption: step.Preemption})
-	r.looks += len(state.Enabled)
-	r.window--
-	if r.window == 0 {
-		r.closeWindow()
-	}
-	return command
+	return r.take(turn{thread: id, recorded: true, preemption: step.Preemption})
 }
 
 // A turn is one step of a thread, and perhaps a slice of more.

@@ -2,6 +2,7 @@ package execute
 
 import (
 	"context"
+	"io"
 	"slices"
 	"sort"
 
@@ -17,6 +18,10 @@ type Target struct {
 	Machine Machine
 	// Reopened is a testjob.Job's.
 	Reopened bool
+	// Covered gets each block of statements that has run, at least once.
+	Covered func(blocks []int)
+	// Echo, if not nil, gets what a traced run prints and logs, as that happens.
+	Echo io.Writer
 
 	run run
 	// sampled counts the runs of Repeat, and checked is their ending.checked.
@@ -30,10 +35,10 @@ type Target struct {
 func (t *Target) prepare(ctx context.Context, test *testjob.Input, by search.Strategy) *run {
 	r := &t.run
 	*r = run{
-		ctx: ctx, machine: t.Machine, strategy: by, threads: r.threads[:0],
+		ctx: ctx, machine: t.Machine, strategy: by, threads: r.threads[:0], covered: t.Covered,
 		setup: handover.Setup{
 			Omitted: test.OmittedSubtests(), SplitReads: test.SplitReads != "",
-			Fuzz: test.Fuzz != "", Arguments: test.Fuzzed.String(),
+			Fuzz: test.Fuzz != "", Arguments: test.Fuzzed.String(), Footprints: test.Steps == testjob.Coarse,
 		},
 		state:  search.State{Threads: r.state.Threads[:0], Enabled: r.state.Enabled[:0]},
 		result: search.Result{Schedule: r.result.Schedule[:0], Goals: r.result.Goals[:0]},
@@ -44,7 +49,20 @@ func (t *Target) prepare(ctx context.Context, test *testjob.Input, by search.Str
 		ending:    ending{failsLeaks: test.Leaks != ""},
 		generated: generated{input: test, arguments: test.Fuzzed},
 	}
+	if r.setup.Footprints {
+		r.state.Footprint = new(search.Footprint)
+	}
 	return r
+}
+
+// ForExhausting returns the input with the steps that an exhaustive search needs.
+func (*Target) ForExhausting(input search.Input, bounded bool) search.Input {
+	exhausted := *input.(*testjob.Input)
+	exhausted.Steps = testjob.Coarse
+	if bounded {
+		exhausted.Steps = testjob.Fine
+	}
+	return &exhausted
 }
 
 // Run implements search.Executor.
@@ -55,7 +73,7 @@ func (t *Target) Run(ctx context.Context, input search.Input, by search.Strategy
 
 func (t *Target) trace(ctx context.Context, test *testjob.Input, by search.Strategy, probeAt int) search.Result {
 	r := t.prepare(ctx, test, by)
-	r.tracer, r.setup.Tracing, r.probeAt = newTracer(), true, probeAt
+	r.tracer, r.setup.Tracing, r.probeAt = newTracer(t.Echo), true, probeAt
 	return r.execute(test)
 }
 

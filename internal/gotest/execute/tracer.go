@@ -2,8 +2,9 @@ package execute
 
 import (
 	"fmt"
+	"io"
 	"slices"
-	"strings"
+	"strconv"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/gotest/handover"
@@ -21,8 +22,9 @@ type tracer struct {
 	openKind opcode.Kind
 	words    words
 	lastStep map[search.ThreadID]int
-	names    map[string]bool
 	touches  map[search.ObjectID]touch
+	naming
+	output
 }
 
 // A touch is the last step that could have released a waiter, or taken what it waits for.
@@ -32,14 +34,17 @@ type touch struct {
 	holds bool
 }
 
-func newTracer() *tracer {
-	return &tracer{lastStep: map[search.ThreadID]int{}, touches: map[search.ObjectID]touch{}, names: map[string]bool{}}
+func newTracer(echo io.Writer) *tracer {
+	return &tracer{
+		lastStep: map[search.ThreadID]int{}, touches: map[search.ObjectID]touch{}, output: output{echo: echo},
+		naming: naming{map[search.ThreadID]string{}, map[search.ThreadID]bool{}},
+	}
 }
 
 func (t *tracer) add(r *run, entry search.TraceStep) { t.addFor(r, r.state.Last.Thread, entry) }
 
 func (t *tracer) addFor(r *run, id search.ThreadID, entry search.TraceStep) {
-	if r.threads[id].muted && entry.Kind != "fail" && entry.Kind != "panic" {
+	if r.threads[id].muted && entry.Kind != "fail" && entry.Kind != "panic" && entry.Kind != search.Output {
 		return
 	}
 	if len(t.trace.Steps) == 2*search.MaxTraceSteps {
@@ -64,7 +69,7 @@ func (t *tracer) thinOut() {
 }
 
 func (t *tracer) addHere(r *run, kind, text string) {
-	t.add(r, search.TraceStep{Kind: kind, Text: text, Frames: r.machine.Stack(r.state.Last.Thread).Frames})
+	t.add(r, search.TraceStep{Kind: kind, Text: text, Frames: r.machine.Stack(r.state.Last.Thread).shown()})
 }
 
 // absorb settles the open step by what has followed it.
@@ -77,26 +82,13 @@ func (t *tracer) absorb(r *run) {
 		t.settle(r, &t.trace.Steps[t.open-1])
 		t.open = 0
 	}
+	t.printed(r, event.Printed)
 	for id := search.ThreadID(len(r.threads) - event.Born); int(id) < len(r.threads); id++ {
-		t.name(r, id, r.machine.Origin(id).Name)
+		origin := r.machine.Origin(id)
+		t.names[id], t.isFinal[id] = origin.Name, origin.IsUsers
 		if event.Reason != handover.Ticked {
-			t.addHere(r, "spawn", "starts "+r.state.Label(id))
+			t.addHere(r, spawn, strconv.Itoa(int(id)))
 		}
-	}
-}
-
-// name tells apart threads that run the same function.
-func (t *tracer) name(r *run, id search.ThreadID, name string) {
-	if t.names[name] && name != "" {
-		name = fmt.Sprintf("%s (thread %d)", name, id)
-	}
-	t.names[name], r.state.Threads[id].Name = true, name
-}
-
-// rename gives the last thread another name.
-func (t *tracer) rename(r *run, name string) {
-	if id := r.state.Last.Thread; t != nil && !strings.HasPrefix(r.state.Threads[id].Name, name) {
-		t.name(r, id, name)
 	}
 }
 
@@ -133,10 +125,19 @@ func (t *tracer) stepped(r *run, recorded, preemption bool) {
 	t.steps++
 	t.lastStep[last.Thread] = t.steps
 	t.words = describe(last.Op, r.threads[last.Thread].at, stack.Inside)
-	t.add(r, search.TraceStep{
-		Kind: last.Kind.String(), Object: last.Object, Text: t.words.does, Frames: stack.Frames,
+	t.nameByStack(last.Thread, stack)
+	step := search.TraceStep{
+		Kind: last.Kind.String(), Object: last.Object, Text: t.words.does, Frames: stack.shown(),
 		Wrote: last.Object != 0 && !last.ReadOnly, Preemption: preemption, Forced: !recorded,
-	})
+		Noun: objectName(last.Op, r.threads[last.Thread].at), Inside: stack.Inside,
+	}
+	switch {
+	case stack.Inside != "":
+		step.Caller = stack.Frames[0]
+	case !stack.User && len(stack.Frames) > 0:
+		step.Inside = stack.Frames[len(step.Frames)-1].Function
+	}
+	t.add(r, step)
 	t.open, t.openKind = len(t.trace.Steps), last.Kind
 }
 
@@ -190,7 +191,7 @@ func (t *tracer) delayed(r *run, delay time.Duration) {
 		return
 	}
 	for _, id := range r.state.Enabled[:min(len(r.state.Enabled), explain.MostHeldUp)] {
-		t.addFor(r, id, explain.HeldUp(delay, r.machine.Stack(id).Frames))
+		t.addFor(r, id, explain.HeldUp(delay, r.machine.Stack(id).shown()))
 	}
 }
 
@@ -202,7 +203,10 @@ func (t *tracer) exited(r *run) {
 
 func (t *tracer) ends(r *run, kind, text string) {
 	if t != nil {
+		t.endLine(r)
 		t.addHere(r, kind, text)
+		t.nameByStack(r.state.Last.Thread, r.machine.Stack(r.state.Last.Thread))
+		t.number(r)
 	}
 }
 
@@ -211,6 +215,9 @@ func (t *tracer) finish(r *run) {
 	if t == nil {
 		return
 	}
+	t.endLine(r)
+	t.number(r)
+	t.nameSpawned(r)
 	for index, state := range r.state.Threads {
 		id := search.ThreadID(index)
 		final := search.TraceThread{Name: r.state.Label(id), Exited: state.Done}
@@ -220,9 +227,13 @@ func (t *tracer) finish(r *run) {
 			final.ExitedAt = t.lastStep[id]
 		case t.lastStep[id] > 0:
 			stack := r.machine.Stack(id)
-			final.Frames, final.Blocked = stack.Frames, !enabled
+			final.Frames, final.Blocked = stack.shown(), !enabled
 			if final.Blocked {
 				final.Waits = t.describeWait(r, id, stack)
+				final.Wait = search.TraceStep{
+					Kind: state.Next.Kind.String(), Object: state.Next.Object, Inside: stack.Inside,
+					Noun: objectName(state.Next, r.threads[id].at),
+				}
 			}
 		}
 		t.trace.Threads = append(t.trace.Threads, final)

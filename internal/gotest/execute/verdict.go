@@ -38,6 +38,7 @@ func (r *run) hear() {
 		// The body of a synctest bubble has the name of its test.
 		if parent := r.state.Threads[id].Parent; r.threads[parent].test != event.Text {
 			r.state.Threads[id].Name = event.Text
+			r.tracer.rename(r, event.Text)
 		}
 	case handover.TestsRan:
 		r.ran = true
@@ -51,6 +52,7 @@ func (r *run) hear() {
 		}
 	case handover.Logged:
 		current.logged = event.Text
+		r.tracer.logged(r, event.Text)
 		r.logs = append(r.logs[max(0, len(r.logs)-shownLogs):], event.Text)
 	case handover.Doubted:
 		if r.doubt.what == "" {
@@ -100,13 +102,13 @@ func (r *run) failWithLogs(cause string, logs []string, message string) {
 
 func (r *run) panicked() {
 	id, message := r.state.Last.Thread, r.event.Text
+	r.tracer.ends(r, "panic", "panics: "+message) // which names the thread
 	violation := search.Violation{Invariant: "panic", Cause: "panic"}
 	violation.Message = r.state.Label(id) + " panicked: " + message
 	if frames := r.machine.Stack(id).Frames; len(frames) > 0 {
 		violation.Cause = "in " + frames[0].Function
 		violation.Message = fmt.Sprintf("%s panicked at %s: %s", r.state.Label(id), frames[0], message)
 	}
-	r.tracer.ends(r, "panic", "panics: "+message)
 	r.fail(violation)
 }
 

@@ -54,8 +54,10 @@ type Setup struct {
 	// are none, it sends a Seeds event for each of its seeds, and runs the first.
 	Fuzz      bool
 	Arguments string
-	// Tracing asks for the Passed events, and for names of channels.
+	// Tracing asks for the Passed events, for names of channels, and for Event.Printed.
 	Tracing bool
+	// Footprints asks for Event.Objects and Event.Touched. A write is then followed by no step of its own.
+	Footprints bool
 }
 
 // Clock is the Thread of a Command that moves the clock and fires timers.
@@ -137,6 +139,9 @@ type Draw struct {
 	Word   uint64
 }
 
+// Exit is the Text of the step before the program exits, with Setup.Footprints.
+const Exit = "exit"
+
 // Unseeded is the Text of a Skipped event, for a fuzz target that plain go test would never call.
 const Unseeded = "it has no seeds"
 
@@ -166,6 +171,14 @@ type Event struct {
 	Draw    Draw
 	// Text, with an operation, is what to call its object.
 	Text, Place string
+
+	// Objects are all those of the operation, and Touched those of the operations since the
+	// last event that were no steps. One that is only read is negative.
+	Objects, Touched []int32
+	// Printed is the program's output since the last event.
+	Printed string
+	// Covered lists the blocks of statements that this process has just run for the first time.
+	Covered []int
 
 	// Born counts new threads, which have the next numbers. They are among those Woken.
 	Born  int

@@ -85,6 +85,9 @@ var testingEdits = []edit{
 	// Go fails the test first, which would hide the panic.
 	insertBefore("tRunner", "t.Fail()", "runtime.LockstepPanics(err);"),
 	insertAfter("common.log", "s = n.callSite(", "$0.lockstepTell(handover.Logged, s)"),
+	// Under -v, these would print each line of the log again, and lines that say what is running.
+	start("chattyPrinter.Printf", "if runtime.LockstepOn() { return }"),
+	start("chattyPrinter.Updatef", "if runtime.LockstepOn() { return }"),
 	start("common.Fail", "$0.lockstepFails()"),
 	// Without a step here, a short test would end before the next began, and the race detector would order them.
 	start("T.Parallel", `if $0.level == 1 { $0.lockstepTell(handover.Parallel, "") }; defer runtime.LockstepPause()`),

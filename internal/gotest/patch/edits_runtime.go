@@ -73,6 +73,8 @@ var runtimeEdits = []edit{
 	start("cheaprandn",
 		"if lockstepIsProgram(sys.GetCallerPC()) { return uint32(lockstepRandom() >> 32 * uint64($1) >> 32) }"),
 
+	insertBefore("gwrite", "writeErr(b)", "if gp != nil && gp.lockstep { lockstepTracePrint(b) };"),
+
 	// What a program sees of the runtime.
 	start("NumCPU", "if getg().lockstep { return lockstepProcessors }"),
 	start("GOMAXPROCS", "if getg().lockstep { return lockstepSetProcessors($1) }"),

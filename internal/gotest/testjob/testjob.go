@@ -34,7 +34,7 @@ const (
 	Ran = "a selected test ran"
 	// Parallel is the goal that a run reaches if its test calls t.Parallel.
 	Parallel = "the test is parallel"
-	// Began, followed by a property's name, is the goal of a run in which that property ran.
+	// Began and then a property's name is the goal of a run in which that property ran.
 	Began = "began "
 	// Accepted is like Began, for a property that did not refuse its values.
 	Accepted = "accepted "
@@ -42,6 +42,12 @@ const (
 	Unseeded = handover.Unseeded
 	// FailedAfterChecks is the goal of a run that failed when all its properties had ended.
 	FailedAfterChecks = "failed after its checks"
+	// Random is the goal of an exhaustive search's run that has used something which the seed decides.
+	Random = "used the seed"
+	// Fine is the Steps of an exhaustive search with a bound on preemptions.
+	Fine = "fine"
+	// Coarse is the Steps of one with none, in which a write is followed by no step of its own.
+	Coarse = "coarse"
 	// On is the value of an Input's switches.
 	On = "on"
 	// WritesOutside is in the reason of a run that needs Job.MayWrite.
@@ -60,7 +66,13 @@ type Input struct {
 	Together string `json:"together,omitempty"`
 	// Flags has a line for each of go test's flags that the test gets, as in "short=true".
 	Flags string `json:"flags,omitempty"`
-	Build string `json:"build,omitempty"`
+	// Args are the test binary's own, as after go test's -args.
+	Args  []string `json:"args,omitempty" shrink:"-"`
+	Build string   `json:"build,omitempty"`
+	// Tags are the build's, with commas between.
+	Tags string `json:"tags,omitempty"`
+	// Steps, if not empty, says that the schedule has every step, and no seed.
+	Steps string `json:"steps,omitempty"`
 	Clock string `json:"clock,omitempty"`
 	// MaxDelay is how long a schedule may hold goroutines up while time passes, as in "2ms".
 	MaxDelay string `json:"max_delay,omitempty"`
@@ -81,11 +93,14 @@ type Input struct {
 	Variation Variation `json:"-"`
 }
 
+// TemporaryVariables name a test's temporary folder, on any system.
+var TemporaryVariables = []string{"TMPDIR", "GOTMPDIR", "TMP", "TEMP"}
+
 // LongestDelay is go test's own timeout.
 const LongestDelay = 10 * time.Minute
 
 // TestFlags are those that an Input may have. None names a file, since a case may come from anyone.
-var TestFlags = []string{"short", "skip", "parallel", "v", "failfast"}
+var TestFlags = []string{"short", "skip", "parallel", "v", "failfast", "count", "fullpath"}
 
 // Validate implements search.Input.
 func (i *Input) Validate() error {
@@ -101,20 +116,40 @@ func (i *Input) Validate() error {
 	case i.Engine != "" && i.Engine != OnRuntime:
 		return fmt.Errorf(`"engine" must be %q or absent, not %q`, OnRuntime, i.Engine)
 	}
-	if err := i.validateSwitches(); err != nil {
+	if err := cmp.Or(i.validateSwitches(), i.validateCommand()); err != nil {
 		return err
 	}
 	delay, err := time.ParseDuration(i.MaxDelay)
 	if i.MaxDelay != "" && (err != nil || delay < 0 || delay > LongestDelay) {
 		return fmt.Errorf(`"max_delay" must be a duration from 0s to %v, not %q`, LongestDelay, i.MaxDelay)
 	}
+	_, err = ParsePattern(i.Subtests)
+	return err
+}
+
+func (i *Input) validateCommand() error {
 	for _, flag := range lines(i.Flags) {
 		if name, _, _ := strings.Cut(flag, "="); !slices.Contains(TestFlags, name) {
 			return fmt.Errorf(`"flags" may have only %s, not %q`, strings.Join(TestFlags, ", "), name)
 		}
 	}
-	_, err = ParsePattern(i.Subtests)
-	return err
+	if err := CheckArgs(i.Args); err != nil {
+		return fmt.Errorf(`"args" %w`, err)
+	}
+	if i.Steps != "" && i.Steps != Fine && i.Steps != Coarse {
+		return fmt.Errorf(`"steps" must be %q, %q or absent, not %q`, Fine, Coarse, i.Steps)
+	}
+	return nil
+}
+
+// CheckArgs refuses what TestFlags leaves out.
+func CheckArgs(arguments []string) error {
+	for _, argument := range arguments {
+		if strings.HasPrefix(argument, "-test.") || strings.HasPrefix(argument, "--test.") {
+			return fmt.Errorf("may have no flag of package testing, such as %q", argument)
+		}
+	}
+	return nil
 }
 
 func (i *Input) validateSwitches() error {
@@ -143,13 +178,13 @@ func (i *Input) Delay() time.Duration {
 // OmittedSubtests lists Omitted.
 func (i *Input) OmittedSubtests() []string { return lines(i.Omitted) }
 
-// Arguments are the test binary's, apart from -test.run.
-func (i *Input) Arguments() []string {
+// Arguments are the test binary's, with more flags of package testing.
+func (i *Input) Arguments(more ...string) []string {
 	arguments := []string{"-test.paniconexit0"}
 	for _, flag := range lines(i.Flags) {
 		arguments = append(arguments, "-test."+flag)
 	}
-	return arguments
+	return slices.Concat(arguments, more, i.Args)
 }
 
 func lines(text string) []string {
@@ -178,6 +213,10 @@ type Job struct {
 	MayWrite bool
 	// Reopened says that the input is a saved case's, which must not pass because its subtests are gone.
 	Reopened bool
+	// Covered, if not empty, is the file to which the number of each block of statements that runs is added.
+	Covered string
+	// Debugged, if not empty, is a case file. The process replays that, with no watchdog, and serves no requests.
+	Debugged string
 }
 
 // FormatRanges is for RestoredVariable. The ranges cannot be part of the Job, since

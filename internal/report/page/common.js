@@ -7,7 +7,7 @@ for (const list of ["threads", "entries", "heaps", "cores", "tasks", "edges"]) d
 
 const WAIT_KINDS = new Set(["park", "unpark", "enlist", "wait", "signal", "broadcast", "join", "sleep",
   "send", "receive", "close", "select", "cancel", "await-cancel"]);
-const EVENT_KINDS = new Set(["note", "spawn", "exit", "choose", "delay", "stranded"]);
+const EVENT_KINDS = new Set(["note", "spawn", "exit", "choose", "delay", "stranded", "output"]);
 
 function toneOf(kind, wrote, failing) {
   if (failing || kind === "blocked") return "failure";

@@ -7,6 +7,7 @@ const steps = {
 
   start() {
     selection.follow((entry) => this.reveal(entry));
+    byId("source-panel").hidden = !Object.values(data.excerpts).some(Boolean);
     byId("key-only").checked = entries.length > 40;
     byId("key-only").addEventListener("change", () => selection.set(selection.index));
     byId("steps").addEventListener("scroll", () => this.draw());
@@ -23,6 +24,7 @@ const steps = {
     this.listed = byId("key-only").checked ? entries.filter((other) => other.key || other === entry) : entries;
     byId("rows").style.height = `${this.listed.length * this.ROW}px`;
     this.describe(entry);
+    this.quote(entry);
     const list = byId("steps");
     const top = lastAtOrBefore(this.listed, (other) => other.index, entry.index) * this.ROW;
     // A hang goes on for a row for each waiting thread.
@@ -52,6 +54,17 @@ const steps = {
     html("span", { class: "place" }, entry.frames.split("\t")[0]));
     row.style.top = `${position * this.ROW}px`;
     return row;
+  },
+
+  quote(entry) {
+    const place = entry.frames.split("\n")[0];
+    const [name] = place.split("\t");
+    byId("source-place").textContent = name;
+    byId("source").replaceChildren(...(data.excerpts[place] ?? []).map((line) => {
+      const [number] = line.split(" ", 1);
+      return html("div", { class: name.endsWith(`:${number}`) ? "line current" : "line" },
+        html("span", {}, number), html("code", {}, line.slice(number.length + 1)));
+    }));
   },
 
   describe(entry) {

@@ -8,6 +8,7 @@ package exhaustive
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/lockstep/lockstep/internal/search"
 )
@@ -19,11 +20,21 @@ const Unbounded = -1
 type Options struct {
 	// Preemptions is the most that a schedule may have, or Unbounded.
 	Preemptions int
+	// Footprints says that the executor gives search.State.Footprint. Some classes may then be run more than once.
+	Footprints bool
 	// Executions, if positive, is the most runs that the search may make.
 	Executions int
+	// Until, if set, is when to begin no more runs.
+	Until time.Time
 	// Visit, if not nil, sees each run that reached its end. If it returns true
 	// after a deadlock, the search goes on as if that run had held.
 	Visit func(*search.Result) (tolerate bool)
+}
+
+// allow reports whether another run may follow so many.
+func (o Options) allow(executions int) bool {
+	isLate := executions > 0 && !o.Until.IsZero() && time.Now().After(o.Until)
+	return !isLate && (o.Executions <= 0 || executions < o.Executions)
 }
 
 // An Outcome is what a search found. Its verdict is Held only if nothing was left out.
@@ -72,12 +83,16 @@ const (
 // search. Without a bound on preemptions, a run must last until none of its threads can go on.
 func Search(ctx context.Context, executor search.Executor, input search.Input, options Options) Outcome {
 	var walker walker = &bounded{bound: options.Preemptions}
-	if options.Preemptions < 0 {
+	switch {
+	case options.Preemptions >= 0:
+	case options.Footprints:
+		walker = &observed{}
+	default:
 		walker = &reduced{}
 	}
 	outcome := Outcome{Verdict: search.Held}
 	more := true
-	for more && ctx.Err() == nil && (options.Executions <= 0 || outcome.Executions < options.Executions) {
+	for more && ctx.Err() == nil && options.allow(outcome.Executions) {
 		walker.begin()
 		result := executor.Run(ctx, input, walker)
 		if result.Verdict == search.Stopped && ctx.Err() != nil {

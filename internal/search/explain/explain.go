@@ -2,7 +2,9 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -24,6 +26,8 @@ const (
 type Options struct {
 	// AllSteps lists every step instead of those that matter.
 	AllSteps bool
+	// Output shows all that the program printed and logged, among the steps.
+	Output bool
 	// Sources maps a source file to the one that was compiled in its place.
 	Sources map[string]string
 }
@@ -39,11 +43,9 @@ func Text(failed *casefile.Case, trace *search.Trace, options Options) string {
 	if trace != nil {
 		text.WriteString(lateness(trace))
 		table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-		hung := failed.Violation.IsHang()
-		writeSteps(table, trace, hung, options)
-		if hung {
-			writeWaiters(table, trace)
-		}
+		waiters := suspects(trace, failed.Violation)
+		writeSteps(table, trace, shownSteps(trace, waiters, failed.Violation.IsHang(), options), options)
+		writeWaiters(table, trace, waiters)
 		_ = table.Flush() // a strings.Builder does not fail
 	}
 	writeDiff(&text, failed.Violation.Diff, options)
@@ -75,35 +77,50 @@ func Summary(failed *casefile.Case) string {
 	return summary
 }
 
-func writeSteps(table *tabwriter.Writer, trace *search.Trace, hung bool, options Options) {
-	steps := trace.Steps
-	if !options.AllSteps {
-		steps = stepsThatMatter(trace, screenSteps, hung)
+func shownSteps(trace *search.Trace, suspects []search.ThreadID, hung bool, options Options) []search.TraceStep {
+	if options.AllSteps {
+		return trace.Steps
 	}
+	var steps, output []search.TraceStep
+	for _, step := range trace.Steps {
+		if step.Kind != search.Output {
+			steps = append(steps, step)
+		} else if options.Output {
+			output = append(output, step)
+		}
+	}
+	steps = append(stepsThatMatter(steps, suspects, screenSteps, hung), output...)
+	// What follows one step is that step, then its output, and then the end of its thread or of the run.
+	rank := func(step search.TraceStep) int {
+		return slices.Index([]string{search.Output, "exit", "panic", "fail"}, step.Kind)
+	}
+	if len(output) > 0 {
+		slices.SortStableFunc(steps, func(a, b search.TraceStep) int { return cmp.Or(a.Step-b.Step, rank(a)-rank(b)) })
+	}
+	return steps
+}
+
+func writeSteps(table *tabwriter.Writer, trace *search.Trace, steps []search.TraceStep, options Options) {
 	sources := newSourceLines(options.Sources)
 	for _, step := range steps {
 		if step.View != nil {
 			continue
 		}
-		text := sources.describe(step)
+		text := clip(Printable(sources.describe(step)))
+		if step.Kind == search.Output {
+			text = "> " + Printable(strings.ReplaceAll(step.Text, "\t", "    "))
+		}
 		if step.Preemption {
 			text = "preempts; " + text
 		}
 		fmt.Fprintf(table, "%6d\t%s\t%s\t%s\n",
-			step.Step, Printable(trace.Threads[step.Thread].Name), place(step.Frames), clip(Printable(text)))
+			step.Step, Printable(trace.Threads[step.Thread].Name), place(step.Frames), text)
 	}
 }
 
-func writeWaiters(table *tabwriter.Writer, trace *search.Trace) {
-	shown := 0
-	for _, thread := range trace.Threads {
-		if thread.Exited {
-			continue
-		}
-		shown++
-		if shown > screenWaiters {
-			continue
-		}
+func writeWaiters(table *tabwriter.Writer, trace *search.Trace, waiters []search.ThreadID) {
+	for _, id := range waiters[:min(len(waiters), screenWaiters)] {
+		thread := trace.Threads[id]
 		status := thread.Waits
 		if !thread.Blocked {
 			status = "is still running"
@@ -113,8 +130,8 @@ func writeWaiters(table *tabwriter.Writer, trace *search.Trace) {
 		}
 		fmt.Fprintf(table, "%6s\t%s\t%s\t%s\n", "end", Printable(thread.Name), place(thread.Frames), Printable(status))
 	}
-	if shown > screenWaiters {
-		fmt.Fprintf(table, "%6s\t\t\tand %s\n", "end", Count(shown-screenWaiters, "more thread"))
+	if more := len(waiters) - screenWaiters; more > 0 {
+		fmt.Fprintf(table, "%6s\t\t\tand %s\n", "end", Count(more, "more thread"))
 	}
 }
 

@@ -20,8 +20,8 @@ const (
 )
 
 // stepsThatMatter picks at most limit steps, by weight and then the latest first.
-func stepsThatMatter(trace *search.Trace, limit int, hung bool) []search.TraceStep {
-	weights := weigh(trace.Steps, hung)
+func stepsThatMatter(all []search.TraceStep, suspects []search.ThreadID, limit int, hung bool) []search.TraceStep {
+	weights := weigh(all, suspects, hung)
 	var chosen []int
 	for i, weight := range weights {
 		if weight > noise {
@@ -31,11 +31,9 @@ func stepsThatMatter(trace *search.Trace, limit int, hung bool) []search.TraceSt
 	slices.SortFunc(chosen, func(a, b int) int { return cmp.Or(weights[b]-weights[a], b-a) })
 	chosen = chosen[:min(limit, len(chosen))]
 	slices.Sort(chosen)
-	steps := make([]search.TraceStep, len(chosen))
-	for i, index := range chosen {
-		steps[i] = trace.Steps[index]
-	}
-	return steps
+	return fold(all, chosen, func(index int) bool {
+		return weights[index] >= conflict && (all[index].Object != 0 || all[index].Preemption)
+	})
 }
 
 // ownWeight is a step's weight whatever stands around it.
@@ -64,11 +62,20 @@ func ownWeight(step search.TraceStep, isShared, hung bool) int {
 	return shared
 }
 
-func weigh(steps []search.TraceStep, hung bool) []int {
-	isShared := sharedObjects(steps)
+func weigh(steps []search.TraceStep, suspects []search.ThreadID, hung bool) []int {
+	isShared, isCause, isRepeat := sharedObjects(steps), causes(steps, suspects), repeats(steps)
 	weights := make([]int, len(steps))
 	for i, step := range steps {
 		weights[i] = ownWeight(step, isShared[step.Object], hung)
+		// A goroutine of the standard library's own has no caller among the user's code.
+		isAside := !isCause[i] && step.Kind != "note" || isRepeat[i] || step.Inside != "" && step.Caller.File == ""
+		if isAside && weights[i] < turning {
+			weights[i] = noise
+		}
+		if !hung && (slices.Contains(suspects, step.Thread) && step.Object != 0 && !isRepeat[i] ||
+			step.Child != 0 && slices.Contains(suspects, step.Child)) {
+			weights[i] = max(weights[i], conflict)
+		}
 	}
 	// Of many preemptions, as in a case that has not been shrunk, the last few matter.
 	for i, left := len(steps)-1, 3; i > 0 && left > 0; i-- {

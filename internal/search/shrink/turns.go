@@ -115,3 +115,18 @@ func jitter(turns []turn, random *rand.Rand) []turn {
 	}
 	return turns
 }
+
+// Nearby returns so many strategies that take a schedule's turns in the same order, each for
+// one run. All but the first move its preemptions a little, as an edit of the program would.
+func Nearby(schedule search.Schedule, seed uint64, count int) []search.Strategy {
+	turns, random := turnsOf(schedule), rand.New(rand.NewPCG(seed, 0))
+	const longest = 10_000 // each strategy has a copy
+	if len(turns) == 0 || len(turns) > longest {
+		return nil
+	}
+	strategies := []search.Strategy{follow(turns)}
+	for len(strategies) < count {
+		strategies = append(strategies, follow(jitter(turns, random)))
+	}
+	return strategies
+}

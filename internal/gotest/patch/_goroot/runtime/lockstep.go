@@ -59,6 +59,7 @@ type lockstepRun struct {
 	mapSeed         uint64
 	keys            lockstepNumbering
 	selects         uint64
+	selected        []int32 // see lockstepListCases
 
 	spawnedThread bool
 	ticking       bool
@@ -144,6 +145,7 @@ func LockstepResume(command handover.Command) *handover.Event {
 	event := &lockstep.event
 	event.Reason, event.Born, event.Woken = handover.Ticked, 0, event.Woken[:0]
 	event.Swapped, event.Rare, event.Outcome = false, false, ""
+	event.Touched, event.Covered = event.Touched[:0], nil
 	if command.Thread == handover.Clock {
 		lockstep.ticking = true
 		lockstepFireTimers(command.Until)
@@ -174,6 +176,9 @@ func lockstepReport() *handover.Event {
 		event.NextTimer = max(when-lockstepEpoch, 1)
 	}
 	event.NextUnwatched = max(0, lockstepNextUnwatched()-lockstepEpoch)
+	if lockstep.setup.Tracing {
+		event.Printed = lockstepTakePrinted()
+	}
 	event.Raced = lockstepRaces() > lockstep.racesBefore
 	if lockstep.strayCall {
 		event.Reason, event.Text = handover.Escaped, "is called back by C on a thread of C's own"

@@ -25,6 +25,9 @@ func lockstepSelects(cases []scase) bool {
 	for i := 0; i < len(cases) && first == nil; i++ {
 		first = cases[i].c
 	}
+	if lockstep.setup.Footprints && lockstepCanSwitch() {
+		lockstepListCases(cases)
+	}
 	noun := ""
 	if lockstep.setup.Tracing {
 		noun = lockstepSelectName(cases)

@@ -50,6 +50,9 @@ func lockstepRandom() uint64 {
 		return lockstepDraw(lockstepLastingStream)
 	}
 	lockstepUsesSeed(role)
+	if lockstep.setup.Footprints {
+		lockstepTouches(lockstepWorld())
+	}
 	return lockstepDraw(lockstepProgramStream)
 }
 

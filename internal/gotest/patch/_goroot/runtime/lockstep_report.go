@@ -10,8 +10,6 @@ import (
 const (
 	// lockstepProcessors is what a program takes NumCPU for, so that a case replays on any machine.
 	lockstepProcessors = 4
-	// lockstepOutputBytes of the program's output are kept, at least.
-	lockstepOutputBytes = 8 << 10
 	// lockstepPatientCollections in a run with finalizers are taken for a wait for one.
 	lockstepPatientCollections = 20
 )
@@ -85,22 +83,10 @@ func lockstepExitProgram(status int) {
 	if !lockstepCanSwitch() {
 		return
 	}
-	LockstepPause()
+	lockstepPause(handover.Exit)
 	lockstep.event.Number = int64(status)
 	lockstepHandOver(handover.Exited)
 }
-
-// LockstepPrint takes what the program writes to its standard output and error.
-func LockstepPrint(text []byte) {
-	text = text[max(0, len(text)-lockstepOutputBytes):]
-	if excess := len(lockstep.output) - lockstepOutputBytes; excess > lockstepOutputBytes {
-		lockstep.output = lockstep.output[:copy(lockstep.output, lockstep.output[excess:])]
-	}
-	lockstep.output = append(lockstep.output, text...)
-}
-
-// LockstepOutput is the end of what the program has printed.
-func LockstepOutput() string { return string(lockstep.output) }
 
 // lockstepDropsFinalizer reports whether to ignore a finalizer or a cleanup, which would run outside the schedule.
 func lockstepDropsFinalizer() bool {
@@ -122,7 +108,9 @@ func lockstepMakesWeak() {
 
 // lockstepCollects comes before a collection that the program asked for.
 func lockstepCollects() {
-	lockstep.objects.forget()
+	if !lockstep.setup.Footprints { // in which an object must keep its number
+		lockstep.objects.forget()
+	}
 	for i := range lockstep.threads {
 		if thread := &lockstep.threads[i]; thread.g == 0 || thread.g.ptr().lockstepWaiter == 0 {
 			thread.address = nil

@@ -48,6 +48,7 @@ func lockstepOperation(kind opcode.Kind, address unsafe.Pointer, noun string, se
 		lockstep.event.Changes++
 	}
 	if !thread.stepped && kind != opcode.Yield {
+		lockstepTouches(lockstep.event.Objects...)
 		lockstepUnseen()
 		return false
 	}
@@ -73,13 +74,16 @@ func lockstepArrive(kind opcode.Kind, address unsafe.Pointer, noun string) *lock
 	} else {
 		thread.address = noescape(address)
 	}
+	if lockstep.setup.Footprints {
+		lockstepListObjects(thread)
+	}
 	return thread
 }
 
 // LockstepWaitsOn says what the caller is about to block on, where that is no step of its own.
 func LockstepWaitsOn(kind opcode.Kind, address unsafe.Pointer, noun string) {
-	if lockstepCanSwitch() {
-		lockstepArrive(kind, address, noun)
+	if lockstepCanSwitch() && lockstepArrive(kind, address, noun) != nil {
+		lockstepTouches(lockstep.event.Objects...)
 	}
 }
 
@@ -94,7 +98,7 @@ func LockstepAfter() {
 		lockstep.event.Changes++
 	}
 	// A thread that had to wait has just been given its turn.
-	if lockstep.runnable > 1 && !thread.blocked {
+	if lockstep.runnable > 1 && !thread.blocked && !lockstep.setup.Footprints {
 		lockstep.event.Operations++
 		thread.kind, thread.noun, thread.several = opcode.Resume, "", false
 		lockstepStep(thread, 0)
@@ -102,12 +106,19 @@ func LockstepAfter() {
 }
 
 // LockstepPause lets other threads run.
-func LockstepPause() {
-	if lockstepCanSwitch() {
-		thread := &lockstep.threads[lockstep.current]
-		thread.kind, thread.blocked, thread.site = opcode.Resume, false, 0
-		LockstepAfter()
+func LockstepPause() { lockstepPause("") }
+
+func lockstepPause(noun string) {
+	if !lockstepCanSwitch() {
+		return
 	}
+	thread := &lockstep.threads[lockstep.current]
+	thread.kind, thread.blocked, thread.site = opcode.Resume, false, 0
+	if lockstep.setup.Footprints { // where a step ends must not depend on what other threads are doing
+		thread.noun, thread.several, lockstep.event.Objects = noun, false, lockstep.event.Objects[:0]
+		lockstepStep(thread, 0)
+	}
+	LockstepAfter()
 }
 
 func lockstepStep(thread *lockstepThread, object int32) {
@@ -174,7 +185,7 @@ func lockstepObject(address unsafe.Pointer) int32 {
 	if address == nil {
 		return 0
 	}
-	if lockstep.objects.used >= lockstepMostObjects {
+	if lockstep.objects.used >= lockstepMostObjects && !lockstep.setup.Footprints {
 		lockstep.objects.forget()
 	}
 	return lockstep.objects.number(address)

@@ -29,13 +29,14 @@ type machine struct {
 	ballast     []byte
 }
 
-// newMachine calls abandon, on another goroutine, if a run gets stuck or takes too long.
+// newMachine calls abandon, unless that is nil, on another goroutine, if a run gets stuck or takes too long.
 func newMachine(job *testjob.Job, abandon func(what string)) *machine {
 	m := &machine{job: job, stacks: map[callStack]execute.Stack{}, environment: os.Environ()}
-	m.arguments = append(os.Args[:1:1], job.Input.Arguments()...)
+	var selection []string
 	if job.Input.Subtests != "" {
-		m.arguments = append(m.arguments, job.Input.RunFlag(""))
+		selection = append(selection, job.Input.RunFlag(""))
 	}
+	m.arguments = append(os.Args[:1:1], job.Input.Arguments(selection...)...)
 	m.folder, _ = os.Getwd() // the supervisor has just entered it
 	runtime.LockstepSetRoles(job.Packages)
 	runtime.MemProfileRate = 0
@@ -43,7 +44,9 @@ func newMachine(job *testjob.Job, abandon func(what string)) *machine {
 	m.ballast = make([]byte, 8<<20)
 	// The collector starts its workers by go statements and channels, which must not happen in a run.
 	runtime.GC()
-	go m.watch(job.ScheduleLimit, abandon)
+	if abandon != nil {
+		go m.watch(job.ScheduleLimit, abandon)
+	}
 	return m
 }
 

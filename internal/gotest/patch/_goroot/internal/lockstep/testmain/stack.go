@@ -13,9 +13,6 @@ import (
 	"internal/lockstep/search"
 )
 
-// shownFrames is how many of the user's frames a trace keeps for one step.
-const shownFrames = 4
-
 // A callStack can be a map key.
 type callStack [64]uintptr
 
@@ -33,7 +30,7 @@ func (m *machine) Stack(thread search.ThreadID) execute.Stack {
 func (m *machine) resolve(callers []uintptr) execute.Stack {
 	var user, library []search.Frame
 	inside := ""
-	for iterator, more := runtime.CallersFrames(callers), true; more && len(user) < shownFrames; {
+	for iterator, more := runtime.CallersFrames(callers), true; more; {
 		var frame runtime.Frame
 		frame, more = iterator.Next()
 		shown := search.Frame{Function: frames.FunctionName(frame.Function), File: frame.File, Line: frame.Line}
@@ -52,7 +49,7 @@ func (m *machine) resolve(callers []uintptr) execute.Stack {
 		}
 	}
 	if len(user) == 0 {
-		return execute.Stack{Frames: library[:min(len(library), shownFrames)]}
+		return execute.Stack{Frames: library}
 	}
 	return execute.Stack{Frames: user, User: true, Inside: inside}
 }
@@ -71,6 +68,7 @@ func (m *machine) Origin(thread search.ThreadID) (origin execute.Origin) {
 	switch {
 	case role == handover.User && !closure.MatchString(function):
 		origin.Name = strings.TrimSuffix(shown[strings.LastIndexByte(shown, '.')+1:], "-fm")
+		origin.IsUsers = true
 	case role == handover.Library || role == handover.Conduit:
 		origin.Name = closure.ReplaceAllString(shown, "")
 	case role != handover.Quiet && origin.Started != "":

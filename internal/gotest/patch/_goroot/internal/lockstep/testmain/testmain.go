@@ -37,8 +37,14 @@ func serve() {
 		os.Unsetenv(name)
 	}
 	runtime.GOMAXPROCS(1)
-	target := &execute.Target{Input: job.Input, Reopened: job.Reopened}
+	target := &execute.Target{Input: job.Input, Reopened: job.Reopened, Covered: execute.CoverageTo(job.Covered)}
 	switch {
+	case job.Debugged != "":
+		for _, name := range testjob.TemporaryVariables {
+			os.Setenv(name, job.Temporary)
+		}
+		target.Machine = newMachine(job, nil)
+		os.Exit(target.Debug(job.Debugged, os.Stdout))
 	case oneRun:
 		server := &execute.Server{Calls: bufio.NewReader(os.Stdin), Answers: os.Stdout}
 		server.Machine = newMachine(job, server.Abandon)

@@ -1,0 +1,60 @@
+// What each step touches, for an exhaustive search that runs only one order of independent steps.
+
+package runtime
+
+import (
+	"internal/lockstep/opcode"
+	"unsafe"
+)
+
+// lockstepWorld stands for files, sockets, timers and random numbers. An operation
+// on one of those may change another, so they count as one object.
+func lockstepWorld() int32 { return lockstep.objects.number(unsafe.Pointer(&lockstep.pipes)) }
+
+// lockstepListObjects sets Event.Objects to those of the operation that a thread has come to.
+func lockstepListObjects(thread *lockstepThread) {
+	objects := lockstep.event.Objects[:0]
+	if thread.address != nil {
+		objects = append(objects, lockstep.objects.number(thread.address))
+	}
+	switch thread.kind {
+	case opcode.Load:
+		for i := range objects {
+			objects[i] = -objects[i]
+		}
+	case opcode.Select:
+		objects = append(objects, lockstep.selected...)
+		lockstep.selected = lockstep.selected[:0]
+	case opcode.Receive:
+		if channel := (*hchan)(thread.address); channel != nil && channel.timer != nil {
+			objects = append(objects, lockstepWorld())
+		}
+	}
+	switch thread.noun {
+	case "", "sync.Once", "sync.Map", "the length of channel":
+	default:
+		if thread.kind != opcode.Select { // whose noun only names its channels
+			objects = append(objects, lockstepWorld())
+		}
+	}
+	lockstep.event.Objects = objects
+}
+
+// lockstepListCases comes before a select arrives.
+func lockstepListCases(cases []scase) {
+	lockstep.selected = lockstep.selected[:0]
+	for _, each := range cases {
+		if each.c == nil {
+			continue
+		}
+		lockstep.selected = append(lockstep.selected, lockstep.objects.number(unsafe.Pointer(each.c)))
+		if each.c.timer != nil {
+			lockstep.selected = append(lockstep.selected, lockstepWorld())
+		}
+	}
+}
+
+// lockstepTouches is for an operation that is no step, and so is part of the step before.
+func lockstepTouches(objects ...int32) {
+	lockstep.event.Touched = append(lockstep.event.Touched, objects...)
+}
