@@ -217,7 +217,7 @@ func (b *Builder) compilerFlags(path string, forFuzzing bool) []string {
 		added = append(added, countsEdges)
 	}
 	if b.options.debug == unoptimized {
-		added = append(added, "-N")
+		added = append(added, "-N -l")
 	}
 	if !b.options.Race { // the detector leaves no atomic to the compiler
 		added = append(added, patch.NoIntrinsics)

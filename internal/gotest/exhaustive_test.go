@@ -19,9 +19,9 @@ import (
 
 func TestExhaustiveSearchAgreesWithBruteForce(t *testing.T) {
 	t.Parallel()
-	programs := uint64(12)
+	programs := uint64(40)
 	if os.Getenv("LOCKSTEP_LONG") == "1" {
-		programs = 300
+		programs = 500
 	}
 	input := &testjob.Input{
 		Package: "github.com/lockstep/lockstep/internal/gotest/testdata/generated/channels", Test: "TestProgram",
@@ -33,6 +33,7 @@ func TestExhaustiveSearchAgreesWithBruteForce(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer release()
+	schedules := map[int]int{} // by the bound
 	outcomes := func(seed uint64, preemptions int) map[string]bool {
 		log := filepath.Join(t.TempDir(), "log")
 		input.Args = []string{fmt.Sprint("-program=", seed), "-log=" + log}
@@ -40,6 +41,7 @@ func TestExhaustiveSearchAgreesWithBruteForce(t *testing.T) {
 		if err != nil || !found.Exhausted {
 			t.Fatalf("program %d: got %+v, %v", seed, found, err)
 		}
+		schedules[preemptions] += found.Schedules
 		lines := strings.Split(strings.TrimSpace(read(t, log)), "\n")
 		seen := map[string]bool{}
 		for _, line := range lines[len(lines)-found.Schedules:] { // those before are of samples
@@ -54,6 +56,10 @@ func TestExhaustiveSearchAgreesWithBruteForce(t *testing.T) {
 			t.Errorf("program %d, %+v:\ngot  %v\nwant %v", seed, channels.Generate(seed),
 				slices.Sorted(maps.Keys(got)), slices.Sorted(maps.Keys(want)))
 		}
+		// A bounded search reduces nothing, so it is slow on the larger programs.
+		if seed%5 != 0 || channels.Generate(seed).Goroutines() > 3 {
+			continue
+		}
 		all += len(want)
 		for outcome := range outcomes(seed, 0) {
 			unpreempted++
@@ -62,7 +68,7 @@ func TestExhaustiveSearchAgreesWithBruteForce(t *testing.T) {
 			}
 		}
 	}
-	t.Logf("%d outcomes, of which %d need no preemption", all, unpreempted)
+	t.Logf("%d programs took %d schedules", programs, schedules[exhaustive.Unbounded])
 	if unpreempted >= all {
 		t.Error("the programs would not show a search that leaves schedules out")
 	}

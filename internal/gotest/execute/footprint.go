@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/lockstep/lockstep/internal/gotest/handover"
+	"github.com/lockstep/lockstep/internal/opcode"
 	"github.com/lockstep/lockstep/internal/search"
 )
 
@@ -28,6 +29,12 @@ func (r *run) follow() {
 	if event.Reason == handover.Stepping || event.Reason == handover.Blocked || event.Reason == handover.Busy {
 		id := r.state.Last.Thread
 		r.threads[id].objects = append(r.threads[id].objects[:0], event.Objects...)
+		if event.Reason == handover.Blocked { // it has joined the queue of each
+			for i, object := range event.Objects {
+				r.threads[id].objects[i] = max(object, -object)
+			}
+			r.touch(r.threads[id].objects)
+		}
 		did.Exiting = did.Exiting || id == 0 && event.Text == handover.Exit
 	}
 	if event.Reason == handover.Ticked && r.state.Step > 0 {
@@ -69,7 +76,11 @@ func (r *run) pickAlways() handover.Command {
 	if did := r.state.Footprint; did != nil && !r.ended {
 		did.Reads, did.Writes, did.Woken = append(did.Reads[:0], anyStep), did.Writes[:0], did.Woken[:0]
 		did.Rested = false
-		r.touch(r.threads[command.Thread].objects)
+		// Whoever ends a wait on channels does all of the operation.
+		kind, picked := r.state.Last.Kind, &r.threads[command.Thread]
+		if picked.at.reason != handover.Blocked || kind != opcode.Send && kind != opcode.Receive && kind != opcode.Select {
+			r.touch(picked.objects)
+		}
 	}
 	return command
 }

@@ -73,6 +73,11 @@ var maphashEdits = []edit{
 // This function has no body but the compiler's, and may be inlined where NoIntrinsics applies.
 var constantTimeEdits = []edit{start("boolToUint8", "if $1 { return 1 } else { return 0 }")}
 
+// A context makes its channel for the first goroutine that asks. Each order of those would be a class of its own.
+var contextEdits = []edit{
+	start("cancelCtx.propagateCancel", "if runtime.LockstepOn() && runtime.LockstepSetup().Footprints { $0.Done() }"),
+}
+
 var systemRandomEdits = []edit{start("Read", "if runtime.LockstepOn() { runtime.LockstepFill($1); return }")}
 
 // Package testing defines three dozen flags in each run, and a map that grows to that size is slow.

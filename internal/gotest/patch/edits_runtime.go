@@ -42,7 +42,8 @@ var runtimeEdits = []edit{
 	insertAfter("selectgo", "pollorder = pollorder[:norder]",
 		"if getg().lockstep && lockstepOrderCases(scases, pollorder, nsends) && lockstepStepped "+
 			"{ defer LockstepAfter() }"),
-	insertBefore("selectgo", "return casi, recvOK", "if getg().lockstep { lockstepSelected(scases, casi, nsends) };"),
+	insertBefore("selectgo", "return casi, recvOK",
+		"if getg().lockstep { lockstepSelected(scases, casi, nsends, recvOK) };"),
 
 	// Time.
 	field("timer", "lockstep bool; lockstepTie uint64"),

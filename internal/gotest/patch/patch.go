@@ -57,6 +57,7 @@ func onUnix(t Target) bool { return t.OS != "windows" }
 var edits = map[string][]edit{
 	"runtime": runtimeEdits, "internal/runtime/maps": mapEdits, "hash/maphash": maphashEdits,
 	"sync": syncEdits, "sync/atomic": valueEdits, "internal/sync": hashTrieEdits,
+	"context":                 contextEdits,
 	"crypto/internal/sysrand": systemRandomEdits, "crypto/internal/constanttime": constantTimeEdits,
 	"testing": testingEdits, "flag": flagEdits, "io": {splitPipeRead}, "internal/fuzz": comparisonEdits,
 

@@ -23,11 +23,15 @@ func lockstepListObjects(thread *lockstepThread) {
 			objects[i] = -objects[i]
 		}
 	case opcode.Select:
-		objects = append(objects, lockstep.selected...)
+		objects = append(objects[:0], lockstep.selected...)
 		lockstep.selected = lockstep.selected[:0]
 	case opcode.Receive:
-		if channel := (*hchan)(thread.address); channel != nil && channel.timer != nil {
+		switch channel := (*hchan)(thread.address); {
+		case channel == nil:
+		case channel.timer != nil:
 			objects = append(objects, lockstepWorld())
+		case lockstepIsSpent(channel):
+			objects[0] = -objects[0]
 		}
 	}
 	switch thread.noun {
@@ -40,17 +44,27 @@ func lockstepListObjects(thread *lockstepThread) {
 	lockstep.event.Objects = objects
 }
 
-// lockstepListCases comes before a select arrives.
+// lockstepIsSpent is true of a channel that no receive can change any more.
+func lockstepIsSpent(c *hchan) bool { return c.closed != 0 && c.qcount == 0 }
+
+// lockstepListCases comes before a select arrives. That only reads its channels, until it takes a case or waits.
 func lockstepListCases(cases []scase) {
 	lockstep.selected = lockstep.selected[:0]
 	for _, each := range cases {
 		if each.c == nil {
 			continue
 		}
-		lockstep.selected = append(lockstep.selected, lockstep.objects.number(unsafe.Pointer(each.c)))
+		lockstep.selected = append(lockstep.selected, -lockstep.objects.number(unsafe.Pointer(each.c)))
 		if each.c.timer != nil {
 			lockstep.selected = append(lockstep.selected, lockstepWorld())
 		}
+	}
+}
+
+// lockstepTookCase follows a select that has not had to wait.
+func lockstepTookCase(c *hchan, received bool) {
+	if received || !lockstepIsSpent(c) {
+		lockstepTouches(lockstep.objects.number(unsafe.Pointer(c)))
 	}
 }
 

@@ -46,7 +46,10 @@ func lockstepSelectName(cases []scase) string {
 }
 
 // lockstepSelected tells how the first select since the thread was resumed has turned out.
-func lockstepSelected(cases []scase, taken, sends int) {
+func lockstepSelected(cases []scase, taken, sends int, received bool) {
+	if lockstep.setup.Footprints && taken >= 0 && lockstepCanSwitch() && !lockstep.threads[lockstep.current].blocked {
+		lockstepTookCase(cases[taken].c, received)
+	}
 	switch event := &lockstep.event; {
 	case !lockstep.setup.Tracing || event.Outcome != "":
 	case taken < 0:

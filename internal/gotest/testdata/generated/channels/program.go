@@ -70,6 +70,9 @@ func Generate(seed uint64) Program {
 	return program
 }
 
+// Goroutines counts the scripts.
+func (p Program) Goroutines() int { return len(p.scripts) }
+
 // Run returns what each goroutine has seen, once none can go on.
 func (p Program) Run() string {
 	ctx, stop := context.WithCancel(context.Background())
