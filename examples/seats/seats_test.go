@@ -20,7 +20,7 @@ func TestOneSeatOneGuest(t *testing.T) {
 				t.Error(err)
 				return
 			}
-			defer response.Body.Close()
+			defer response.Body.Close() //nolint:errcheck // it is only read
 			t.Log(guest, "gets", response.Status)
 			if response.StatusCode == http.StatusCreated {
 				booked.Add(1)

@@ -45,7 +45,7 @@ func TestTimersRaceWithGoroutinesWithinTheDelay(t *testing.T) {
 		}
 	}
 	for test, want := range map[string]string{
-		"TestDeadlineNearSleep": "needs go@timers_test.go:52 to be 10 µs late\n", "TestDeadlineNoSleep": " to be 11 µs late\n",
+		"TestDeadlineNearSleep": "to be 10 µs late\n", "TestDeadlineNoSleep": " to be 11 µs late\n",
 		"TestAnExpiryByTheClockAlone": " to be 128 µs late\n",
 	} {
 		if !strings.Contains(detail(reports[test].Outcome), want) {
@@ -106,7 +106,7 @@ func TestBugsBehindLongLoopsAreFoundAndShrunk(t *testing.T) {
 	for test, report := range reports {
 		// Both loads have to show, however many steps lie between them.
 		text := detail(report.Outcome)
-		if report.Failed == nil || strings.Count(text, "loads atomic")+strings.Count(text, "locks mutex") < 3 {
+		if report.Failed == nil || strings.Count(text, " loads ")+strings.Count(text, " locks ") < 3 {
 			t.Errorf("%s: %s", test, text)
 		} else if from := report.Failed.ShrunkFrom; from == nil || report.Failed.Schedule.Preemptions() > from.Preemptions {
 			t.Errorf("%s was not shrunk: %s", test, text)

@@ -100,7 +100,8 @@ func (t *task) listen(ctx context.Context) error {
 	replayed, err := t.process.Do(ctx, driver.Request{Action: driver.Replay, Case: plainest})
 	t.printed = []string{}
 	for _, step := range cmp.Or(replayed.Trace, new(search.Trace)).Steps {
-		if step.Kind == search.Output && step.Text != "PASS" {
+		// Package testing ends with these, and they would belie the verdict.
+		if step.Kind == search.Output && step.Text != "PASS" && step.Text != "testing: warning: no tests to run" {
 			t.printed = append(t.printed, step.Text)
 		}
 	}

@@ -29,6 +29,7 @@ func TestInChromium(t *testing.T) {
 	t.Run("selection", b.followsKeysAndClicks)
 	t.Run("hang", b.showsAHang)
 	t.Run("history", b.drawsTheHistory)
+	t.Run("source", b.showsTheSourceAtTheSelectedStep)
 	t.Run("markup", b.showsMarkupAsText)
 	t.Run("long", b.drawsPartOfALongRun)
 	t.Run("empty", b.marksNothingInAnEmptyPass)
@@ -100,6 +101,19 @@ func (b *browser) drawsTheHistory(t *testing.T) {
 	if !slices.IsSorted(edges) || len(slices.Compact(edges)) != 2*len(boxes) {
 		t.Errorf("the bars do not begin and end in the order of their calls: %v", boxes)
 	}
+}
+
+func (b *browser) showsTheSourceAtTheSelectedStep(t *testing.T) {
+	run := overlap()
+	run.Excerpt = func(place search.Frame) []string {
+		return []string{fmt.Sprint(place.Line-1, " before"), fmt.Sprint(place.Line, " ", markup)}
+	}
+	b.open(t, run)
+	b.expect(t, "#source-place", "allocate.go:41")
+	b.expect(t, "#source-panel:not([hidden]) .line span", "40", "41")
+	b.expect(t, ".line.current code", markup)
+	b.press(t, "Home")
+	b.expect(t, ".line")
 }
 
 func (b *browser) showsMarkupAsText(t *testing.T) {
