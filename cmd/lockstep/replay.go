@@ -31,7 +31,7 @@ and 3, naming the step, if the code has changed so that it no longer fits.`,
 				if err != nil {
 					return err
 				}
-				return printDebugCommand(command.Context(), command.OutOrStdout(), gotest.Options{}, saved.Case, saved.File)
+				return printDebugCommand(command.Context(), command.OutOrStdout(), gotest.Options{}, saved)
 			}
 			opened, err := subject.open(command.Context(), arguments[0])
 			if err != nil {

@@ -66,7 +66,9 @@ func (f *stressFlags) buildPackages(ctx context.Context, patterns []string) (rel
 		builder.Close()
 		return nil, unlessInterrupted(ctx, err)
 	}
-	f.options.Packages = &campaign.Packages{Search: &tests.search, Plan: plan, AllowInconclusive: tests.allowInconclusive}
+	f.options.Packages = &campaign.Packages{
+		Search: &tests.search, Plan: plan, AllowInconclusive: tests.allowInconclusive,
+	}
 	f.options.Commit = campaign.CommitIn(tests.options.Folder)
 	return builder.Close, nil
 }

@@ -106,7 +106,7 @@ func (t *testCommand) run(command *cobra.Command, arguments []string) error {
 		return t.replayCases(command)
 	}
 	if !flags.Changed("seed") {
-		t.search.Seed = freshSeed(flags.Changed("json") || flags.Changed("list"))
+		t.search.Seed = freshSeed(t.isOn("json") || flags.Changed("list"))
 	}
 	if len(t.options.Patterns) == 0 {
 		t.options.Patterns = []string{"."}
@@ -159,6 +159,9 @@ func (t *testCommand) explore(ctx context.Context) error {
 	flags := builder.Flags()
 	t.begin(flags, &t.search)
 	if flags.List != "" {
+		if t.junit != "" || flags.CoverProfile != "" {
+			showNotice("-list runs no test, so it writes no file")
+		}
 		return t.list(builder)
 	}
 	if err := checkFiles(t.junit, flags.CoverProfile); err != nil {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -61,6 +63,16 @@ func (t *testFlags) register(command *cobra.Command, goFlags []gotest.GoFlag) {
 			flag.NoOptDefVal = "true"
 		}
 	}
+}
+
+// isOn is for one of go test's switches, before GOFLAGS has been read.
+func (t *testFlags) isOn(name string) (isOn bool) {
+	for _, flag := range t.options.Flags {
+		if value, found := strings.CutPrefix(flag, "-"+name+"="); found {
+			isOn, _ = strconv.ParseBool(value) // it has been checked
+		}
+	}
+	return isOn
 }
 
 func (t *testFlags) resolve(patterns []string) (err error) {

@@ -128,7 +128,8 @@ func (r *results) writeJUnit(file string) error {
 		suites = append(suites, junit.NewSuite(path, junit.Seconds(spentOn(byPackage[path])), seed, cases))
 	}
 	if r.cutShort != "" {
-		whole := junit.Case{Name: "search is complete", Class: "lockstep.test", Error: &junit.Problem{Message: r.cutShort}}
+		whole := junit.Case{Name: "search is complete", Class: "lockstep.test"}
+		whole.Error = &junit.Problem{Message: r.cutShort}
 		suites = append(suites, junit.NewSuite(whole.Class, 0, nil, []junit.Case{whole}))
 	}
 	content, err := junit.Encode("lockstep.test", suites...)

@@ -16,8 +16,11 @@ import (
 	"github.com/lockstep/lockstep/internal/gotest"
 	"github.com/lockstep/lockstep/internal/gotest/testjob"
 	"github.com/lockstep/lockstep/internal/search"
-	"github.com/lockstep/lockstep/internal/search/casefile"
 )
+
+// searchFlags are those that say what to explore, and how.
+const searchFlags = "run skip list fuzz short count parallel fullpath timeout failfast cover coverprofile coverpkg " +
+	"budget seed leaks max-delay split-reads"
 
 // replayCases is "test --replay". One case is shown as by "lockstep replay", and several get a line each.
 func (t *testCommand) replayCases(command *cobra.Command) error {
@@ -25,9 +28,9 @@ func (t *testCommand) replayCases(command *cobra.Command) error {
 		return errors.New("--replay needs a case file or a folder")
 	}
 	given := command.Flags().Changed
-	for _, name := range []string{"cover", "coverprofile", "coverpkg", "list"} {
+	for name := range strings.FieldsSeq(searchFlags) {
 		if given(name) {
-			return fmt.Errorf("--replay does not take -%s", name)
+			showNotice("-" + name + " has no effect with --replay, which runs each case as it was saved")
 		}
 	}
 	if info, err := os.Stat(t.replay); err == nil && info.IsDir() {
@@ -47,8 +50,8 @@ func (t *testCommand) replayCases(command *cobra.Command) error {
 	case err != nil:
 		return err
 	case t.debug:
-		return printDebugCommand(command.Context(), t.out, t.options, saved.Case, saved.File)
-	case given("json") || given("junit"):
+		return printDebugCommand(command.Context(), t.out, t.options, saved)
+	case t.isOn("json") || given("junit"):
 		return t.replayEach(command, []gotest.Saved{saved})
 	}
 	opened, err := t.open(command.Context(), saved)
@@ -82,8 +85,8 @@ func (t *testCommand) replayEach(command *cobra.Command, cases []gotest.Saved) e
 	if err := checkFiles(t.junit); err != nil {
 		return err
 	}
-	ctx, given := command.Context(), command.Flags().Changed
-	t.begin(gotest.Flags{JSON: given("json"), Verbose: given("v")}, new(gotest.Search))
+	ctx := command.Context()
+	t.begin(gotest.Flags{JSON: t.isOn("json"), Verbose: t.isOn("v")}, new(gotest.Search))
 	for _, saved := range cases {
 		began := time.Now()
 		report := gotest.Report{Input: testjob.Input{Package: saved.Package, Test: saved.Suite}, Kept: saved.File}
@@ -110,15 +113,13 @@ func (t *testCommand) replayEach(command *cobra.Command, cases []gotest.Saved) e
 }
 
 // printDebugCommand keeps the binary in the usual folder for cases, since the case may be in testdata.
-func printDebugCommand(
-	ctx context.Context, out io.Writer, options gotest.Options, saved *casefile.Case, file string,
-) (err error) {
+func printDebugCommand(ctx context.Context, out io.Writer, options gotest.Options, saved gotest.Saved) (err error) {
 	if options.Folder, err = os.Getwd(); err != nil {
 		return err
 	}
 	options.Progress, options.Notice = showProgress, showNotice
-	folder := filepath.Join(defaultOut, "debug-"+strings.TrimSuffix(filepath.Base(file), ".json"))
-	command, err := gotest.Debug(ctx, options, saved, folder)
+	folder := filepath.Join(defaultOut, "debug-"+strings.TrimSuffix(filepath.Base(saved.File), ".json"))
+	command, err := gotest.Debug(ctx, options, saved.Case, folder)
 	showProgress("")
 	if err != nil {
 		return unlessInterrupted(ctx, err)

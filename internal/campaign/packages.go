@@ -36,19 +36,17 @@ const (
 
 // listTests gives each test its total. What an earlier run learnt of one may no longer be true.
 func (s *supervisor) listTests() {
-	isGone := func(total SuiteTotal) bool {
-		return total.Package != "" && !slices.ContainsFunc(s.Packages.Plan.Tests, func(test testjob.Input) bool {
-			return test.String() == total.Name
-		})
+	for i := range s.record.Suites {
+		s.record.Suites[i].Inconclusive, s.record.Suites[i].Excused = "", false
 	}
-	s.record.Suites = slices.DeleteFunc(s.record.Suites, isGone)
+	s.record.Suites = slices.DeleteFunc(s.record.Suites, func(total SuiteTotal) bool {
+		return total.Package != "" && total.Cases == 0
+	})
 	for _, test := range s.Packages.Plan.Tests {
 		if s.total(test.String()) == nil {
 			s.record.Suites = append(s.record.Suites,
 				SuiteTotal{Name: test.String(), Package: test.Package, GoalsMissed: []string{}})
 		}
-		total := s.total(test.String())
-		total.Inconclusive, total.Excused = "", false
 	}
 }
 
@@ -85,9 +83,16 @@ func (s *supervisor) recheckOld(ctx context.Context) error {
 	for _, path := range slices.Concat(s.oldCases, left) {
 		saved, err := gotest.ReadCase(path)
 		if err != nil {
-			s.record.Unreplayed = append(s.record.Unreplayed, path+" was not replayed: "+err.Error())
-		} else if _, isGoTest := saved.Input.(*testjob.Input); isGoTest && s.total(saved.Input.String()) != nil {
+			s.leftOut(path, err.Error())
+			continue
+		}
+		test, isGoTest := saved.Input.(*testjob.Input)
+		known := s.failure((&finding{Case: saved.Case}).failure().File)
+		switch {
+		case isGoTest && slices.ContainsFunc(s.Packages.Plan.Tests, test.IsOfSameTest):
 			old = append(old, saved)
+		case known != nil && known.Status == Open:
+			s.leftOut(path, "its test is gone, or is not selected; delete the case to dismiss its failure")
 		}
 	}
 	for _, saved := range old {
@@ -96,6 +101,10 @@ func (s *supervisor) recheckOld(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (s *supervisor) leftOut(path, why string) {
+	s.record.Unreplayed = append(s.record.Unreplayed, path+" was not replayed: "+why)
 }
 
 func (s *supervisor) recheck(ctx context.Context, saved gotest.Saved) error {
@@ -113,7 +122,9 @@ func (s *supervisor) recheck(ctx context.Context, saved gotest.Saved) error {
 	case report.Failed != nil:
 		err = s.enterFailure(report, 0)
 	case report.Verdict == search.Inconclusive:
-		s.record.Unreplayed = append(s.record.Unreplayed, saved.File+" was not replayed: "+report.Reason)
+		if isOwn || !s.Packages.AllowInconclusive {
+			s.leftOut(saved.File, report.Reason)
+		}
 		return nil
 	case isOwn && !s.seen[stored.File] && known.Build != s.build:
 		known.Status = Fixed
@@ -140,7 +151,10 @@ func (s *supervisor) enter(report gotest.Report) error {
 		total.Inconclusive, total.Excused = report.Reason, s.Packages.AllowInconclusive
 		s.retire(report)
 	case report.Skipped:
-		s.record.Suites = slices.DeleteFunc(s.record.Suites, func(each SuiteTotal) bool { return each.Name == report.String() })
+		total.Cases--
+		s.record.Suites = slices.DeleteFunc(s.record.Suites, func(each SuiteTotal) bool {
+			return each.Name == report.String() && each.Cases == 0
+		})
 		s.retire(report)
 	case report.Sequential && !isParallel:
 		s.retire(report)
@@ -150,7 +164,7 @@ func (s *supervisor) enter(report gotest.Report) error {
 
 func (s *supervisor) retire(report gotest.Report) {
 	plan := s.Packages.Plan
-	plan.Tests = slices.DeleteFunc(plan.Tests, func(test testjob.Input) bool { return test.String() == report.String() })
+	plan.Tests = slices.DeleteFunc(plan.Tests, report.IsOfSameTest)
 }
 
 // enterFailure retires the test, since each round would find the same failure again, and spend its time shrinking.

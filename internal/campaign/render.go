@@ -7,6 +7,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/search/explain"
 )
 
@@ -46,6 +47,13 @@ func (f Failure) title() string {
 		f.Invariant, f.Cause, f.Suite, count(f.Count, "failing case"), size, explain.Count(f.Operations, "operation")))
 }
 
+func (f Failure) headline() string {
+	if f.Package != "" { // the message may begin with a test's log
+		return search.Violation{Invariant: f.Invariant, Cause: f.Cause, Message: f.Message}.Headline()
+	}
+	return firstLine(f.Message)
+}
+
 // replayCommand is for the reports in the campaign folder, which may have been moved since.
 func (f Failure) replayCommand() string {
 	if f.Fault != "" {
@@ -75,7 +83,7 @@ func (s Summary) Text(folder string, replayCommand func(path, fault string) stri
 	for number, group := range s.Groups {
 		first := group.Failures[0]
 		fmt.Fprintf(&text, "\ngroup %d of %d: %s\n  %s\n  replay: %s\n", number+1, len(s.Groups), first.title(),
-			explain.Printable(firstLine(first.Message)),
+			explain.Printable(first.headline()),
 			explain.Printable(replayCommand(filepath.Join(folder, first.File), first.Fault)))
 		for _, other := range group.Failures[1:] {
 			fmt.Fprintf(&text, "  also %s: %s\n", other.title(), explain.Printable(filepath.Join(folder, other.File)))

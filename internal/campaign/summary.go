@@ -164,6 +164,9 @@ func summarize(shards []ShardRecord, merged bool, doubts []string) Summary {
 			summary.doubtf("%s gave no verdict: %s", failure.File, firstLine(failure.Message))
 		}
 	}
+	if len(summary.Suites) == 0 {
+		summary.doubtf("no test ran")
+	}
 	summary.checkShards()
 	if len(summary.Groups) > 0 {
 		summary.Verdict = search.Violated

@@ -67,7 +67,8 @@ func (d *Driver) ExhaustCase(ctx context.Context, of *casefile.Case, preemptions
 	switch {
 	case counts.Verdict == search.Violated:
 		outcome.Schedules += sampled.Schedules + 1
-		outcome.fail(exhausted, &search.Result{Schedule: counts.Schedule, Violation: counts.Violation, Part: outcome.Part})
+		failed := search.Result{Schedule: counts.Schedule, Violation: counts.Violation, Part: outcome.Part}
+		outcome.fail(exhausted, &failed)
 	case counts.OutOfBudget:
 		outcome.Reason += " after " + explain.Count(counts.Covered, "schedule") + ", none of which fails"
 	}

@@ -108,7 +108,8 @@ func (b *Builder) prepare(ctx context.Context) (err error) {
 func (b *Builder) Flags() Flags { return b.flags }
 
 func (b *Builder) list(ctx context.Context, patterns []string, flags ...string) ([]*listed, error) {
-	return b.toolchain.list(ctx, b.options.Folder, slices.Concat(b.flags.build, flags, []string{b.raceFlag()}), patterns)
+	flags = slices.Concat(b.flags.build, flags, []string{b.raceFlag()})
+	return b.toolchain.list(ctx, b.options.Folder, flags, patterns)
 }
 
 func (b *Builder) raceFlag() string { return fmt.Sprint("-race=", b.options.Race) }

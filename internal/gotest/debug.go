@@ -65,7 +65,8 @@ func (p testProcess) leaveForDebugger(saved *casefile.Case, folder string) (comm
 	caseText, caseErr := saved.Encode()
 	binary, binaryErr := os.ReadFile(p.layout.Command[len(p.layout.Command)-1])
 	_, kept, _ := strings.Cut(p.settings[0], "=")
-	if err := errors.Join(caseErr, binaryErr, os.RemoveAll(job.Temporary), os.MkdirAll(job.Temporary, 0o777)); err != nil {
+	err = errors.Join(caseErr, binaryErr, os.RemoveAll(job.Temporary), os.MkdirAll(job.Temporary, 0o777))
+	if err != nil {
 		return "", err
 	}
 	err = errors.Join(atomicfile.Write(in("job"), jobText), atomicfile.Write(in("case"), caseText),

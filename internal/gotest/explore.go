@@ -113,9 +113,9 @@ func (s *Search) recheckKept(ctx context.Context, plan *Plan) error {
 		default:
 			s.Done(report)
 		}
-		plan.Tests = slices.DeleteFunc(plan.Tests, func(test testjob.Input) bool {
-			return report.Failed != nil && test.String() == report.String()
-		})
+		if report.Failed != nil {
+			plan.Tests = slices.DeleteFunc(plan.Tests, report.IsOfSameTest)
+		}
 	}
 	return nil
 }
@@ -124,7 +124,8 @@ func (s *Search) recheckKept(ctx context.Context, plan *Plan) error {
 func (s *Search) Search(ctx context.Context, plan *Plan) error {
 	var tasks []*task
 	for _, input := range plan.Tests {
-		tasks = append(tasks, &task{process: testProcess{Binary: plan.binaries[input.Package]}, input: input, weight: 1})
+		process := testProcess{Binary: plan.binaries[input.Package]}
+		tasks = append(tasks, &task{process: process, input: input, weight: 1})
 	}
 	return s.exploreTasks(ctx, tasks, plan.builder.options.progress)
 }

@@ -65,7 +65,7 @@ func (b *Builder) keptCases(path string) ([]Saved, error) {
 	for i := 0; i < len(cases) && err == nil; i++ {
 		input, isGoTest := cases[i].Input.(*testjob.Input)
 		if !isGoTest {
-			return nil, fmt.Errorf("%s is a case of sim.Check, which LOCKSTEP_REPLAY runs; keep it elsewhere", cases[i].File)
+			return nil, fmt.Errorf("%s is a case of sim.Check, which only --replay runs", cases[i].File)
 		}
 		input.Package = path
 		if relative, err := filepath.Rel(b.options.Folder, cases[i].File); err == nil && filepath.IsLocal(relative) {

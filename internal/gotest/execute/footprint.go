@@ -23,6 +23,9 @@ func (r *run) follow() {
 		return
 	}
 	r.touch(event.Touched)
+	if event.SeesAll {
+		did.Writes = append(did.Writes, anyStep)
+	}
 	for _, object := range event.Objects {
 		did.Known = max(did.Known, search.ObjectID(max(object, -object)))
 	}
@@ -78,7 +81,8 @@ func (r *run) pickAlways() handover.Command {
 		did.Rested = false
 		// Whoever ends a wait on channels does all of the operation.
 		kind, picked := r.state.Last.Kind, &r.threads[command.Thread]
-		if picked.at.reason != handover.Blocked || kind != opcode.Send && kind != opcode.Receive && kind != opcode.Select {
+		isOnChannels := kind == opcode.Send || kind == opcode.Receive || kind == opcode.Select
+		if picked.at.reason != handover.Blocked || !isOnChannels {
 			r.touch(picked.objects)
 		}
 	}

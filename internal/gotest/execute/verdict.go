@@ -128,7 +128,9 @@ func (r *run) failExit() {
 
 func (r *run) lastPrinted() string {
 	var text strings.Builder
-	printed := strings.FieldsFunc(r.machine.Output(), func(r rune) bool { return r == '\n' })
+	// Package flag says what is wrong, and then lists every flag.
+	output, _, _ := strings.Cut(r.machine.Output(), "\nUsage of ")
+	printed := strings.FieldsFunc(output, func(r rune) bool { return r == '\n' })
 	for _, line := range printed[max(0, len(printed)-2*shownLogs):] {
 		text.WriteString("\nprinted: " + line)
 	}

@@ -175,6 +175,8 @@ type Event struct {
 	// Objects are all those of the operation, and Touched those of the operations since the
 	// last event that were no steps. One that is only read is negative.
 	Objects, Touched []int32
+	// SeesAll says that the thread has since looked at all goroutines, as by counting them.
+	SeesAll bool
 	// Printed is the program's output since the last event.
 	Printed string
 	// Covered lists the blocks of statements that this process has just run for the first time.

@@ -25,6 +25,8 @@ func each(code string, functions ...string) []edit {
 	return edits
 }
 
+const usesPool = "runtime.LockstepUsesPool(unsafe.Pointer($0), sys.GetCallerPC()); "
+
 var syncEdits = slices.Concat([]edit{
 	start("Mutex.Lock", step("Lock")),
 	start("Mutex.TryLock", step("TryLock")),
@@ -48,8 +50,8 @@ var syncEdits = slices.Concat([]edit{
 	start("Cond.Broadcast", write("Broadcast")),
 	start("Once.Do", `runtime.LockstepBeforeOn(opcode.Read, unsafe.Pointer($0), "sync.Once")`),
 	field("Pool", "lockstep lockstepPool"),
-	start("Pool.Put", "if $1 != nil && runtime.LockstepOn() { $0.lockstepPut($1); return }"),
-	start("Pool.Get", "if runtime.LockstepOn() { return $0.lockstepGet() }"),
+	start("Pool.Put", "if $1 != nil && runtime.LockstepOn() { "+usesPool+"$0.lockstepPut($1); return }"),
+	start("Pool.Get", "if runtime.LockstepOn() { "+usesPool+"return $0.lockstepGet() }"),
 	start("Map.Range", "lockstepVisit := $1; $1 = func(key, value any) bool { return lockstepVisit(key, value) && "+
 		"(runtime.LockstepBeforeOn(opcode.Read, unsafe.Pointer($0), \"sync.Map\") || true) }"),
 },
@@ -143,11 +145,12 @@ var osEdits = slices.Concat([]edit{
 		"if kind == kindPipe && runtime.LockstepOn() { f.pfd.LockstepIsPipe() };").when(onUnix),
 },
 	each(`runtime.LockstepBeforeOn(opcode.Read, unsafe.Pointer(&lockstepEnvironment), "the environment")`,
-		"Getenv", "LookupEnv"),
+		"Getenv", "LookupEnv", "Environ"),
 	each(`runtime.LockstepBeforeOn(opcode.Write, unsafe.Pointer(&lockstepEnvironment), "the environment")`,
-		"Setenv", "Unsetenv"),
-	each("lockstepReads()", "Stat", "Lstat", "ReadDir"),
-	each("lockstepChanges($1)", "Mkdir", "Remove", "RemoveAll", "Truncate"),
+		"Setenv", "Unsetenv", "Clearenv"),
+	each("lockstepReads()", "Stat", "Lstat", "ReadDir", "Readlink", "File.ReadDir", "File.Readdir", "File.Readdirnames"),
+	each("lockstepChanges($1)", "Mkdir", "Remove", "RemoveAll", "Truncate", "Chmod", "Chtimes"),
+	each("lockstepWrites()", "File.Chmod", "Chdir"),
 	each("lockstepChanges($2)", "Rename", "Link", "Symlink"),
 )
 

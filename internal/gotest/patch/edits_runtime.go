@@ -80,8 +80,9 @@ var runtimeEdits = []edit{
 	start("NumCPU", "if getg().lockstep { return lockstepProcessors }"),
 	start("GOMAXPROCS", "if getg().lockstep { return lockstepSetProcessors($1) }"),
 	start("SetDefaultGOMAXPROCS", "if getg().lockstep { lockstepSetProcessors(lockstepProcessors); return }"),
-	start("NumGoroutine", "if getg().lockstep { return lockstep.goroutines }"),
+	start("NumGoroutine", "if getg().lockstep { lockstep.event.SeesAll = true; return lockstep.goroutines }"),
 	insertBefore("tracebacksomeothers", "if !showf(gp)", "if me != nil && me.lockstep && !gp.lockstep { return };"),
+	start("Stack", "if $2 && getg().lockstep { lockstep.event.SeesAll = true }"),
 	start("RaceErrors", "if getg().lockstep { return 0 }").when(func(t Target) bool { return t.Race }),
 
 	// The allocator packs tiny objects together, and then a lock that only its waiters know could look reachable.

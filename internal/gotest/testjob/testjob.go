@@ -166,6 +166,11 @@ func (i *Input) validateSwitches() error {
 
 func (i *Input) String() string { return i.Test + " in " + i.Package }
 
+// IsOfSameTest compares only the tests' names and packages.
+func (i *Input) IsOfSameTest(other Input) bool {
+	return i.Package == other.Package && i.Test == other.Test
+}
+
 // Tests lists those that a run may have.
 func (i *Input) Tests() []string { return lines(cmp.Or(i.Together, i.Test)) }
 

@@ -61,17 +61,18 @@ type lockstepRun struct {
 	selects         uint64
 	selected        []int32 // see lockstepListCases
 
-	spawnedThread bool
-	ticking       bool
-	racesBefore   int
-	stamps        []lockstepStamp
-	lastStamp     int64
-	weak          bool // the program has made a weak pointer
-	collections   int
-	finalizers    bool
-	calledC       bool
-	usedSystem    bool
-	strayCall     bool
+	spawnedThread  bool
+	ticking        bool
+	racesBefore    int
+	stamps         []lockstepStamp
+	lastStamp      int64
+	weak           bool // the program has made a weak pointer
+	collections    int
+	finalizers     bool
+	calledC        bool
+	usedSystem     bool
+	justUsedSystem bool // since the last event
+	strayCall      bool
 }
 
 var lockstep struct {
@@ -145,7 +146,7 @@ func LockstepResume(command handover.Command) *handover.Event {
 	event := &lockstep.event
 	event.Reason, event.Born, event.Woken = handover.Ticked, 0, event.Woken[:0]
 	event.Swapped, event.Rare, event.Outcome = false, false, ""
-	event.Touched, event.Covered = event.Touched[:0], nil
+	event.Touched, event.SeesAll, event.Covered = event.Touched[:0], false, nil
 	if command.Thread == handover.Clock {
 		lockstep.ticking = true
 		lockstepFireTimers(command.Until)
@@ -176,6 +177,10 @@ func lockstepReport() *handover.Event {
 		event.NextTimer = max(when-lockstepEpoch, 1)
 	}
 	event.NextUnwatched = max(0, lockstepNextUnwatched()-lockstepEpoch)
+	if lockstep.setup.Footprints && lockstep.justUsedSystem {
+		lockstep.justUsedSystem = false
+		lockstepTouches(lockstepWorld())
+	}
 	if lockstep.setup.Tracing {
 		event.Printed = lockstepTakePrinted()
 	}

@@ -13,7 +13,7 @@ import (
 //go:nosplit
 func LockstepUsesSystem() {
 	if getg().lockstep {
-		lockstep.usedSystem = true
+		lockstep.usedSystem, lockstep.justUsedSystem = true, true
 	}
 }
 

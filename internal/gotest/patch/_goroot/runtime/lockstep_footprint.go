@@ -3,11 +3,12 @@
 package runtime
 
 import (
+	"internal/lockstep/gotest/handover"
 	"internal/lockstep/opcode"
 	"unsafe"
 )
 
-// lockstepWorld stands for files, sockets, timers and random numbers. An operation
+// lockstepWorld stands for all system calls, sockets, timers, the clock and random numbers. An operation
 // on one of those may change another, so they count as one object.
 func lockstepWorld() int32 { return lockstep.objects.number(unsafe.Pointer(&lockstep.pipes)) }
 
@@ -65,6 +66,20 @@ func lockstepListCases(cases []scase) {
 func lockstepTookCase(c *hchan, received bool) {
 	if received || !lockstepIsSpent(c) {
 		lockstepTouches(lockstep.objects.number(unsafe.Pointer(c)))
+	}
+}
+
+// lockstepOrdersReadings lets the user's code see either of two readings of the clock come first.
+func lockstepOrdersReadings() {
+	if role, _, _ := lockstepCaller(opcode.Sleep); role == handover.User {
+		lockstepTouches(lockstepWorld())
+	}
+}
+
+// LockstepUsesPool leaves out the standard library's pools. They have only spare buffers, and everything uses them.
+func LockstepUsesPool(pool unsafe.Pointer, caller uintptr) {
+	if lockstep.setup.Footprints && lockstepCanSwitch() && lockstepInnermost(caller) == handover.User {
+		lockstepTouches(lockstep.objects.number(pool))
 	}
 }
 

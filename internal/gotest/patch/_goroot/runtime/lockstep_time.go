@@ -32,6 +32,9 @@ func lockstepNanotime(controlled bool) int64 {
 func lockstepReadClock() int64 {
 	if lockstepCanSwitch() {
 		lockstep.now++
+		if lockstep.setup.Footprints {
+			lockstepOrdersReadings()
+		}
 		lockstep.event.Operations++
 		lockstep.event.Changes++
 		lockstepUnseen()
