@@ -216,6 +216,11 @@ func (t *tracer) finish(r *run) {
 		return
 	}
 	t.endLine(r)
+	for id, state := range r.state.Threads {
+		if id := search.ThreadID(id); !state.Done && t.lastStep[id] > 0 {
+			t.nameByStack(id, r.machine.Stack(id))
+		}
+	}
 	t.number(r)
 	t.nameSpawned(r)
 	for index, state := range r.state.Threads {

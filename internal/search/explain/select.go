@@ -32,7 +32,7 @@ func stepsThatMatter(all []search.TraceStep, suspects []search.ThreadID, limit i
 	chosen = chosen[:min(limit, len(chosen))]
 	slices.Sort(chosen)
 	return fold(all, chosen, func(index int) bool {
-		return weights[index] >= conflict && (all[index].Object != 0 || all[index].Preemption)
+		return weights[index] >= conflict && (all[index].Object != 0 || all[index].Preemption || hung)
 	})
 }
 
