@@ -53,15 +53,12 @@ func (a Argument) without(from, to int) Argument {
 
 func dropBytes(a Argument, yield func(Argument) bool) bool {
 	const short = 8 // runs up to this length are tried at every offset, since they may be records
-	for size := len(a.bytes); size > 0 && a.hasLength(); size = max(size/2, min(size-1, short)) {
-		stride := size
-		if size <= short {
-			stride = 1
-		}
-		for end := len(a.bytes); end >= size; end -= stride {
-			if !yield(a.without(end-size, end)) {
-				return false
-			}
+	if !a.hasLength() {
+		return true
+	}
+	for from, to := range shrink.Runs(len(a.bytes), short) {
+		if !yield(a.without(from, to)) {
+			return false
 		}
 	}
 	return true

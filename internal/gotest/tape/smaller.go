@@ -58,18 +58,10 @@ func (t Tape) dropElements(index int, yield func(Tape) bool) bool {
 		next = t.end(next)
 		bounds = append(bounds, next)
 	}
-	count := len(bounds) - 1
 	const short = 2 // pairs are tried at every offset, since one operation may undo the one before
-	for size := count; size > 0; size = max(size/2, min(size-1, short)) {
-		stride := size
-		if size <= short {
-			stride = 1
-		}
-		// From the end, since later operations lean on earlier ones.
-		for end := count; end >= size; end -= stride {
-			if !yield(t.with(bounds[end-size], bounds[end])) {
-				return false
-			}
+	for from, to := range shrink.Runs(len(bounds)-1, short) {
+		if !yield(t.with(bounds[from], bounds[to])) {
+			return false
 		}
 	}
 	return true

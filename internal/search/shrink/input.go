@@ -133,6 +133,24 @@ func (s *shrinker) lowerScalar(where path) (improved bool) {
 	return improved
 }
 
+// Runs yields the bounds of runs to drop from so many elements, long runs first. Those no longer than short
+// come at every offset. It works from the end, since later operations lean on earlier ones.
+func Runs(count, short int) iter.Seq2[int, int] {
+	return func(yield func(from, to int) bool) {
+		for size := count; size > 0; size = max(size/2, min(size-1, short)) {
+			stride := size
+			if size <= short {
+				stride = 1
+			}
+			for end := count; end >= size; end -= stride {
+				if !yield(end-size, end) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // Below yields 0, 1, 2 and then numbers that close in on n by halves.
 func Below(n uint64) iter.Seq[uint64] {
 	return func(yield func(uint64) bool) {
