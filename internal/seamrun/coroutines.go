@@ -3,7 +3,9 @@ package seamrun
 import "iter"
 
 // The coroutine back end. The running thread does the explorer's work itself,
-// and switches only when the strategy picks another thread.
+// and switches only when the strategy picks another thread. It resumes that one
+// itself, so the coroutines form a chain from the driver to the running thread.
+// One that is in the chain already is reached by yielding back to it.
 
 // A coroutine runs one thread after another, since making one costs as much as
 // twenty steps.
@@ -12,6 +14,8 @@ type coroutine struct {
 	resume func() (struct{}, bool)
 	stop   func()
 	yield  func(struct{}) bool
+	// inChain says that it is waiting for a coroutine that it has resumed.
+	inChain bool
 }
 
 func (r *run) idleCoroutine() *coroutine {
@@ -31,7 +35,36 @@ func (r *run) idleCoroutine() *coroutine {
 	return c
 }
 
-func exitCoroutine(t *thread) { t.run.next = t.run.serve(t) }
+func (r *run) coroutineOf(t *thread) *coroutine {
+	if t.coroutine == nil {
+		t.coroutine = r.idleCoroutine()
+		t.coroutine.thread = t
+	}
+	return t.coroutine
+}
+
+// switchAway lets other threads run, and returns when it is t's turn to go on or to unwind.
+func (r *run) switchAway(t *thread) {
+	own := t.coroutine
+	for r.next != t || r.exiting != nil {
+		if r.next == nil || r.exiting != nil || r.coroutineOf(r.next).inChain {
+			own.yield(struct{}{})
+			return
+		}
+		own.inChain = true
+		r.next.coroutine.resume()
+		own.inChain = false
+	}
+}
+
+func exitCoroutine(t *thread) {
+	t.run.next = t.run.serve(t)
+	// Goexit in a coroutine ends the goroutine that resumed it too, so that must be the driver's.
+	if !t.returned {
+		t.run.exiting = t.coroutine
+		t.coroutine.yield(struct{}{})
+	}
+}
 
 // driveCoroutines resumes threads until the run has ended and all have unwound.
 func (r *run) driveCoroutines() {
@@ -40,12 +73,15 @@ func (r *run) driveCoroutines() {
 		if value := recover(); value != nil {
 			panic(value)
 		}
-		// Goexit in a coroutine ends the goroutine that resumed it, too.
-		if !finished {
+		if !finished { // see exitCoroutine
 			go r.driveCoroutines()
 		}
 	}()
 	for {
+		if exiting := r.exiting; exiting != nil {
+			r.exiting = nil
+			exiting.resume()
+		}
 		t := r.next
 		if t == nil {
 			t = r.nextToUnwind()
@@ -56,11 +92,7 @@ func (r *run) driveCoroutines() {
 			}
 			t = r.next
 		}
-		if t.coroutine == nil {
-			t.coroutine = r.idleCoroutine()
-			t.coroutine.thread = t
-		}
-		t.coroutine.resume()
+		r.coroutineOf(t).resume()
 	}
 	finished = true
 	r.finished <- struct{}{}

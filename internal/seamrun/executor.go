@@ -27,10 +27,13 @@ func (e *Executor) prepare(ctx context.Context, input search.Input) (Config, fun
 	program := input.(Input)
 	config := ConfigFor(program)
 	config.stop = ctx.Done()
-	report := e.OnMilestone
+	report, run := e.OnMilestone, program.Run
+	if repeatable, remembers := program.(interface{ Remembering() func(*Env) }); remembers {
+		run = repeatable.Remembering()
+	}
 	return config, func(env *Env) {
 		env.ctx, env.onMilestone = ctx, report
-		program.Run(env)
+		run(env)
 	}
 }
 

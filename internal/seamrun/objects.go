@@ -17,6 +17,7 @@ type object struct {
 	count   int64          // readers of a lock, a group's count, or a parker's permit
 	holder  *thread        // of a lock, for writing
 	queue   []*thread      // of a condition variable
+	waiters int32          // threads that have announced an operation on it that may block
 	reader  *thread        // the last to read an atomic since it was written
 
 	signaller    *thread // the last to do what could release a waiter
@@ -74,36 +75,10 @@ func (t *objectTable) number(address unsafe.Pointer) search.ObjectID {
 	return id
 }
 
-// mayBlock has a bit for each kind whose readiness depends on its object.
-const mayBlock = 1<<opcode.Lock | 1<<opcode.AwaitReaders | 1<<opcode.ReadLock |
-	1<<opcode.CondWait | 1<<opcode.GroupWait | 1<<opcode.Park | 1<<opcode.Sleep
-
-// ready reports whether t's announced operation can complete without timing out.
-func (r *run) ready(t *thread) bool {
-	object := &r.table.objects[t.object]
-	switch t.kind {
-	case opcode.Lock, opcode.ReadLock:
-		return object.holder == nil
-	case opcode.AwaitReaders, opcode.GroupWait:
-		return object.count == 0
-	case opcode.CondWait:
-		return !t.enlisted
-	case opcode.Park:
-		return object.count > 0
-	case opcode.Sleep:
-		return false
-	default:
-		return t.wait.Ready == nil || r.evaluate(t.wait.Ready)
-	}
-}
-
-func (t *thread) expired(now time.Duration) bool {
-	return t.deadline != opcode.Forever && t.deadline <= now
-}
-
 // perform applies t's announced operation to its object, and returns its result.
 func (r *run) perform(t *thread) int64 {
 	object := &r.table.objects[t.object]
+	r.touch(t, object)
 	switch t.kind {
 	case opcode.Start, opcode.Resume, opcode.Yield, opcode.AwaitReaders, opcode.CondWait, opcode.GroupWait:
 	case opcode.Load, opcode.CompareAndSwap: // a swap that succeeds is accounted for at its Resume

@@ -28,6 +28,10 @@ type run struct {
 	served  *thread // the last to ask; with coroutines, the explorer runs on its goroutine
 	next    *thread // the thread for the back end to resume; nil once the run has ended
 
+	// listIsStale says that state.Enabled may be out of date. polled has the threads whose wait any code could end.
+	listIsStale bool
+	polled      []*thread
+
 	steps    int
 	requests int // the watchdog's sign of life
 	liveness
@@ -41,6 +45,7 @@ type run struct {
 	finished chan struct{}
 	inbox    chan *thread
 	idle     []*coroutine
+	exiting  *coroutine // waits for the driver to let it end
 	spare    []*thread
 }
 
@@ -57,7 +62,7 @@ func (r *run) begin(config Config, strategy search.Strategy) {
 	r.state = search.State{Threads: r.state.Threads[:0], Enabled: r.state.Enabled[:0], Objects: r}
 	r.result = search.Result{Verdict: search.Held, Schedule: r.result.Schedule[:0], Goals: r.result.Goals[:0]}
 	r.table.reset()
-	r.threads, r.live = r.threads[:0], r.live[:0]
+	r.threads, r.live, r.polled = r.threads[:0], r.live[:0], r.polled[:0]
 	r.steps, r.liveness, r.ended, r.racesBefore, r.tracer = 0, liveness{}, false, hook.Races(), nil
 	if config.Trace {
 		r.tracer = &tracer{observerSource: config.ObserverSource}
@@ -87,7 +92,7 @@ func (r *run) adopt(t *thread, parent search.ThreadID) {
 	t.id = search.ThreadID(len(r.threads))
 	r.threads, r.live = append(r.threads, t), append(r.live, t)
 	r.state.Threads = append(r.state.Threads, search.ThreadState{Name: t.name, Parent: parent})
-	r.lastChange = r.steps
+	r.lastChange, r.listIsStale = r.steps, true
 }
 
 // serve answers t's request and returns the thread that runs next, or nil once
@@ -132,7 +137,7 @@ func (r *run) announce(t *thread) {
 	if t.address != nil {
 		t.object = r.table.number(t.address)
 	}
-	t.blocking = mayBlock>>(t.kind&31)&1 != 0
+	t.blocking = waitsOnObject(t.kind)
 	if t.request == requestAwait {
 		t.blocking = t.blocking || t.wait.Ready != nil
 		if t.wait.Timeout >= 0 {
@@ -140,6 +145,9 @@ func (r *run) announce(t *thread) {
 		}
 	} else if t.wait.Kind != opcode.Start {
 		t.wait = hook.Wait{}
+	}
+	if t.blocking {
+		r.beginWait(t)
 	}
 	// Here and in step, fields are set in place: copying a struct that was just built stalls the processor.
 	next := &r.state.Threads[t.id].Next
@@ -171,7 +179,7 @@ func (r *run) retire(t *thread) {
 	for r.live[index] != t {
 		index--
 	}
-	r.live = slices.Delete(r.live, index, index+1)
+	r.live, r.listIsStale = slices.Delete(r.live, index, index+1), true
 	if len(r.live) == 0 {
 		r.end(search.Held)
 	}
@@ -182,7 +190,7 @@ func (r *run) schedule() *thread {
 	if r.ended {
 		return nil
 	}
-	r.listEnabled()
+	r.updateEnabled()
 	if len(r.state.Enabled) == 0 || r.state.Spinning || r.steps >= r.nextReview {
 		r.review()
 		if r.ended {
@@ -238,20 +246,6 @@ func (r *run) step(t *thread, recorded bool) *thread {
 		r.tracer.stepped(r, t, recorded, preemption)
 	}
 	return t
-}
-
-func (r *run) listEnabled() {
-	enabled, lastEnabled := r.state.Enabled[:0], false
-	for _, t := range r.live {
-		if !t.blocking || t.expired(r.state.Now) || r.ready(t) {
-			enabled = append(enabled, t.id)
-			lastEnabled = lastEnabled || t == r.current
-		}
-	}
-	r.state.Enabled, r.state.LastEnabled = enabled, lastEnabled
-	if !lastEnabled {
-		r.current.spinCredit, r.quantum = 0, 0
-	}
 }
 
 func (r *run) choose(t *thread) {

@@ -9,7 +9,9 @@ import (
 	"github.com/lockstep/lockstep/internal/search"
 )
 
-// An Input is one that runs on the seam. It may also have Configure(*Config).
+// An Input is one that runs on the seam. It may also have Configure(*Config), and
+// Remembering() func(*Env), which returns a Run for one schedule after another. That may keep
+// whatever no schedule can change, such as the model's predictions, but must take the same steps each time.
 type Input interface {
 	search.Input
 	// Run runs the subject beside its model. It is deterministic, leaves the

@@ -69,7 +69,8 @@ func (c *crash) inExplorer() bool {
 	for iterator, more := runtime.CallersFrames(c.stack[:]), true; more; {
 		var frame runtime.Frame
 		frame, more = iterator.Next()
-		if strings.HasSuffix(frame.Function, "seamrun.(*run).serve") {
+		if strings.HasSuffix(frame.Function, "seamrun.(*run).serve") ||
+			strings.HasSuffix(frame.Function, "seamrun.(*run).switchAway") {
 			return true
 		}
 	}

@@ -49,6 +49,7 @@ type thread struct {
 	// The explorer's own view.
 	object     search.ObjectID
 	blocking   bool // the announced operation may be disabled
+	enabled    bool // as last listed
 	deadline   time.Duration
 	enlisted   bool // in the queue of a condition variable
 	started    bool
@@ -134,7 +135,7 @@ func (t *thread) ask() int64 {
 		t.post()
 		t.sleep()
 	} else if r.next = r.serve(t); r.next != t {
-		t.coroutine.yield(struct{}{})
+		r.switchAway(t)
 	}
 	if r.ended {
 		// Deferred calls now run without the waits that would have ordered them.

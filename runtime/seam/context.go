@@ -42,10 +42,18 @@ func AfterCancel(ctx context.Context, f func()) (stop func() bool) {
 	}
 	refuseRealDeadline(ctx, thread)
 	var decided atomic.Bool
+	done := ctx.Done()
 	thread.Go("cancellation", func() {
 		hook.Current().Await(hook.Wait{
 			Kind: opcode.AwaitCancel, Address: unsafe.Pointer(&contexts), Name: "a context", Timeout: opcode.Forever,
-			Ready: func() bool { return decided.Load() || ctx.Err() != nil },
+			Ready: func() bool {
+				select {
+				case <-done:
+					return true
+				default:
+					return decided.Load()
+				}
+			},
 		})
 		if ctx.Err() != nil && decided.CompareAndSwap(false, true) {
 			f()

@@ -27,8 +27,8 @@ func (p *pos) observe(state *search.State, yielded bool) {
 	for len(p.priority) < len(state.Threads) {
 		p.priority = append(p.priority, p.draw())
 	}
-	last := state.Last
-	if all := yielded || state.Step%posRefresh == 0; all || last.Object != 0 {
+	last := &state.Last
+	if all := yielded || state.Step%posRefresh == 0; (all || last.Object != 0) && len(state.Enabled) > 1 {
 		for _, thread := range state.Enabled {
 			next := &state.Threads[thread].Next
 			conflicts := next.Object == last.Object && (!last.ReadOnly || next.Kind != opcode.Load) ||

@@ -83,7 +83,7 @@ func (r *readsFrom) narrow(state *search.State, candidates []search.ThreadID) []
 	if granted := slices.Index(r.open, pair{r.sites.last, r.sites.lastSource}); granted >= 0 {
 		r.open = slices.Delete(r.open, granted, granted+1)
 	}
-	if len(r.open) == 0 {
+	if len(r.open) == 0 || len(state.Enabled) == 1 && !state.CanDelay {
 		return candidates
 	}
 	for _, thread := range state.Enabled {

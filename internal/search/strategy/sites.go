@@ -1,6 +1,8 @@
 package strategy
 
 import (
+	"slices"
+
 	"github.com/lockstep/lockstep/internal/opcode"
 	"github.com/lockstep/lockstep/internal/search"
 )
@@ -21,15 +23,19 @@ type site struct {
 	family siteID
 	// visits counts this run's arrivals, and mostVisits those of any run.
 	visits, mostVisits int
-	// sources lists the sites that this one has read from.
-	sources []siteID
+	// sources lists the sites that this one has read from, and successors those that a thread has gone on to.
+	sources, successors []siteID
+	// key is the same for this site in the runs of any input.
+	key uintptr
+	// kin is the last site that it was found to share an object with.
+	kin siteID
 }
 
 // sites is what guided runs have learnt about a program, and where this run stands.
 type sites struct {
 	numbers map[uintptr]siteID
 	// recent answers most lookups of numbers, which are made at every step.
-	recent [128]numbered
+	recent [512]numbered
 	all    []site
 	pairs  int // distinct ones seen
 
@@ -59,7 +65,7 @@ func (s *sites) beginRun() {
 func (s *sites) observe(state *search.State) {
 	known := len(s.next)
 	for thread := known; thread < len(state.Threads); thread++ {
-		s.next = append(s.next, s.arrive(state.Threads[thread].Next))
+		s.next = append(s.next, s.arrive(&state.Threads[thread].Next))
 	}
 	thread := state.Last.Thread
 	s.last = initial
@@ -70,15 +76,20 @@ func (s *sites) observe(state *search.State) {
 	if state.Last.Object != 0 {
 		s.access(&state.Last)
 	}
-	if !state.Threads[thread].Done {
-		s.next[thread] = s.arrive(state.Threads[thread].Next)
+	if state.Threads[thread].Done {
+		return
+	}
+	next := s.arrive(&state.Threads[thread].Next)
+	s.next[thread] = next
+	if site := &s.all[s.last]; !slices.Contains(site.successors, next) {
+		site.successors = append(site.successors, next)
 	}
 }
 
-func (s *sites) arrive(op search.Op) siteID {
+func (s *sites) arrive(op *search.Op) siteID {
 	// With the kind mixed in, a run that is given no sites still tells kinds apart.
 	key := op.Site*64 + uintptr(op.Kind)
-	cached := &s.recent[uint64(key)*0x9e3779b97f4a7c15>>57]
+	cached := &s.recent[uint64(key)*0x9e3779b97f4a7c15>>55]
 	if cached.key != key || cached.id == initial {
 		*cached = numbered{key, s.number(key, op.Kind)}
 	}
@@ -93,7 +104,7 @@ func (s *sites) number(key uintptr, kind opcode.Kind) siteID {
 	id, known := s.numbers[key]
 	if !known {
 		id = siteID(len(s.all))
-		s.numbers[key], s.all = id, append(s.all, site{kind: kind, family: id})
+		s.numbers[key], s.all = id, append(s.all, site{kind: kind, family: id, key: key})
 	}
 	return id
 }
@@ -103,12 +114,13 @@ func (s *sites) access(event *search.Event) {
 		s.objects = append(s.objects, objectSites{})
 	}
 	object := &s.objects[event.Object]
-	if object.user != initial && object.user != s.last {
-		s.all[s.familyOf(s.last)].family = s.familyOf(object.user)
+	site := &s.all[s.last]
+	if object.user != site.kin && object.user != initial && object.user != s.last {
+		s.all[s.familyOf(s.last)].family, site.kin = s.familyOf(object.user), object.user
 	}
 	object.user, s.lastSource = s.last, object.writer
-	if reads(event.Kind) && !s.seen(pair{s.last, object.writer}) {
-		s.all[s.last].sources = append(s.all[s.last].sources, object.writer)
+	if reads(event.Kind) && !slices.Contains(site.sources, object.writer) {
+		site.sources = append(site.sources, object.writer)
 		s.pairs++
 	}
 	if !event.ReadOnly {
@@ -116,14 +128,7 @@ func (s *sites) access(event *search.Event) {
 	}
 }
 
-func (s *sites) seen(p pair) bool {
-	for _, source := range s.all[p.read].sources {
-		if source == p.write {
-			return true
-		}
-	}
-	return false
-}
+func (s *sites) seen(p pair) bool { return slices.Contains(s.all[p.read].sources, p.write) }
 
 func (s *sites) familyOf(id siteID) siteID {
 	for s.all[id].family != id {

@@ -50,7 +50,7 @@ func keptBy(t *testing.T, build func() *Input) (bytes, records int) {
 	config := seamrun.ConfigFor(input)
 	config.MaxRecorded = 1
 	result := runner.Run(config, strategy.NewPortfolio(1).Next(), func(env *seamrun.Env) {
-		d := newDriver(input, env)
+		d := newDriver(input, env, &forecast{})
 		d.start()
 		d.run(0)
 		bytes = liveHeap() - before

@@ -7,9 +7,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/picture"
 	"github.com/lockstep/lockstep/internal/search/explain"
-	"github.com/lockstep/lockstep/model/heap"
 	"github.com/lockstep/lockstep/model/tasks"
-	"github.com/lockstep/lockstep/runtime/graph"
 )
 
 // String gives the device, and what is submitted to it.
@@ -51,42 +49,21 @@ func (in *Input) String() string {
 // Drawing gives the tasks that the model accepts, with the edges that it
 // requires, and then the nodes of each graph.
 func (in *Input) Drawing() picture.Drawing {
-	d := newDriver(in, nil)
+	d := newDriver(in, nil, &forecast{})
+	d.foresee()
 	var drawing picture.Drawing
-	largest := 0
-	for i, recorded := range d.recordings {
-		if recorded.definition = d.sketch(recorded); recorded.definition == nil {
-			d.recordings[i] = nil
-			continue
-		}
-		largest = max(largest, recorded.model.RequiredHeap()+recorded.definition.StorageBytes())
-	}
-	d.modelHeap = heap.New(in.heapBytes(largest), 1<<in.WindowBits)
+	played := d.outset
 	for i := range in.Runs {
-		model, names := tasks.NewRun(d.modelHeap, in.Clusters), d.nextNames()
-		for _, size := range in.Buffers {
-			names.buffers = append(names.buffers, model.Wrap(make([]byte, size)))
-		}
-		script := d.writeScript(&in.Runs[i], model, names)
-		draw(&drawing, model.Steps(), func(id int) string { return in.label(i, id, &script.requests[script.accepted[id]]) })
+		played = d.play(i, played, false)
+		script := played.script
+		draw(&drawing, played.steps, func(id int) string { return in.label(i, id, &script.requests[script.accepted[id]]) })
 	}
 	for i, recorded := range d.recordings {
-		if recorded != nil {
-			draw(&drawing, recorded.model.Steps(), func(id int) string {
-				return label("node", id, fmt.Sprint("graph ", i), recorded.nodes[id].Name)
-			})
-		}
+		draw(&drawing, recorded.model.Steps(), func(id int) string {
+			return label("node", id, fmt.Sprint("graph ", i), recorded.nodes[id].Name)
+		})
 	}
 	return drawing
-}
-
-// sketch records a graph without judging it, for the size of its storage.
-func (d *driver) sketch(recorded *recording) *graph.Definition {
-	definition, err := graph.Record(recorded.signature(), d.body(recorded, func(_, _ error) {}))
-	if err != nil {
-		return nil
-	}
-	return definition
 }
 
 func (in *Input) label(run, id int, request *request) string {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/search"
-	"github.com/lockstep/lockstep/model/heap"
 	"github.com/lockstep/lockstep/model/tasks"
 	"github.com/lockstep/lockstep/properties/internal/engine/judge"
 	"github.com/lockstep/lockstep/runtime/engine"
@@ -22,64 +21,58 @@ const milestoneEvery = 64
 // A driver takes one input through one engine.
 type driver struct {
 	translator
+	*forecast
 	input *Input
 	env   *seamrun.Env
 
-	engine     *engine.Engine
-	stall      time.Duration
-	heap       judge.Region
-	modelHeap  *heap.Heap
-	recordings []*recording
-	names      *resolver // of the latest run or graph
-	profile    judge.KeptProfile
-	aborted    bool // some run so far has failed
+	engine  *engine.Engine
+	stall   time.Duration
+	heap    judge.Region
+	played  *playedRun // the latest
+	profile judge.KeptProfile
+	// failed is of the latest run, and aborted of any so far.
+	failed, aborted bool
 
 	host    engine.Host // of the current run, if the device is watched
 	current *trial
 }
 
 // Run makes the input's runs on one engine, and judges each against the model.
-func (in *Input) Run(env *seamrun.Env) {
-	if !env.Controlled() {
-		env.ExtendPatience(in.work().patience())
-	}
-	d := newDriver(in, env)
-	d.start()
-	for i := range in.Runs {
-		d.run(i)
+func (in *Input) Run(env *seamrun.Env) { in.Remembering()(env) }
+
+// Remembering returns a Run that plays the model once for all of its schedules.
+func (in *Input) Remembering() func(*seamrun.Env) {
+	kept := &forecast{}
+	return func(env *seamrun.Env) {
+		if !env.Controlled() {
+			env.ExtendPatience(in.work().patience())
+		}
+		d := newDriver(in, env, kept)
+		d.start()
+		for i := range in.Runs {
+			d.run(i)
+		}
 	}
 }
 
-func newDriver(in *Input, env *seamrun.Env) *driver {
-	d := &driver{input: in, env: env, names: &resolver{foreign: &tasks.Step{}}}
+func newDriver(in *Input, env *seamrun.Env, kept *forecast) *driver {
+	d := &driver{input: in, env: env, forecast: kept}
 	d.translator = translator{
 		handles: map[*tasks.Step]graph.Handle{}, buffers: map[*tasks.Buffer]graph.Buffer{}, memory: map[*tasks.Buffer][]byte{},
+		scalar: expiredRecorder().Scalar, // until a graph is recorded
 	}
 	for variant := range d.kernels {
 		d.kernels[variant] = func(call *graph.Call) error { return d.current.kernel(call, variant) }
 	}
-	// Until a graph is recorded, a boundary scalar comes from a recording that is over.
-	_, _ = graph.Record(graph.Signature{}, func(recorder *graph.Recorder) error {
-		d.scalar = recorder.Scalar
-		return nil
-	})
-	for i := range in.Graphs {
-		d.recordings = append(d.recordings, recordInModel(&in.Graphs[i], d.nextNames()))
-	}
 	return d
 }
 
-// nextNames starts a run or a graph, to which all that came before is foreign.
-func (d *driver) nextNames() *resolver {
-	before := d.names
-	d.names = &resolver{foreign: before.foreign, foreignOutput: before.foreignOutput}
-	if len(before.steps) > 0 {
-		d.names.foreign = before.steps[0]
-	}
-	if i := slices.IndexFunc(before.steps, func(step *tasks.Step) bool { return step.Graph == nil && len(step.Outputs) > 0 }); i >= 0 {
-		d.names.foreignOutput = before.steps[i].Outputs[0]
-	}
-	return d.names
+func expiredRecorder() (expired *graph.Recorder) {
+	_, _ = graph.Record(graph.Signature{}, func(recorder *graph.Recorder) error { // it is empty, and so refused
+		expired = recorder
+		return nil
+	})
+	return expired
 }
 
 func (d *driver) require(violation *search.Violation) {
@@ -97,8 +90,15 @@ func (d *driver) pass(activity string, done, total int) {
 
 // start makes the engine, and records the graphs on it.
 func (d *driver) start() {
-	in, size := d.input, d.heapBytes()
-	d.heap, d.modelHeap = judge.NewRegion(size), heap.New(size, 1<<in.WindowBits)
+	// Recording takes a step, except in an observer, and the first schedule must take no more than the others.
+	d.env.Observe(func() {
+		if d.outset == nil {
+			d.foresee()
+		}
+	})
+	d.env.Settle()
+	in := d.input
+	d.heap, d.played = judge.NewRegion(d.heapBytes), d.outset
 	if in.HeapFill != 0 {
 		fill(d.heap.Bytes, byte(in.HeapFill))
 	}
@@ -115,62 +115,41 @@ func (d *driver) start() {
 	var err error
 	d.engine, err = engine.New(d.config())
 	d.require(judge.CheckRefusal(nil, err))
-	d.recordAll(d.engine.Record)
+	d.recordAll()
 }
 
 func (f Fault) stalls() bool { return f.Kind == Hangs || f.Kind == Overstays }
 
-func (d *driver) heapBytes() int {
-	largest := 0
-	if d.input.HeapLaunches > 0 {
-		d.recordAll(graph.Record)
-		for _, recorded := range d.recordings {
-			if recorded != nil {
-				largest = max(largest, recorded.definition.RequiredHeap()+recorded.definition.StorageBytes())
-			}
-		}
-	}
-	return d.input.heapBytes(largest)
-}
-
-// heapBytes returns the heap's size, given that of the largest launch.
-func (in *Input) heapBytes(launch int) int {
-	return max(in.HeapLines*lineBytes+in.HeapLaunches*launch, lineBytes)
-}
-
-// prepare plays a run on the model, on fresh memory.
-func (d *driver) prepare(index int) (*script, *judge.Plan) {
-	in, names := d.input, d.nextNames()
-	model := tasks.NewRun(d.modelHeap, in.Clusters)
+// prepare returns the plan of a run that the model has played, on fresh memory.
+func (d *driver) prepare(index int, played *playedRun) *judge.Plan {
+	in := d.input
 	plan := &judge.Plan{
 		Clusters: in.Clusters, Schedulers: in.Schedulers, Window: 1 << in.WindowBits, Stall: d.stall, Heap: d.heap,
 		Workers: in.Workers, InFlight: in.inFlightLimit(), Unobserved: in.Unobserved,
 		Profiled: in.Profiler != nil, WatchedDevice: in.InFlight > 0, VirtualTime: d.env.Controlled(), AfterAbort: d.aborted,
+		Steps: played.steps, LeastHighWater: played.highWater,
+		Name: played.script.name, SubmittedName: played.script.submittedName,
 	}
-	for i, size := range in.Buffers {
-		region := judge.NewRegion(size)
-		tasks.Kernel{}.Fill(region.Bytes, i, uint64(index))
-		buffer := model.Wrap(region.Bytes)
-		plan.Memory, names.buffers = append(plan.Memory, judge.Memory{Region: region, Model: buffer}), append(names.buffers, buffer)
+	for i, buffer := range played.names.buffers {
+		region := judge.NewRegion(buffer.Size)
+		fillBuffer(region.Bytes, i, index)
+		plan.Memory = append(plan.Memory, judge.Memory{Region: region, Model: buffer})
 		d.buffers[buffer], d.memory[buffer] = graph.Wrap(region.Bytes), region.Bytes
 	}
-	script := d.writeScript(&in.Runs[index], model, names)
-	plan.Steps, plan.LeastHighWater, plan.Name = model.Steps(), d.modelHeap.HighWater(), script.name
-	plan.SubmittedName = script.submittedName
-	return script, plan
+	return plan
 }
 
 func (d *driver) run(index int) {
 	if len(d.input.Runs) > 1 {
 		d.env.Notef("starts run %d", index)
 	}
-	script, plan := d.prepare(index)
-	d.current = &trial{driver: d, script: script, plan: plan, judge: judge.New(plan, d.env.Reach)}
+	d.played = d.play(index, d.played, d.failed)
+	d.env.Progress() // as a long play does, so that it makes no difference whether this one was remembered
+	plan := d.prepare(index, d.played)
+	d.current = &trial{driver: d, script: d.played.script, plan: plan, judge: judge.New(plan, d.env.Reach)}
 	d.current.last = index == len(d.input.Runs)-1
-	if err := d.current.run(); err != nil {
-		d.aborted = true
-		d.modelHeap.Forget()
-	}
+	d.failed = d.current.run() != nil
+	d.aborted = d.aborted || d.failed
 }
 
 func fill(bytes []byte, value byte) {

@@ -15,8 +15,8 @@ type recording struct {
 	requests   []request
 	nodes      []*Task // those accepted
 	model      *tasks.Graph
-	definition *graph.Definition
-	tag        uint64 // shared by the recordings that the engine found equal
+	definition *graph.Definition // of the schedule in hand
+	tag        uint64            // shared by the recordings that the engine found equal
 }
 
 // recordInModel works out a graph's nodes, and which of them are refused.
@@ -37,9 +37,6 @@ func recordInModel(source *Graph, names *resolver) *recording {
 	}
 	return recorded
 }
-
-// A recordFunc is graph.Record, or an engine's Record.
-type recordFunc func(graph.Signature, func(*graph.Recorder) error) (*graph.Definition, error)
 
 func (r *recording) signature() graph.Signature {
 	signature := graph.Signature{Scalars: 1}
@@ -71,9 +68,9 @@ func (t *translator) body(recorded *recording, answered func(model, runtime erro
 }
 
 // record makes a graph's Definition and judges it. It returns nil for a graph without nodes.
-func (d *driver) record(recorded *recording, record recordFunc) *graph.Definition {
+func (d *driver) record(recorded *recording) *graph.Definition {
 	compare := func(model, runtime error) { d.require(judge.CheckRefusal(model, runtime)) }
-	definition, err := record(recorded.signature(), d.body(recorded, compare))
+	definition, err := d.engine.Record(recorded.signature(), d.body(recorded, compare))
 	if len(recorded.nodes) == 0 {
 		if !errors.Is(err, graph.ErrEmpty) {
 			d.env.Failf("bounds", "not refused", "recording a graph without nodes gives %v", err)
@@ -85,17 +82,11 @@ func (d *driver) record(recorded *recording, record recordFunc) *graph.Definitio
 	return definition
 }
 
-// recordAll records each graph. One without nodes stays nil, and its launches are skipped.
-func (d *driver) recordAll(record recordFunc) {
+// recordAll records each graph on the engine. One without nodes has no Definition, and its launches are skipped.
+func (d *driver) recordAll() {
 	for i, recorded := range d.recordings {
-		if recorded == nil {
-			continue
-		}
-		if recorded.definition = d.record(recorded, record); recorded.definition == nil {
-			d.recordings[i] = nil
-			continue
-		}
-		same := func(other *recording) bool { return other != nil && other.definition == recorded.definition }
-		recorded.tag = 1 + uint64(slices.IndexFunc(d.recordings, same))
+		recorded.definition = d.record(recorded)
+		same := func(other *recording) bool { return other.definition == recorded.definition }
+		recorded.tag = 1 + uint64(slices.IndexFunc(d.recordings[:i+1], same))
 	}
 }

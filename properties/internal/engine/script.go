@@ -78,7 +78,7 @@ func (d *driver) writeScript(run *Run, model *tasks.Run, names *resolver) *scrip
 }
 
 func pickRecording(recordings []*recording, index int) *recording {
-	if len(recordings) == 0 {
+	if len(recordings) == 0 || recordings[index%len(recordings)].definition == nil {
 		return nil
 	}
 	return recordings[index%len(recordings)]

@@ -33,6 +33,7 @@ type trial struct {
 	cancel context.CancelFunc
 	last   bool // of the input's runs
 
+	judged         judge.Event  // a copy of the event in hand, which keeps the original off the heap
 	overstaysUntil atomic.Int64 // a standard one, so as to add no step
 
 	// These belong to the body's thread.
@@ -210,7 +211,7 @@ func (t *trial) submit(run *engine.Run, request *request) {
 }
 
 func (t *trial) definition(request *request) *graph.Definition {
-	if request.Launch.RecordAgain && t.record(request.recorded, t.engine.Record) != request.recorded.definition {
+	if request.Launch.RecordAgain && t.record(request.recorded) != request.recorded.definition {
 		t.env.Failf("model", "definition not kept", "recording graph %d again gives another Definition", request.Launch.Graph)
 	}
 	return request.recorded.definition
@@ -245,10 +246,11 @@ func (t *trial) report(kind engine.EventKind, err error) {
 func (t *trial) tell(event *judge.Event) {
 	event.Time = seam.Nanotime()
 	t.env.Observe(func() {
+		t.judged = *event
 		if t.env.Tracing() {
-			t.explain(event)
+			t.explain(&t.judged)
 		}
-		t.require(t.judge.See(event))
+		t.require(t.judge.See(&t.judged))
 	})
 }
 
