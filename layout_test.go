@@ -18,8 +18,8 @@ var layers = [][]string{
 	{"runtime", "internal/seamrun", "internal/driver", "internal/draws"},
 	{"internal/worker", "internal/suite"},
 	{"internal/formats"},
-	{"internal/gotest", "internal/subject", "internal/report"},
-	{"internal/check", "internal/audit", "properties", ""},
+	{"internal/gotest", "internal/subject", "internal/report", "internal/audit"},
+	{"internal/check", "properties", ""},
 	{"internal/campaign", "internal/mutate"},
 	{"cmd", "fuzz", "examples", "bench"},
 }

@@ -28,6 +28,7 @@ func FuzzProfiler(f *testing.F) { fuzzSuite(f, "profiler") }
 func FuzzGraph(f *testing.F)    { fuzzSuite(f, "graph") }
 func FuzzSignals(f *testing.F)  { fuzzSuite(f, "signals") }
 func FuzzEngine(f *testing.F)   { fuzzSuite(f, "engine") }
+func FuzzContract(f *testing.F) { fuzzSuite(f, "contract") }
 
 func fuzzSuite(f *testing.F, name string) {
 	target, err := check.Find(properties.Suites(), name)

@@ -4,6 +4,7 @@ package properties
 
 import (
 	"github.com/lockstep/lockstep/internal/suite"
+	"github.com/lockstep/lockstep/properties/internal/contract"
 	"github.com/lockstep/lockstep/properties/internal/engine"
 	"github.com/lockstep/lockstep/properties/internal/graph"
 	"github.com/lockstep/lockstep/properties/internal/handoff"
@@ -24,5 +25,6 @@ func Suites() []suite.Suite {
 		graph.Suite,
 		signals.Suite,
 		engine.Suite,
+		contract.Suite,
 	}
 }

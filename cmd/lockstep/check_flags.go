@@ -46,6 +46,7 @@ func (f *checkFlags) register(command *cobra.Command) {
 	flags.StringVar(&f.graph, "graph", "",
 		"run the engine on one graph: "+qwen3.Name+", or a DAGBench, DOT, node-link, WfCommons or deps.json `FILE`")
 	flags.StringVar(&f.out, "out", defaultOut, "save failing cases in `DIR`")
+	flags.BoolVar(&f.options.Unguided, "unguided", false, "generate every case afresh, whatever earlier ones reached")
 	flags.BoolVar(&f.noReal, "no-real", false, "run under the explorer only, never on real goroutines")
 	flags.BoolVar(&f.json, "json", false, "print the result as JSON")
 }

@@ -29,7 +29,7 @@ func namesPackages(command *cobra.Command, names []string) (bool, error) {
 	misplaced := strings.Fields("run fuzz race leaks max-delay split-reads allow-inconclusive short skip count tags")
 	kind := "lockstep's own suites"
 	if len(patterns) > 0 {
-		misplaced, kind = []string{"case-timeout", "fault"}, "packages"
+		misplaced, kind = []string{"case-timeout", "fault", "inherit"}, "packages"
 	}
 	if len(patterns) > 0 && len(patterns) < len(names) {
 		_, unknown := selectSuites(names)

@@ -7,6 +7,7 @@
 package campaign
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,8 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/internal/hook"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/guide"
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/internal/worker"
 )
@@ -38,6 +41,8 @@ type Options struct {
 	Cases  int
 	// Corpus, if set, is a folder of cases to replay along with the campaign's own.
 	Corpus string
+	// Inherit, if set, is another campaign or a merge, whose kept inputs this one starts from too.
+	Inherit string
 
 	// Worker is a command that calls Serve with AllSuites.
 	Worker  []string
@@ -74,6 +79,9 @@ type supervisor struct {
 	shrinking map[string]bool
 	// seen holds the files of the failures that this run has met, which no replay may then clear.
 	seen map[string]bool
+	// guidance is by suite. otherInputs has those of the suites that this run leaves out, and never changes.
+	guidance    map[string]*guidance
+	otherInputs keptInputs
 	// counted is how many new cases this run has run.
 	counted int
 }
@@ -124,6 +132,9 @@ func run(ctx context.Context, options Options, seed uint64) (Summary, error) {
 	if err := s.resume(seed); err != nil {
 		return Summary{}, err
 	}
+	if err := s.inheritInputs(); err != nil {
+		return Summary{}, err
+	}
 	if _, err := s.checkpoint(); err != nil {
 		return Summary{}, err
 	}
@@ -131,7 +142,7 @@ func run(ctx context.Context, options Options, seed uint64) (Summary, error) {
 	if s.Packages != nil {
 		work = s.explorePackages
 	}
-	workErr := work(ctx)
+	workErr := cmp.Or(work(ctx), s.saveInputs())
 	s.record.Finished = workErr == nil && ctx.Err() == nil
 	summary, err := s.checkpoint()
 	if workErr != nil {
@@ -225,11 +236,14 @@ func (s *supervisor) work(ctx context.Context) error {
 	unstarted := 0
 	timer := time.NewTimer(time.Second)
 	defer timer.Stop()
+	everyMinute := time.Tick(time.Minute) // the inputs are megabytes, and a kill loses no result with them
 	for running := s.Workers; running > 0; {
 		var err error
 		select {
 		case err = <-ended:
 			running--
+		case <-everyMinute:
+			err = s.saveInputs()
 		case <-timer.C:
 			_, err = s.checkpoint()
 			// A kill loses a twentieth of the work at most, and a long run spares a shared file system.
@@ -279,11 +293,13 @@ func (s *supervisor) saveLocked() (Summary, error) {
 	return summary, nil
 }
 
-// batch is seeds to run in one variant, on the account of share.
+// batch is cases to run in one variant, on the account of share.
 type batch struct {
 	share   *variantShare
 	variant worker.Variant
-	seeds   []uint64
+	plans   []guide.Plan
+	// inputs has, once the batch is sent, those that were made from kept ones.
+	inputs []search.Input
 }
 
 // nextBatch hands out fresh seeds, or nil when no variant wants more.
@@ -294,18 +310,22 @@ func (s *supervisor) nextBatch() *batch {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	warming := time.Since(s.started) < min(s.Budget/5, time.Minute)
-	share, size := s.plan.take(func(each worker.Variant) bool { return each.Real && warming })
+	share, size := s.plan.take(s.shares(), func(each worker.Variant) bool { return each.Real && warming })
 	if share == nil {
 		return nil
 	}
-	next := &batch{share: share, variant: share.Variant, seeds: make([]uint64, size)}
+	next := &batch{share: share, variant: share.Variant, plans: make([]guide.Plan, size)}
 	for _, failure := range s.record.Failures {
 		if failure.Status == Open && slices.Contains(components(share.Suite, s.record.Suites), failure.Suite) {
 			next.variant.Real = false
 		}
 	}
-	for index := range next.seeds {
-		next.seeds[index] = s.Shard.caseSeed(s.record.Seed, s.record.NextCase)
+	for index := range next.plans {
+		seed := s.Shard.caseSeed(s.record.Seed, s.record.NextCase)
+		next.plans[index] = guide.Plan{Seed: seed}
+		if isGuided(next.variant) {
+			next.plans[index] = s.guidance[share.Suite].next(seed)
+		}
 		s.record.NextCase++
 	}
 	return next
@@ -315,7 +335,7 @@ func (s *supervisor) nextBatch() *batch {
 func (s *supervisor) settle(ran *batch, done int, took time.Duration) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	ran.share.settle(len(ran.seeds), done, took)
+	ran.share.settle(len(ran.plans), done, took)
 	s.total(ran.variant.Suite).Seconds += took.Seconds() / float64(s.Workers)
 }
 

@@ -174,6 +174,8 @@ func mustParse(t *testing.T, folder string) {
 			_, err = casefile.Decode(content, check.Inputs(fakeSuites()))
 		case strings.Contains(entry.Name(), summaryFile):
 			err = json.Unmarshal(content, &Summary{})
+		case entry.Name() == inputsFile:
+			_, err = loadInputs(filepath.Dir(path))
 		case strings.Contains(entry.Name(), junitFile):
 			err = xml.Unmarshal(content, &struct{}{})
 		case !strings.Contains(string(content), "## Shards"):

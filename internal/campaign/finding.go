@@ -44,14 +44,19 @@ func (f *finding) leavesWorkerSound() bool {
 	return f.Mode == casefile.Exact && failure.Status == Open && !failure.endsWorker()
 }
 
-// generate returns the case of a seed, without running it.
+// generate returns the fresh case of a seed, without running it.
 func (s *supervisor) generate(variant worker.Variant, seed uint64) (*casefile.Case, error) {
-	of, err := driverFor(s.Suites, variant)
+	return s.caseOf(worker.Request{Variant: variant, Seeds: []uint64{seed}})
+}
+
+// caseOf returns the case that a worker makes of a request's first seed.
+func (s *supervisor) caseOf(one worker.Request) (*casefile.Case, error) {
+	of, err := driverFor(s.Suites, one.Variant)
 	if err != nil {
 		return nil, err
 	}
-	generated, err := of.NewCase(seed)
-	if err == nil && variant.Real {
+	generated, err := one.CaseOfSeed(0, of)
+	if err == nil && one.Variant.Real {
 		generated.Mode = casefile.Real
 	}
 	return generated, err
@@ -61,7 +66,7 @@ func (s *supervisor) generate(variant worker.Variant, seed uint64) (*casefile.Ca
 func (s *supervisor) blame(one worker.Request, violation search.Violation) (found *finding, err error) {
 	blamed := one.Case
 	if blamed == nil {
-		blamed, err = s.generate(one.Variant, one.Seeds[0])
+		blamed, err = s.caseOf(one)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot write out a case (%s): %w", violation, err)

@@ -19,6 +19,7 @@ const (
 	summaryFile   = "summary.json"
 	junitFile     = "junit.xml"
 	markdownFile  = "summary.md"
+	inputsFile    = "inputs.json"
 	casesFolder   = "cases"
 )
 
@@ -38,7 +39,9 @@ func openFolder(path string) (*folder, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	// A run that was killed may have left a temporary file. Finding or removing one is not worth failing for.
-	for _, name := range []string{"." + summaryFile, "." + junitFile, "." + markdownFile, casesFolder + "/.*.json"} {
+	for _, name := range []string{
+		"." + summaryFile, "." + junitFile, "." + markdownFile, "." + inputsFile, casesFolder + "/.*.json",
+	} {
 		leftovers, _ := fs.Glob(os.DirFS(path), name+".*.tmp")
 		for _, leftover := range leftovers {
 			_ = os.Remove(filepath.Join(path, leftover))

@@ -33,14 +33,27 @@ func Merge(paths []string, out string) (Summary, error) {
 			doubts = append(doubts, fmt.Sprintf("a shard has lost one of its cases: %v", lost.err))
 		}
 	}
-	shards := make([]ShardRecord, len(sources))
+	shards, inputs := make([]ShardRecord, len(sources)), map[string]keptInputs{}
 	for index, each := range sources {
 		shards[index] = each.ShardRecord
+		if _, read := inputs[each.folder]; read {
+			continue
+		}
+		if inputs[each.folder], err = loadInputs(each.folder); err != nil {
+			doubts = append(doubts, err.Error())
+		}
 	}
 	summary := summarize(shards, true, doubts)
 	if output == nil {
 		summary.relocate(examples)
 		return summary, nil
+	}
+	var inOrder []keptInputs
+	for _, folder := range slices.Sorted(maps.Keys(inputs)) {
+		inOrder = append(inOrder, inputs[folder])
+	}
+	if err := output.saveInputs(joinInputs(inOrder...)); err != nil {
+		return summary, err
 	}
 	return summary, saveMerged(summary, examples, output)
 }

@@ -53,9 +53,9 @@ func newPlan(suites []suite.Suite, cases int) plan {
 	return variants
 }
 
-// take picks the variant that has had the least time, among those that are not
-// put off if there are any, and the size of its batch. It returns nil at the end.
-func (p plan) take(putOff func(worker.Variant) bool) (*variantShare, int) {
+// take picks the variant that is furthest behind its suite's share of the time, among those
+// that are not put off if there are any, and the size of its batch. It returns nil at the end.
+func (p plan) take(shares map[string]float64, putOff func(worker.Variant) bool) (*variantShare, int) {
 	open := slices.DeleteFunc(slices.Clone(p), func(share *variantShare) bool { return share.quota == 0 })
 	wanted := slices.DeleteFunc(slices.Clone(open), func(share *variantShare) bool { return putOff(share.Variant) })
 	if len(wanted) > 0 {
@@ -64,7 +64,9 @@ func (p plan) take(putOff func(worker.Variant) bool) (*variantShare, int) {
 	if len(open) == 0 {
 		return nil, 0
 	}
-	share := slices.MinFunc(open, func(a, b *variantShare) int { return cmp.Compare(a.charge(), b.charge()) })
+	share := slices.MinFunc(open, func(a, b *variantShare) int {
+		return cmp.Compare(a.charge().Seconds()/shares[a.Suite], b.charge().Seconds()/shares[b.Suite])
+	})
 	size := share.batch
 	if share.quota > 0 {
 		size = min(size, share.quota)

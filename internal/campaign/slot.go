@@ -40,7 +40,7 @@ func (s *slot) run(ctx context.Context) error {
 	s.client.Stop() // An old case may have left goroutines behind.
 	for next := s.nextBatch(); next != nil; next = s.nextBatch() {
 		start := time.Now()
-		done, found, err := s.runBatch(ctx, next.variant, next.seeds)
+		done, found, err := s.runBatch(ctx, next)
 		s.settle(next, done, time.Since(start))
 		if found != nil {
 			err = cmp.Or(s.report(ctx, found, 1), err) // The end of the budget must not excuse a failed save.
@@ -82,25 +82,28 @@ func (s *slot) ask(ctx context.Context, request worker.Request, wait time.Durati
 	return s.client.Receive(ctx, wait, nil)
 }
 
-// runBatch runs seeds up to the first that has a finding or ends its worker, and says how many ran.
-func (s *slot) runBatch(
-	ctx context.Context, variant worker.Variant, seeds []uint64,
-) (done int, found *finding, err error) {
+// runBatch runs cases up to the first that has a finding or ends its worker, and says how many ran.
+func (s *slot) runBatch(ctx context.Context, next *batch) (done int, found *finding, err error) {
+	request, err := s.request(next)
+	if err != nil {
+		return 0, nil, err
+	}
 	release := sync.OnceFunc(s.shareMachine())
 	defer release()
-	if err := s.send(ctx, worker.Request{Variant: variant, Seeds: seeds}); err != nil {
+	if err := s.send(ctx, request); err != nil {
 		return 0, nil, err
 	}
 	var reply worker.Reply
-	for index, seed := range seeds {
+	for index := range next.plans {
 		start := time.Now()
 		reply, err = s.client.Receive(ctx, s.CaseTimeout, nil)
 		if err == nil && reply.Verdict == search.Held {
-			s.count(variant, reply)
+			s.count(next.variant, reply)
+			s.learn(next, index, reply)
 			continue
 		}
 		release()
-		one := worker.Request{Variant: variant, Seeds: []uint64{seed}}
+		one := request.Only(index)
 		if errors.Is(err, context.DeadlineExceeded) {
 			found, blameErr := s.cutShort(one, time.Since(start))
 			return index, found, cmp.Or(blameErr, err)
@@ -109,13 +112,13 @@ func (s *slot) runBatch(
 		if err != nil {
 			return index, found, err
 		}
-		s.count(variant, reply)
+		s.count(next.variant, reply)
 		return index + 1, found, nil
 	}
 	if reply.MemoryMiB > workerLimitMiB {
 		s.client.Stop()
 	}
-	return len(seeds), nil, nil
+	return len(next.plans), nil, nil
 }
 
 // conclude judges how a request for one case ended, and leaves no worker that the case may have spoilt.

@@ -1,9 +1,13 @@
 package check
 
 import (
+	"fmt"
 	"os"
 	"runtime"
 	"runtime/debug"
+	"time"
+
+	"github.com/lockstep/lockstep/internal/worker"
 )
 
 // These keep a check of a given graph within 4 GiB.
@@ -34,6 +38,25 @@ func LimitGarbage() {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(collectAtBytes)
 	}
+}
+
+// guardMemory ends the process, until release is called, if a case allocates without end. Nothing else can
+// stop such a case, and it would take the machine with it. Generated cases need a small part of the limit.
+func guardMemory() (release func()) {
+	limitMiB := uint64(4096 + 64*runtime.GOMAXPROCS(0))
+	released := make(chan struct{})
+	go func() {
+		for ticks := time.Tick(100 * time.Millisecond); worker.MemoryMiB() < limitMiB; {
+			select {
+			case <-released:
+				return
+			case <-ticks:
+			}
+		}
+		debug.SetTraceback("all")
+		panic(fmt.Sprintf("a case has taken more than %d MiB; lockstep stress can find and save it", limitMiB))
+	}()
+	return func() { close(released) }
 }
 
 // workers returns how many cases run at once: one for each processor, as far as they fit.

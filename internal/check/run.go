@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -14,6 +15,7 @@ import (
 	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/search/casefile"
+	"github.com/lockstep/lockstep/internal/search/guide"
 	"github.com/lockstep/lockstep/internal/suite"
 )
 
@@ -23,10 +25,12 @@ type Options struct {
 	Params suite.Params
 	Seed   uint64
 	// Cases is how many each suite gets; the outcome then depends on Seed alone.
-	// If it is 0, the suites share Budget equally, and the first failure ends all.
+	// If it is 0, the suites share Budget by what they are still finding, and the first failure ends all.
 	// The first case of a given graph runs to its end, however short the budget.
 	Cases  int
 	Budget time.Duration
+	// Unguided makes every case a fresh one, and shares the budget evenly.
+	Unguided bool
 	// RealEvery also runs every so-many-th case of a concurrent suite on real
 	// goroutines; 0 means none.
 	RealEvery int
@@ -74,22 +78,12 @@ func (c *Coverage) GoalsMissed() []string {
 	return slices.DeleteFunc(append([]string{}, c.Suite.Goals...), func(goal string) bool { return c.Reached[goal] })
 }
 
-// A queue hands out one suite's cases, and counts their results in order, so that
-// the counts do not depend on which worker finishes first.
-type queue struct {
-	Coverage
-	started int
-	counted int // unlike Cases, it includes those that were stopped before a schedule ended
-	early   map[int]driver.Outcome
-	closed  bool
-	spent   time.Duration
-}
-
 type checker struct {
 	options      Options
 	until        time.Time // the end of the budget, if there is one
 	stopAll      context.CancelFunc
 	mutex        sync.Mutex
+	counted      sync.Cond // a case has finished
 	queues       []*queue
 	err          error
 	lastProgress time.Time
@@ -99,10 +93,13 @@ type checker struct {
 // what it has covered, as inconclusive. An error means that a generator is broken.
 func Run(ctx context.Context, options Options) ([]Coverage, error) {
 	defer MakeHeadroom()()
+	if options.Params.Graph == nil {
+		defer guardMemory()()
+	}
 	c := &checker{options: options}
+	c.counted.L = &c.mutex
 	for _, each := range options.Suites {
-		covered := Coverage{Suite: each, Reached: map[string]bool{}}
-		c.queues = append(c.queues, &queue{Coverage: covered, early: map[int]driver.Outcome{}})
+		c.queues = append(c.queues, newQueue(Coverage{Suite: each, Reached: map[string]bool{}}, &c.options))
 	}
 	// A run that has begun outlasts the budget, which would otherwise hide its hang. It must
 	// not keep a failure from being saved, though.
@@ -169,15 +166,11 @@ func (c *checker) work(ctx context.Context) {
 		drivers[each] = newDriverOn(executor, each.Suite, c.options.Params)
 	}
 	var last *queue
-	for ctx.Err() == nil {
-		next, index := c.take()
-		if next == nil {
-			break
-		}
+	for next, job := c.take(ctx); next != nil; next, job = c.take(ctx) {
 		began := time.Now()
 		last, executor.Bind = next, next.Suite.Bind
-		result, err := c.runCase(ctx, drivers[next], next.Suite, index)
-		c.count(next, index, result, err, time.Since(began))
+		result, err := c.runCase(ctx, drivers[next], next, job)
+		c.count(next, job.index, result, err, time.Since(began))
 	}
 	if escape := executor.LateEscape(); escape != "" {
 		c.mutex.Lock()
@@ -186,12 +179,21 @@ func (c *checker) work(ctx context.Context) {
 	}
 }
 
-func (c *checker) runCase(ctx context.Context, d *driver.Driver, of suite.Suite, index int) (driver.Outcome, error) {
-	generated, err := d.NewCase(CaseSeed(c.options.Seed, of.Name, uint64(index)))
-	if err != nil {
-		return driver.Outcome{}, err
+func (c *checker) runCase(ctx context.Context, d *driver.Driver, of *queue, next job) (finished, error) {
+	generate := d.Generate
+	if next.extreme >= 0 {
+		generate = d.Target.(*target).extreme(next.extreme).Generate
 	}
-	limits, sampling := driver.Usual(), ctx
+	input, err := next.Input(generate)
+	if err != nil {
+		return finished{}, err
+	}
+	generated, index := d.CaseOf(input, next.Seed), next.index
+	limits, sampling := d.Usual(), ctx
+	limits.Features = of.isGuided() && next.extreme < 0
+	if next.extreme >= 0 {
+		limits.Schedules = 1
+	}
 	var schedule atomic.Int64
 	if c.options.Position != nil {
 		schedule.Store(1)
@@ -214,46 +216,55 @@ func (c *checker) runCase(ctx context.Context, d *driver.Driver, of suite.Suite,
 		d.Close() // it would keep the last schedule's model alive beside the next
 	}
 	held := result.Schedules > 0 && result.Verdict == search.Held
-	if held && of.Concurrent && c.options.RealEvery > 0 && index%c.options.RealEvery == 0 {
+	if held && of.Suite.Concurrent && c.options.RealEvery > 0 && index%c.options.RealEvery == 0 {
 		schedule.Store(0)
 		unscheduled := d.SampleReal(ctx, generated)
 		result.RealRuns, result.Failed, result.Reason = unscheduled.RealRuns, unscheduled.Failed, unscheduled.Reason
 	}
-	return result, nil
+	return finished{result, input}, nil
 }
 
 // outlastsBudget is true of a given graph's first case, so that a graph of any size gets a verdict.
 func (c *checker) outlastsBudget(index int) bool { return c.options.Params.Graph != nil && index == 0 }
 
-// take returns the next case of the open suite that has had the least time.
-func (c *checker) take() (next *queue, index int) {
-	budgetSpent := !c.until.IsZero() && !time.Now().Before(c.until)
+// take returns the next case of the suite that is furthest behind its share of the time, or nil at the end.
+func (c *checker) take(ctx context.Context) (*queue, job) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	for _, each := range c.queues {
-		if budgetSpent && !c.outlastsBudget(each.started) {
-			continue
+	for ; ctx.Err() == nil; c.counted.Wait() {
+		open := slices.DeleteFunc(slices.Clone(c.queues), func(each *queue) bool {
+			return each.closed || !c.until.IsZero() && !time.Now().Before(c.until) && !c.outlastsBudget(each.started)
+		})
+		if len(open) == 0 {
+			break
 		}
-		if !each.closed && (next == nil || each.spent < next.spent) {
-			next = each
+		if next := furthestBehind(open); next != nil {
+			next.spent++ // so that workers start on different suites
+			return next, next.start()
 		}
 	}
-	if next == nil {
-		return nil, 0
-	}
-	next.started++
-	next.spent++ // so that workers start on different suites
-	next.closed = next.started == c.options.Cases
-	return next, next.started - 1
+	return nil, job{}
 }
 
-func (c *checker) count(each *queue, index int, result driver.Outcome, err error, took time.Duration) {
+// furthestBehind returns nil if each queue waits for a case that is still running.
+func furthestBehind(queues []*queue) (next *queue) {
+	corpora := make([]*guide.Corpus, len(queues))
+	for i, each := range queues {
+		corpora[i] = &each.corpus
+	}
+	least := math.Inf(1)
+	for i, share := range guide.Shares(corpora) {
+		if used := float64(queues[i].spent) / share; len(queues[i].planned) > 0 && used < least {
+			next, least = queues[i], used
+		}
+	}
+	return next
+}
+
+func (c *checker) count(each *queue, index int, result finished, err error, took time.Duration) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	each.spent += took
-	if result.Failed != nil || result.Reason != "" {
-		each.closed = true
-	}
 	c.err = errors.Join(c.err, err)
 	if err != nil || result.Failed != nil && c.options.Cases == 0 {
 		for _, other := range c.queues {
@@ -261,18 +272,8 @@ func (c *checker) count(each *queue, index int, result driver.Outcome, err error
 		}
 		c.stopAll()
 	}
-	each.early[index] = result
-	for each.Failed == nil {
-		next, ready := each.early[each.counted]
-		if !ready || each.Inconclusive != "" && c.options.Cases > 0 {
-			break
-		}
-		delete(each.early, each.counted)
-		each.counted++
-		if next.Schedules > 0 {
-			each.add(next)
-		}
-	}
+	each.finish(index, result)
+	c.counted.Broadcast()
 	c.showProgress()
 }
 

@@ -23,6 +23,7 @@ import (
 type target struct {
 	*seamrun.Executor
 	suite     suite.Suite
+	params    suite.Params
 	generator *rapid.Generator[seamrun.Input]
 }
 
@@ -32,10 +33,24 @@ func NewDriver(of suite.Suite, params suite.Params) *driver.Driver {
 }
 
 func newDriverOn(executor *seamrun.Executor, of suite.Suite, params suite.Params) *driver.Driver {
-	return &driver.Driver{Name: of.Name, Target: &target{executor, of, generator(of, params)}}
+	return &driver.Driver{
+		Name: of.Name, Target: &target{executor, of, params, generator(of.Generate, params)}, MostSchedules: of.Schedules,
+	}
 }
 
+// extreme returns the target with one of its suite's Extremes as the generator.
+func (t *target) extreme(index int) *target {
+	return &target{t.Executor, t.suite, suite.Params{}, generator(t.suite.Extremes[index], t.params)}
+}
+
+// largePerExtreme is how many large cases there are for each extreme one among them.
+const largePerExtreme = 16
+
 func (t *target) Generate(seed uint64) (search.Input, error) {
+	if count, lot := uint64(len(t.suite.Extremes)), splitmix.Mix(seed); t.params.Large && count > 0 &&
+		lot%largePerExtreme == 0 {
+		return t.extreme(int(lot / largePerExtreme % count)).Generate(seed)
+	}
 	input := t.generator.Example(int(seed))
 	if err := input.Validate(); err != nil {
 		return nil, fmt.Errorf("suite %s cannot run the case of seed %d: %w", t.suite.Name, seed, err)
@@ -64,11 +79,11 @@ var prepareRapid = sync.OnceFunc(func() {
 	}
 })
 
-func generator(of suite.Suite, params suite.Params) *rapid.Generator[seamrun.Input] {
+func generator(draw suite.Generator, params suite.Params) *rapid.Generator[seamrun.Input] {
 	prepareRapid()
 	return rapid.Custom(func(t *rapid.T) seamrun.Input {
 		rapid.Bool().Draw(t, "") // rapid refuses a generator that happens to draw nothing
-		return of.Generate(t, params)
+		return draw(t, params)
 	})
 }
 

@@ -34,6 +34,8 @@ type Driver struct {
 	// Name is the suite of its cases.
 	Name string
 	Target
+	// MostSchedules, if not 0, takes the place of the usual number for a generated case.
+	MostSchedules int
 
 	schedules int // sampled so far, over all inputs
 }
@@ -62,6 +64,9 @@ type Outcome struct {
 	// Inputs counts the sets of generated values that the schedules were of, if the program asked for any.
 	Inputs int      `json:",omitempty"`
 	Goals  []string `json:",omitempty"`
+	// Features lists what the schedules reached, for package guide, if Limits asked for that. Steps counts theirs.
+	Features []uint64 `json:",omitempty"`
+	Steps    int      `json:",omitempty"`
 	// Exhausted says that the schedules are all that an exhaustive search needs, and Spun is that search's.
 	Exhausted, Spun bool `json:",omitempty"`
 	// Sequential and Skipped are a search.Result's, if they hold for every run.

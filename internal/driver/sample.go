@@ -3,6 +3,7 @@ package driver
 import (
 	"cmp"
 	"context"
+	"hash/crc32"
 	"slices"
 	"time"
 
@@ -24,11 +25,20 @@ type Limits struct {
 	First []search.Strategy
 	// Visit, if not nil, sees each run that counts.
 	Visit func(*search.Result)
+	// Features asks for Outcome.Features.
+	Features bool
 }
 
 // Usual returns the limits of a generated case. A long one gets fewer schedules, down to two,
 // since a new input then finds more than another schedule of the old.
 func Usual() Limits { return Limits{Schedules: 24, Steps: 12_000} }
+
+// Usual is the function of that name, for this driver's target.
+func (d *Driver) Usual() Limits {
+	limits := Usual()
+	limits.Schedules = cmp.Or(d.MostSchedules, limits.Schedules)
+	return limits
+}
 
 // perVariation returns the limits of one set of the values that a program asks for. Those cost nothing
 // to make, so each gets only one turn of the portfolio's methods.
@@ -59,7 +69,6 @@ type sampling struct {
 
 	limits    Limits
 	portfolio *strategy.Portfolio
-	steps     int
 	// orderings has those seen, each in a slot that its hash gives. One that is pushed out counts as new again.
 	orderings []uint64
 }
@@ -70,6 +79,9 @@ type sampling struct {
 func (d *Driver) Sample(ctx context.Context, sampled *casefile.Case, limits Limits) Outcome {
 	s := sampling{
 		Outcome: Outcome{Verdict: search.Held}, limits: limits, portfolio: strategy.NewPortfolio(sampled.Seed),
+	}
+	if limits.Features {
+		s.portfolio.KeepFeatures()
 	}
 	next := s.strategy()
 	d.vary(&s, sampled)
@@ -99,7 +111,22 @@ func (d *Driver) Sample(ctx context.Context, sampled *casefile.Case, limits Limi
 			d.vary(&s, sampled)
 		}
 	}
+	if limits.Features {
+		s.Features = append(s.portfolio.Features(), combinations(s.Goals)...)
+	}
 	return s.Outcome
+}
+
+// combinations returns a feature for each goal, and for each two of them.
+func combinations(goals []string) (features []uint64) {
+	hashes := make([]uint64, len(goals))
+	for i, goal := range goals {
+		hashes[i] = splitmix.Mix(uint64(crc32.ChecksumIEEE([]byte(goal))))
+		for _, other := range hashes[:i+1] {
+			features = append(features, hashes[i]+other)
+		}
+	}
+	return features
 }
 
 // vary moves on to the next input.
@@ -127,7 +154,7 @@ func (s *sampling) countInput(result *search.Result) {
 func (s *sampling) count(result *search.Result) {
 	first := s.Schedules == 0
 	s.Schedules++
-	s.steps += result.Steps
+	s.Steps += result.Steps
 	s.Sequential = first && result.Sequential && !result.Varies
 	s.countInput(result)
 	s.Skipped = (first || s.Skipped) && result.Skipped
@@ -167,7 +194,7 @@ func (s *sampling) seeOrdering(ordering uint64) {
 
 // next returns the strategy of the next run, or nil if the search is over.
 func (s *sampling) next(ctx context.Context) search.Strategy {
-	enough := s.limits.areReached(s.Schedules, s.steps)
+	enough := s.limits.areReached(s.Schedules, s.Steps)
 	if s.Verdict != search.Held || s.Sequential || enough || expired(s.limits.Until) || ctx.Err() != nil {
 		return nil
 	}

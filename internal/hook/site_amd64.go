@@ -1,6 +1,6 @@
 package hook
 
 // Site returns a hash of the innermost four return addresses, which tells call
-// sites apart within one process. It walks frame pointers, at a fiftieth of the
-// cost of runtime.Callers.
+// sites apart within one build, wherever that is loaded. It walks frame pointers,
+// at a fiftieth of the cost of runtime.Callers.
 func Site() uintptr

@@ -37,10 +37,16 @@ type Binary struct {
 	folder  *scratch.Folder
 	path    string
 	applied []byte
+	race    bool
 }
 
 // Build builds the command with fault applied. The zero Fault builds it as it is.
+// It has the race detector if this process has.
 func (c Checkout) Build(ctx context.Context, fault Fault) (*Binary, error) {
+	return c.buildWith(ctx, fault, hook.RaceEnabled)
+}
+
+func (c Checkout) buildWith(ctx context.Context, fault Fault, race bool) (*Binary, error) {
 	if _, err := exec.LookPath("go"); err != nil {
 		return nil, fmt.Errorf("building a fault needs Go: %w", err)
 	}
@@ -49,7 +55,7 @@ func (c Checkout) Build(ctx context.Context, fault Fault) (*Binary, error) {
 		return nil, err
 	}
 	// The suffix is for Windows, and harmless elsewhere.
-	binary := &Binary{folder: folder, path: filepath.Join(folder.Path, "lockstep.exe")}
+	binary := &Binary{folder: folder, path: filepath.Join(folder.Path, "lockstep.exe"), race: race}
 	if err := c.build(ctx, fault, binary); err != nil {
 		binary.Remove()
 		return nil, err
@@ -59,7 +65,7 @@ func (c Checkout) Build(ctx context.Context, fault Fault) (*Binary, error) {
 
 func (c Checkout) build(ctx context.Context, fault Fault, binary *Binary) error {
 	arguments := []string{"build", "-ldflags=-s -w", "-buildvcs=false", "-o", binary.path}
-	if hook.RaceEnabled {
+	if binary.race {
 		arguments = append(arguments, "-race")
 	}
 	subject := "the checkout"

@@ -45,8 +45,10 @@ func FindCheckout() (Checkout, error) {
 // A Fault is a patch that breaks the runtime.
 type Fault struct {
 	// ID is the name in the catalogue, or the path of a user's patch.
-	ID    string
-	files []*gitdiff.File
+	ID string
+	// Mutant is set if the patch was made from one.
+	Mutant *Mutant
+	files  []*gitdiff.File
 }
 
 func (c Checkout) catalogueFolder() string { return filepath.Join(string(c), "corpus", "faults") }

@@ -40,6 +40,9 @@ func (t *thread) sleep() {
 	hook.ShowSynchronization()
 }
 
+// stepsPerReport is about what a report of the detector costs.
+const stepsPerReport = 1000
+
 // driveChannels serves threads until the run has ended and all have unwound.
 func (r *run) driveChannels() {
 	for {
@@ -56,6 +59,7 @@ func (r *run) driveChannels() {
 		hook.ShowSynchronization()
 		hook.Acquire(unsafe.Pointer(&r.inbox))
 		if hook.Races() != r.racesBefore {
+			r.result.Overhead = stepsPerReport
 			r.fail(search.DataRace(r.state.Label(t.id) + " took part in a data race" + search.RaceReportNote))
 		}
 		r.next = r.serve(t)

@@ -134,6 +134,11 @@ func (e *Env) AllowLongWaits() {
 	}
 }
 
+// ExpectPanic says that a panic with this message, if nothing recovers it, is how the run should end. It then holds.
+func (e *Env) ExpectPanic(message string) {
+	e.own(func() { e.run.expectedPanic = message })
+}
+
 // Settle lets the caller read and write the oracles' state outside Observe. Call
 // it once the threads that observe have been joined.
 func (e *Env) Settle() {

@@ -134,6 +134,10 @@ func (r *run) allSpinning() bool {
 }
 
 func (r *run) spendQuantum() {
+	if r.config.Parks && r.steps-r.lastChange >= fruitlessCredit/idleSpinCredit {
+		r.failHung("busy wait", r.state.Label(r.current.id)+" keeps spinning while it waits, and should park")
+		return
+	}
 	r.quantum = min(max(2*r.quantum, firstQuantum), 24*time.Hour)
 	for _, id := range r.state.Enabled {
 		r.threads[id].spinCredit = 0

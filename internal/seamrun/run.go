@@ -36,11 +36,12 @@ type run struct {
 	requests int // the watchdog's sign of life
 	liveness
 
-	ended       bool
-	abandoned   bool
-	inOracle    bool
-	escaped     atomic.Pointer[string]
-	racesBefore int
+	ended         bool
+	abandoned     bool
+	inOracle      bool
+	escaped       atomic.Pointer[string]
+	racesBefore   int
+	expectedPanic string // see Env.ExpectPanic
 
 	finished chan struct{}
 	inbox    chan *thread
@@ -62,6 +63,7 @@ func (r *run) begin(config Config, strategy search.Strategy) {
 	r.state = search.State{Threads: r.state.Threads[:0], Enabled: r.state.Enabled[:0], Objects: r}
 	r.result = search.Result{Verdict: search.Held, Schedule: r.result.Schedule[:0], Goals: r.result.Goals[:0]}
 	r.table.reset()
+	r.expectedPanic = ""
 	r.threads, r.live, r.polled = r.threads[:0], r.live[:0], r.polled[:0]
 	r.steps, r.liveness, r.ended, r.racesBefore, r.tracer = 0, liveness{}, false, hook.Races(), nil
 	if config.Trace {
@@ -159,7 +161,9 @@ func (r *run) announce(t *thread) {
 }
 
 func (r *run) retire(t *thread) {
-	if t.crash != nil {
+	if t.crash != nil && r.expectedPanic != "" && t.crash.message == r.expectedPanic {
+		r.end(search.Held)
+	} else if t.crash != nil {
 		if t.crash.inExplorer() {
 			r.giveUp("lockstep itself panicked: " + t.crash.message)
 		}

@@ -28,6 +28,8 @@ type Config struct {
 	// MaxDelay is how long, in all, a schedule may hold runnable threads up so that a timer fires first.
 	// At 0, time passes only when no thread can do anything but spin.
 	MaxDelay time.Duration
+	// Parks says that a thread which has to wait spins only a few times, so spinning until time passes is a violation.
+	Parks bool
 	// Trace records Result.Trace, and where each thread waits. It is slow.
 	Trace bool
 	// Channels switches threads by channels instead of coroutines. The race
@@ -53,6 +55,9 @@ type Config struct {
 	// stop, once closed, ends the run as Stopped.
 	stop <-chan struct{}
 }
+
+// FewSpins is the most turns of a spin loop that a program may take before it parks, under Config.Parks.
+const FewSpins = 8
 
 // ConfigFor returns the rules under which input runs.
 func ConfigFor(input Input) Config {

@@ -21,8 +21,12 @@ type Suite struct {
 	Goals []string
 	// Concurrent suites also run on real goroutines.
 	Concurrent bool
+	// Schedules, if not 0, is the most that a generated case gets, for a suite where they matter little.
+	Schedules int
 	// Generate draws a valid input.
-	Generate func(*rapid.T, Params) seamrun.Input
+	Generate Generator
+	// Extremes each draw an input that is past one of the runtime's larger defaults or constants.
+	Extremes []Generator
 	// CaseBytes, if not nil, bounds the memory that one running case keeps alive,
 	// apart from its schedule. It is 0 where cases are too small to matter.
 	CaseBytes func(Params) int
@@ -41,6 +45,9 @@ type Suite struct {
 	// for a suite whose least inputs have too many classes of schedules to finish.
 	SmallPreemptions int
 }
+
+// A Generator draws an input.
+type Generator func(*rapid.T, Params) seamrun.Input
 
 // Params narrows what a generator draws. A suite ignores what does not apply to it.
 type Params struct {

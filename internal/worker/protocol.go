@@ -1,6 +1,11 @@
 package worker
 
-import "github.com/lockstep/lockstep/internal/driver"
+import (
+	"encoding/json"
+
+	"github.com/lockstep/lockstep/internal/driver"
+	"github.com/lockstep/lockstep/internal/search/casefile"
+)
 
 // A worker reads one Request a line, as JSON, and ends when its input does. It writes each Reply as a
 // line after replyMark, since a user's test may print anything. Its first reply has only Version.
@@ -25,12 +30,34 @@ type Request struct {
 	Variant Variant
 	// Seeds asks to run their cases, with a reply for each, up to the first that does not hold.
 	Seeds []uint64 `json:",omitempty"`
+	// Inputs, if not nil, has for each seed the input to run as JSON, or nil to generate one.
+	Inputs [][]byte `json:",omitempty"`
+	// Guided asks for the features of each seed's case.
+	Guided bool `json:",omitempty"`
 	// Metered asks for reports of Usage, and stops a worker that passes memoryCeiling.
 	Metered bool `json:",omitempty"`
 	// Alone asks a fresh worker to keep its heap small, so that the heap's size tells what the case needs.
 	Alone bool `json:",omitempty"`
 	// CaseFile carries Case.
 	CaseFile []byte `json:",omitempty"`
+}
+
+// Only returns the request for one of the seeds.
+func (r Request) Only(index int) Request {
+	r.Seeds = r.Seeds[index : index+1]
+	if r.Inputs != nil {
+		r.Inputs = r.Inputs[index : index+1]
+	}
+	return r
+}
+
+// CaseOfSeed makes the case of one of the seeds.
+func (r Request) CaseOfSeed(index int, of *driver.Driver) (*casefile.Case, error) {
+	if r.Inputs == nil || r.Inputs[index] == nil {
+		return of.NewCase(r.Seeds[index])
+	}
+	input := of.NewInput()
+	return of.CaseOf(input, r.Seeds[index]), json.Unmarshal(r.Inputs[index], input)
 }
 
 // A Reply is a driver's outcome, with what the worker took to reach it.

@@ -109,8 +109,10 @@ func handle(ctx context.Context, target *driver.Driver, request Request) (err er
 }
 
 func runSeeds(ctx context.Context, target *driver.Driver, request Request) error {
-	for index, seed := range request.Seeds {
-		generated, err := target.NewCase(seed)
+	limits := target.Usual()
+	limits.Features = request.Guided
+	for index := range request.Seeds {
+		generated, err := request.CaseOfSeed(index, target)
 		if err != nil {
 			return err
 		}
@@ -118,7 +120,7 @@ func runSeeds(ctx context.Context, target *driver.Driver, request Request) error
 		if request.Variant.Real {
 			reply.Outcome = target.SampleReal(ctx, generated)
 		} else {
-			reply.Outcome = target.Sample(ctx, generated, driver.Usual())
+			reply.Outcome = target.Sample(ctx, generated, limits)
 		}
 		last := index == len(request.Seeds)-1 || reply.Verdict != search.Held
 		if last {

@@ -42,7 +42,9 @@ type Heap struct {
 	reclaimed     int     // how many of them are reclaimed
 	pinned        bool
 	pin           int
+	liveBytes     int
 	highWater     int
+	released      int // every block before this one is released
 }
 
 // New returns an empty heap of that many bytes and slots.
@@ -56,11 +58,7 @@ func (h *Heap) Next() int { return len(h.blocks) }
 
 // LiveBytes returns the total size of the live blocks.
 func (h *Heap) LiveBytes() int {
-	total := 0
-	for _, block := range h.Live() {
-		total += block.Size
-	}
-	return total
+	return h.liveBytes
 }
 
 // HighWater returns the peak of LiveBytes in this run.
@@ -88,9 +86,11 @@ func (h *Heap) Plan(size int, tag uint64) (block Block, waitsFor int, err error)
 	if block.Offset+block.Size > h.bytes {
 		block.Offset = 0
 	}
-	for i, live := range h.Live() {
-		if live.Overlaps(block) || live.ID%h.window == block.ID%h.window {
-			if h.isPinned(live) {
+	live := h.Live()
+	for i := range live {
+		sharesSlot := live[i].ID+h.window == block.ID
+		if sharesSlot || max(live[i].Offset, block.Offset) < min(live[i].Offset+live[i].Size, block.Offset+block.Size) {
+			if h.isPinned(live[i]) {
 				return Block{}, 0, ErrPinned
 			}
 			waitsFor = i + 1
@@ -121,7 +121,8 @@ func (h *Heap) Allocate(size int, tag uint64) (Block, error) {
 	h.reclaim()
 	block.Vouched = h.vouches(block)
 	h.blocks = append(h.blocks, block)
-	h.highWater = max(h.highWater, h.LiveBytes())
+	h.liveBytes += block.Size
+	h.highWater = max(h.highWater, h.liveBytes)
 	return block, nil
 }
 
@@ -152,8 +153,8 @@ func (h *Heap) Release(id int) error {
 
 // ReleaseAll marks every block complete, as the end of a successful run does.
 func (h *Heap) ReleaseAll() {
-	for i := range h.Live() {
-		h.Live()[i].Released = true
+	for ; h.released < len(h.blocks); h.released++ {
+		h.blocks[h.released].Released = true
 	}
 	h.reclaim()
 }
@@ -193,6 +194,7 @@ func (h *Heap) reclaim() {
 			return
 		}
 		h.reclaimed++
+		h.liveBytes -= block.Size
 	}
 }
 

@@ -43,6 +43,9 @@ type sites struct {
 	objects []objectSites
 	// last is the site of the step just taken, and lastSource the write that it saw.
 	last, lastSource siteID
+
+	keepsFeatures bool
+	features      []uint64
 }
 
 type numbered struct {
@@ -81,8 +84,8 @@ func (s *sites) observe(state *search.State) {
 	}
 	next := s.arrive(&state.Threads[thread].Next)
 	s.next[thread] = next
-	if site := &s.all[s.last]; !slices.Contains(site.successors, next) {
-		site.successors = append(site.successors, next)
+	if s.keepsFeatures {
+		s.noteSuccessor(next)
 	}
 }
 
@@ -122,6 +125,9 @@ func (s *sites) access(event *search.Event) {
 	if reads(event.Kind) && !slices.Contains(site.sources, object.writer) {
 		site.sources = append(site.sources, object.writer)
 		s.pairs++
+		if s.keepsFeatures {
+			s.note(readFrom, s.last, object.writer)
+		}
 	}
 	if !event.ReadOnly {
 		object.writer = s.last

@@ -71,7 +71,7 @@ func (in *Input) graphWork() []work {
 
 func (r *Run) work(graphs []work) work {
 	var total work
-	for _, operation := range r.Operations {
+	for _, operation := range r.unrolled {
 		if operation.Task != nil {
 			total.add(operation.Task)
 		} else if launch := operation.Launch; launch != nil && launch.Graph >= 0 && len(graphs) > 0 {
@@ -93,6 +93,7 @@ func (in *Input) work() work {
 // Configure says where the engine calls its observer, and keeps a large input from being given up on.
 func (in *Input) Configure(config *seamrun.Config) {
 	config.ObserverSource = "/runtime/engine/event.go"
+	config.Parks = in.Spins <= seamrun.FewSpins
 	total := in.work()
 	config.MaxSteps = leastMaxSteps + maxStepsPerCall*total.calls
 	config.StuckAfter = leastStuckAfter * time.Duration(total.patience())

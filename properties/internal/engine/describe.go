@@ -15,7 +15,7 @@ func (in *Input) String() string {
 	var submitted, launched int
 	var faults []string
 	for _, run := range in.Runs {
-		for _, operation := range run.Operations {
+		for _, operation := range run.unrolled {
 			switch {
 			case operation.Task != nil:
 				submitted++

@@ -1,9 +1,12 @@
 package engine
 
 import (
+	"math"
+
 	"pgregory.net/rapid"
 
 	"github.com/lockstep/lockstep/internal/search/splitmix"
+	"github.com/lockstep/lockstep/properties/internal/edge"
 )
 
 // dice makes even choices. rapid's own lean towards small numbers, which helps
@@ -37,6 +40,11 @@ func (d *dice) between(least, most int) int { return least + d.below(most-least+
 // chance is true that often in a hundred. At 0 and 100 it draws nothing.
 func (d *dice) chance(percent int) bool {
 	return percent >= 100 || percent > 0 && d.below(100) < percent
+}
+
+// edge returns a size just around a power of two from least to most.
+func (d *dice) edge(least, most int) int {
+	return edge.Near(uint64(d.below(math.MaxInt32)), least, most)
 }
 
 func pick[T any](d *dice, choices ...T) T { return choices[d.below(len(choices))] }

@@ -111,7 +111,7 @@ func (g *generator) drawDevice() {
 			in.Schedulers = 1 // only then do masks pass 64 bits
 		}
 		if in.Clusters > 20 && g.params.Graph == nil && g.chance(20) {
-			in.Schedulers = pick(g.dice, 9, 33, 33, cores.MaxSchedulers)
+			in.Schedulers = min(g.edge(16, cores.MaxSchedulers), cores.MaxSchedulers)
 			if g.params.Clusters == 0 {
 				in.Clusters = in.Schedulers
 			}
@@ -127,7 +127,7 @@ func (g *generator) drawDevice() {
 		in.InFlight = pick(g.dice, 0, 1, 2, 3, 1000, 1000, 1000)
 	}
 	in.Spins = pick(g.dice, 0, 0, 0, 1, 3)
-	in.Slice = pick(g.dice, 0, 1, 1, 2, 3, maxNodes)
+	in.Slice = pick(g.dice, 0, 1, 1, 2, 3, defaultMaxNodes)
 	in.HeapFill = pick(g.dice, 0, 1, 255, g.below(256))
 	in.Poison = g.chance(50)
 	in.Unobserved = g.params.Graph == nil && g.chance(8)

@@ -24,6 +24,10 @@ func (g *generator) focus() {
 	if g.chance(20) {
 		g.replayOnDefaults()
 	}
+	if g.faults == 0 && g.chance(20) {
+		// Most focuses switch failures off, but each mechanism must also let go when a run fails in the middle of it.
+		g.faults, g.recoveries = 100, 15
+	}
 }
 
 // replayOnDefaults moves any other focus to what most programs do, and the engine has

@@ -26,7 +26,7 @@ func (g *generator) drawGiven(given *suite.Graph) {
 	g.blocks, g.gangs = g.blocks/8, g.gangs/16
 	g.input.StallMicros *= 1000
 	predecessors := predecessorsOf(given)
-	small := len(given.Tasks) <= maxNodes
+	small := len(given.Tasks) <= defaultMaxNodes
 	tasks := make([]Task, len(given.Tasks))
 	for i, name := range given.Tasks {
 		tasks[i] = g.drawKernel()

@@ -86,7 +86,7 @@ func (g *generator) drawTask(mayOutput bool) Task {
 		task.Arguments = append(task.Arguments, Argument{access, g.drawView(), pick(g.dice, 0, 1, 1, 2, 2, 3, 4, 8, 200)})
 	}
 	if g.chance(g.longLists) { // which the engine does not keep for the next task as it does short ones
-		for range 70 {
+		for range g.edge(32, 128) {
 			task.Arguments = append(task.Arguments, Argument{Read, g.drawView(), 1})
 		}
 	}
@@ -170,10 +170,10 @@ func (g *generator) drawOutputSize() int {
 func (g *generator) drawJoin(wide int) []Task {
 	width := pick(g.dice, 2, 2, 3, 4)
 	if g.chance(wide) {
-		width = pick(g.dice, 5, 9, 17, 17, 18, 20, 33, 66)
+		width = g.edge(8, 64)
 	}
 	if g.params.Large && g.chance(10) {
-		width = pick(g.dice, 130, 260)
+		width = g.edge(128, 512)
 	}
 	tasks := []Task{{Shape: AIC, PauseMicros: pick(g.dice, 0, 5, 5)}}
 	join, way := g.drawKernel(), g.below(4)

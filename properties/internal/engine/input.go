@@ -62,6 +62,8 @@ type Operation struct {
 	Task   *Task   `json:"task,omitempty"`
 	Launch *Launch `json:"launch,omitempty"`
 	Do     Verb    `json:"do,omitempty"`
+	// Repeats is how often it is done again at once.
+	Repeats int `json:"repeats,omitempty"`
 }
 
 // Task is a task or a node.
@@ -122,7 +124,29 @@ func (in *Input) Operations() int {
 		count += len(graph.Nodes)
 	}
 	for _, run := range in.Runs {
-		count += len(run.Operations) + len(run.Faults)
+		count += run.length() + len(run.Faults)
 	}
 	return count
+}
+
+// length counts the operations with their repeats.
+func (r *Run) length() int {
+	count := len(r.Operations)
+	for i := range r.Operations {
+		count += r.Operations[i].Repeats
+	}
+	return count
+}
+
+// unrolled yields each operation as often as it is done.
+func (r *Run) unrolled(yield func(int, *Operation) bool) {
+	done := 0
+	for i := range r.Operations {
+		for range 1 + r.Operations[i].Repeats {
+			if !yield(done, &r.Operations[i]) {
+				return
+			}
+			done++
+		}
+	}
 }

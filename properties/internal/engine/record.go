@@ -9,6 +9,9 @@ import (
 	"github.com/lockstep/lockstep/runtime/graph"
 )
 
+// defaultMaxNodes is the runtime's.
+const defaultMaxNodes = 1024
+
 // A recording is one of the input's graphs, in the model and in the runtime.
 type recording struct {
 	source     *Graph
@@ -40,6 +43,9 @@ func recordInModel(source *Graph, names *resolver) *recording {
 
 func (r *recording) signature() graph.Signature {
 	signature := graph.Signature{Scalars: 1}
+	if len(r.source.Nodes) > defaultMaxNodes {
+		signature.MaxNodes = len(r.source.Nodes)
+	}
 	for _, parameter := range r.source.Parameters {
 		signature.Buffers = append(signature.Buffers, graph.Parameter{Size: parameter.Size, Access: graph.Access(modelAccesses[parameter.Access])})
 	}

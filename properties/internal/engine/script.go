@@ -40,7 +40,8 @@ type kernelID struct{ task, node int }
 
 // writeScript plays a run on the model.
 func (d *driver) writeScript(run *Run, model *tasks.Run, names *resolver) *script {
-	s := &script{requests: make([]request, 0, len(run.Operations))}
+	length := run.length()
+	s := &script{requests: make([]request, 0, length)}
 	var open []int
 	closeScope := func() {
 		held := model.Close()
@@ -48,9 +49,9 @@ func (d *driver) writeScript(run *Run, model *tasks.Run, names *resolver) *scrip
 		s.requests[open[len(open)-1]].held, open = held, open[:len(open)-1]
 		s.requests = append(s.requests, request{Operation: &Operation{Do: Close}})
 	}
-	for i := range run.Operations {
-		d.pass("modelling tasks", i, len(run.Operations))
-		switch next := (request{Operation: &run.Operations[i]}); {
+	for i, operation := range run.unrolled {
+		d.pass("modelling tasks", i, length)
+		switch next := (request{Operation: operation}); {
 		case next.Task != nil:
 			next.submitTo(model.Submit, names.task(next.Task))
 			s.add(next, names)

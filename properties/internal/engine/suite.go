@@ -22,6 +22,7 @@ var Suite = suite.Suite{
 	Goals:      judge.Goals,
 	Concurrent: true,
 	Generate:   generate,
+	Extremes:   extremes,
 	CaseBytes:  caseBytes,
 	New:        func() seamrun.Input { return &Input{} },
 	Small:      small,

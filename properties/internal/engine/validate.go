@@ -15,7 +15,7 @@ const (
 	maxBytes      = 1 << 26   // of the heap, of the caller's memory, or of one argument
 	maxTouched    = 1 << 31   // bytes that one run's kernels hash
 	maxOutputs    = 1 << 28   // bytes of one run's fresh outputs, which the model keeps
-	maxNodes      = 1024
+	maxNodes      = 4096
 	maxList       = 1024 // runs, graphs, buffers, parameters, faults
 	maxBlocks     = 1 << 14
 	maxSpins      = 100 // many more would let virtual time pass while a thread can still act
@@ -27,7 +27,7 @@ const (
 
 // Validate names the first field that is out of range.
 func (in *Input) Validate() error {
-	return cmp.Or(
+	err := cmp.Or(
 		in.validateConfiguration(),
 		words.InRange("the number of operations", in.Operations(), 0, maxOperations),
 		each("buffers", in.Buffers, maxList, func(size *int) error { return words.InRange("size", *size, 0, maxBytes) }),
@@ -35,8 +35,11 @@ func (in *Input) Validate() error {
 		each("graphs", in.Graphs, maxList, (*Graph).validate),
 		words.InRange("the number of runs", len(in.Runs), 1, maxList),
 		each("runs", in.Runs, maxList, (*Run).validate),
-		in.validateWork(),
 	)
+	if err != nil {
+		return err // the work of repeats that are out of range could take hours to add up
+	}
+	return in.validateWork()
 }
 
 func (in *Input) validateConfiguration() error {
@@ -82,6 +85,8 @@ func (r *Run) validate() error {
 
 func (o *Operation) validate() error {
 	switch {
+	case o.Repeats < 0 || o.Repeats > maxOperations:
+		return words.InRange("repeats", o.Repeats, 0, maxOperations)
 	case o.Task != nil && o.Launch != nil, (o.Task != nil || o.Launch != nil) && o.Do != Nothing:
 		return fmt.Errorf("it has more than one of task, launch and do (%s)", verbs.Word(o.Do))
 	case o.Task != nil:

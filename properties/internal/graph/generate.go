@@ -7,6 +7,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/suite"
+	"github.com/lockstep/lockstep/properties/internal/edge"
 	"github.com/lockstep/lockstep/properties/internal/seldom"
 )
 
@@ -53,7 +54,7 @@ func generate(t *rapid.T, params suite.Params) seamrun.Input {
 		}
 	}
 	if g.seldom("crowd", 5) {
-		in.Crowd = pick(g, "crowd", 40, 40, 40, 300)
+		in.Crowd = edge.Draw(t, "crowd", 16, 256)
 	}
 	footprint := roughBlocks(in.Graphs[0])
 	in.HeapBlocks = max(1, footprint*pick(g, "launches that fit", 1, 2, 3, 1, 5)+pick(g, "slack", 0, 1, 3, -1))
@@ -84,6 +85,24 @@ func generate(t *rapid.T, params suite.Params) seamrun.Input {
 	return in
 }
 
+// generateExtreme has as many graphs in the cache as one may have nodes, and a join of as many nodes as one may have.
+func generateExtreme(t *rapid.T, _ suite.Params) seamrun.Input {
+	wide := Graph{Nodes: joinOf(maxNodes - 1)}
+	return &Input{
+		HeapBlocks: 2 * roughBlocks(wide), Window: 2, Slice: edge.Draw(t, "slice", 4, 512), Crowd: edge.Past(t, "crowd", maxNodes),
+		Graphs: []Graph{wide}, Script: make([]Operation, 3),
+	}
+}
+
+// joinOf returns so many nodes, and one that follows them all.
+func joinOf(width int) []Node {
+	nodes := make([]Node, width+1)
+	for back := range width {
+		nodes[width].After = append(nodes[width].After, back)
+	}
+	return nodes
+}
+
 // roughBlocks guesses the size of a launch. Its storage is the runtime's to lay
 // out, and a generator that asked the runtime would share the runtime's faults.
 func roughBlocks(body Graph) int {
@@ -107,12 +126,7 @@ func (g *generator) graph(nodes int) Graph {
 		body.Nodes = append(body.Nodes, g.node())
 	}
 	if g.seldom("wide join", 5) {
-		width := pick(g, "width", 17, 33, 65, 130, 260)
-		body.Nodes = append(body.Nodes, make([]Node, width+1)...)
-		for back := range width {
-			join := &body.Nodes[len(body.Nodes)-1]
-			join.After = append(join.After, back)
-		}
+		body.Nodes = append(body.Nodes, joinOf(edge.Draw(g.T, "width", 16, 256))...)
 	}
 	if g.flaws && g.seldom("node limit", 2) {
 		body.MaxNodes = len(body.Nodes) - g.upTo("nodes over", 1)

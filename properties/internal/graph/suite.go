@@ -38,6 +38,7 @@ var Suite = suite.Suite{
 	},
 	Concurrent: true,
 	Generate:   generate,
+	Extremes:   []suite.Generator{generateExtreme},
 	New:        func() seamrun.Input { return new(Input) },
 	Small:      small,
 	SmallScope: "every graph of up to 3 nodes, raced once into garbage and once as an affine replay",

@@ -144,4 +144,6 @@ func closes(script []Operation) bool {
 }
 
 // Configure allows delays. A timeout may race with the other side, since the oracle asks only that it is not early.
-func (*Input) Configure(config *seamrun.Config) { config.MaxDelay = search.UsualDelay }
+func (in *Input) Configure(config *seamrun.Config) {
+	config.MaxDelay, config.Parks = search.UsualDelay, in.Spins <= seamrun.FewSpins
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/model/ring"
+	"github.com/lockstep/lockstep/properties/internal/edge"
 	"github.com/lockstep/lockstep/properties/internal/seldom"
 )
 
@@ -38,6 +39,7 @@ var Suite = suite.Suite{
 	},
 	Concurrent: true,
 	Generate:   generate,
+	Extremes:   []suite.Generator{generateExtreme},
 	New:        func() seamrun.Input { return new(Input) },
 	Small:      small,
 	SmallScope: "capacities 1-2 with up to 3 items: each form of push against the same form of pop; up to 2 items also with a close, or with one spin",
@@ -83,6 +85,16 @@ func generate(t *rapid.T, params suite.Params) seamrun.Input {
 		in.Bystander = append(drawScript(t, in.Capacity, []Kind{Pause}, 0, 1), Operation{Kind: Close})
 	}
 	in.LateDrain = (closes(in.Consumer) || closes(in.Bystander)) && rapid.Bool().Draw(t, "late drain")
+	return in
+}
+
+// generateExtreme sends more than a ringful through a ring that is large enough for the most slack, with more
+// spins than the default.
+func generateExtreme(t *rapid.T, _ suite.Params) seamrun.Input {
+	const fullSlack, defaultSpins = 1024, 4
+	in := &Input{Capacity: edge.Past(t, "capacity", fullSlack), Spins: edge.Past(t, "spins", defaultSpins)}
+	in.Producer = append([]Operation{{Kind: PushBatch, Items: in.Capacity}}, slices.Repeat([]Operation{{Kind: Push}}, in.Capacity/2)...)
+	in.Consumer = drawScript(t, in.Capacity, popKinds, 0, 3)
 	return in
 }
 

@@ -43,6 +43,9 @@ var Suite = suite.Suite{
 	SmallScope: "every list of 3 operations from an alphabet of 6 that starts with a request, on heaps of 1-2 blocks and slots, with concurrent releases",
 }
 
+// Configure holds threads that wait to parking.
+func (in *Input) Configure(config *seamrun.Config) { config.Parks = in.Spins <= seamrun.FewSpins }
+
 // small yields every list of three operations from a short alphabet, on heaps
 // of one and two blocks and slots, with concurrent releases. Shorter lists are
 // their prefixes.

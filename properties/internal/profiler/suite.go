@@ -9,6 +9,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/suite"
+	"github.com/lockstep/lockstep/properties/internal/edge"
 	"github.com/lockstep/lockstep/properties/internal/seldom"
 )
 
@@ -28,6 +29,7 @@ var Suite = suite.Suite{
 	Goals:      []string{goalHostRingFull, goalWriterWaits, goalIdleTimeout, goalPartialBuffer, goalBufferReused, goalSecondRun},
 	Concurrent: true,
 	Generate:   generate,
+	Extremes:   []suite.Generator{generateExtreme},
 	New:        func() seamrun.Input { return new(Input) },
 	Small:      small,
 	SmallScope: "one record in a full or a partly filled buffer, before or after the idle warning, with every queue at capacity 1",
@@ -65,6 +67,17 @@ func generate(t *rapid.T, params suite.Params) seamrun.Input {
 	return in
 }
 
+// generateExtreme has every size above its default, and a burst that fills them all while the collector is slow.
+func generateExtreme(t *rapid.T, _ suite.Params) seamrun.Input {
+	in := &Input{
+		Shards: 1, BufferRecords: edge.Past(t, "buffer records", 1024), Buffers: edge.Past(t, "buffers", 16),
+		DeviceQueue: edge.Past(t, "device queue", 16), HostRing: edge.Past(t, "host ring", 8),
+		IdleMicroseconds: 1000, Stream: true, CollectMicroseconds: 1,
+	}
+	in.Script = []Operation{{Kind: Append, Records: (in.Buffers+1)*in.BufferRecords + 1}}
+	return in
+}
+
 func drawOperation(t *rapid.T, in *Input, kinds []Kind) Operation {
 	operation := Operation{Kind: rapid.SampledFrom(kinds).Draw(t, "kind")}
 	if operation.Kind != Restart {
@@ -80,6 +93,9 @@ func drawOperation(t *rapid.T, in *Input, kinds []Kind) Operation {
 	}
 	return operation
 }
+
+// Configure holds threads that wait to parking.
+func (*Input) Configure(config *seamrun.Config) { config.Parks = true }
 
 // small yields one buffer sent, full or not, before and after the idle warning.
 // A second buffer makes the classes of schedules too many to exhaust in a minute.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/suite"
+	"github.com/lockstep/lockstep/properties/internal/edge"
 )
 
 // A drawer draws one input. Each input switches most features off, so that
@@ -47,6 +48,24 @@ func generate(t *rapid.T, params suite.Params) seamrun.Input {
 	}
 	in.Steps = d.steps(in)
 	return in
+}
+
+// generateManyLaunches has more fences, queue and spins than the defaults, and slow launches that use them all up.
+func generateManyLaunches(t *rapid.T, _ suite.Params) seamrun.Input {
+	const packetsPerLaunch = 3
+	in := &Input{
+		QueueCapacity: edge.Past(t, "queue capacity", 1024), Spins: edge.Past(t, "spins", 4),
+		Graphs: []Graph{{Nodes: []Node{{Pace: Sleeps}}}},
+	}
+	in.Fences = edge.Past(t, "fences", in.QueueCapacity/packetsPerLaunch)
+	in.Steps = make([]Step, in.Fences+2)
+	return in
+}
+
+// generateWideGraph launches a join that takes more signals than a byte can count, and many barriers.
+func generateWideGraph(t *rapid.T, _ suite.Params) seamrun.Input {
+	wide := shape{chains: edge.Past(t, "chains", 256), joined: true}
+	return &Input{Fences: 2, Graphs: []Graph{{wide.build(1)}}, Steps: make([]Step, 2)}
 }
 
 func (d drawer) edges() []Node {

@@ -17,11 +17,15 @@ var Suite = suite.Suite{
 	Goals:            goals,
 	Concurrent:       true,
 	Generate:         generate,
+	Extremes:         []suite.Generator{generateManyLaunches, generateWideGraph},
 	New:              func() seamrun.Input { return new(Input) },
 	Small:            small,
 	SmallScope:       "one launch, two on one stream, two on different streams, and one with a side stream",
 	SmallPreemptions: 2,
 }
+
+// Configure holds threads that wait to parking.
+func (in *Input) Configure(config *seamrun.Config) { config.Parks = in.Spins <= seamrun.FewSpins }
 
 // small lists the least inputs that use each mechanism: a side stream's fence
 // and join, a recycled fence, and a launch that follows one on another stream.

@@ -34,6 +34,9 @@ const (
 	runAfterAbort    = "run after an abort"
 	deviceError      = "device error"
 	unobservedRun    = "run without an observer"
+	gangDrain        = "gang drain"
+	fastTask         = "task on the fast path"
+	fastSuccessor    = "node after node on the fast path"
 )
 
 // Goals lists the situations that the engine suite exists to reach.
@@ -41,6 +44,7 @@ var Goals = []string{
 	heapWrapped, exactFit, slotReused, pinnedRefusal, affineHit, partlyUnwritten, wideFanIn, releasedProducer,
 	pendingDispatch, twoCompletions, highBit, manyBlocks, sharedTask, backToBack,
 	kernelError, kernelPanic, cancellation, stallReport, profiledAbort, runAfterAbort, deviceError, unobservedRun,
+	gangDrain, fastTask, fastSuccessor,
 }
 
 // goals watches for those situations.
@@ -77,12 +81,18 @@ func (g *goals) see(event *Event) {
 		g.when(len(g.cores[event.Core]) > 0, pendingDispatch)
 		g.when(!u.started && u.Blocks > u.Shape.Room(g.Clusters), manyBlocks)
 		g.when(u == g.dispatched && event.Scheduler != g.dispatcher && !u.SyncStart, sharedTask)
+		// The engine's documented shortcut: work for one core, on a scheduler that runs one kernel at a time itself.
+		fast := !g.WatchedDevice && g.Workers == 0 && !g.Profiled && u.calls() == 1
+		g.when(fast && u.outer == nil, fastTask)
+		g.when(fast && u.outer != nil && len(u.Required) > 0 && g.dispatched != nil &&
+			g.dispatched.outer == u.outer && g.dispatched.calls() == 1 && event.Scheduler == g.dispatcher, fastSuccessor)
 		g.dispatched, g.dispatcher, g.justReopened = u, event.Scheduler, false
 	case engine.RetiredPair:
 		g.reach(twoCompletions)
 	case engine.DrainReopened:
 		g.justReopened = true
 	case engine.DrainBegun:
+		g.reach(gangDrain)
 		g.when(g.justReopened && slices.ContainsFunc(g.cores, func(held []dispatch) bool { return len(held) > 0 }), backToBack)
 	case Ended:
 		g.seeEnd(event.Outcome)

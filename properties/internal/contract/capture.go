@@ -1,0 +1,182 @@
+package contract
+
+import (
+	"cmp"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/audit"
+	"github.com/lockstep/lockstep/internal/formats/capture"
+	"github.com/lockstep/lockstep/internal/scratch"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/suite"
+	"github.com/lockstep/lockstep/runtime/profiler"
+)
+
+const (
+	depsFile    = "deps.json"
+	recordsFile = "chip_swimlane_records.json"
+)
+
+// soundCapture returns that of tasks which ran one after another, with its records out of order.
+func (t *trial) soundCapture() *profiler.Capture {
+	made := &profiler.Capture{Clusters: 1 + t.below(4), Schedulers: 1 + t.below(3)}
+	tokens, now := map[int]uint64{}, int64(0)
+	first := pick[uint64](t, 0, 1<<53) // from which a JSON number would be rounded
+	for index := range uint64(1 + t.below(5)) {
+		task := profiler.Task{ID: first + index, Blocks: t.below(2), SyncStart: t.below(2) == 1}
+		task.Kernels = [3]int32{profiler.NoKernel, profiler.NoKernel, profiler.NoKernel}
+		lane, core := t.below(2), t.below(made.Clusters)
+		if lane == 1 {
+			core = made.Clusters + t.below(2*made.Clusters)
+		}
+		task.Kernels[lane] = int32(index)
+		tokens[core]++
+		made.Tasks = append(made.Tasks, task)
+		made.Records = slices.Insert(made.Records, t.below(len(made.Records)+1), profiler.Record{
+			Task: task.ID, Token: tokens[core], Core: int32(core), Dispatch: now + 1, Start: now + 2, End: now + 3, Finish: now + 4,
+		})
+		now += 10
+		if index > 0 {
+			from := first + uint64(t.below(int(index)))
+			made.Edges = append(made.Edges, profiler.Edge{From: from, To: task.ID, Explicit: t.below(2) == 1})
+		}
+	}
+	return made
+}
+
+// inFolder calls use with an empty temporary folder.
+func (t *trial) inFolder(use func(folder string)) {
+	folder, err := scratch.New()
+	t.prepared(err)
+	defer folder.Remove()
+	path := filepath.Join(folder.Path, "captures")
+	t.prepared(os.Mkdir(path, 0o777))
+	use(path)
+}
+
+func (t *trial) write(made *profiler.Capture, folder string) {
+	err := made.Write(folder)
+	if err != nil { // a full disk is no fault of the runtime's
+		t.prepared(os.WriteFile(filepath.Join(filepath.Dir(folder), "probe"), make([]byte, 1<<20), 0o600))
+	}
+	t.accepted("writing a capture", err)
+}
+
+// writeCapture writes a capture, reads it back, and audits it.
+func (t *trial) writeCapture() {
+	t.inFolder(func(folder string) {
+		folder = filepath.Join(folder, "new")
+		if t.below(2) == 1 {
+			t.write(&profiler.Capture{Clusters: 1, Schedulers: 1}, folder) // to be replaced
+		}
+		made := t.soundCapture()
+		records := slices.Clone(made.Records)
+		t.write(made, folder)
+		suite.EqualSlices(t.env, "a capture's records after it is written", records, made.Records)
+		t.judgeFiles(made, folder)
+	})
+}
+
+func (t *trial) judgeFiles(made *profiler.Capture, folder string) {
+	t.holdsOnly(folder, recordsFile, depsFile)
+	location := capture.Location{Deps: filepath.Join(folder, depsFile), Records: filepath.Join(folder, recordsFile)}
+	_, records, err := location.Read()
+	t.accepted("reading a capture back", err)
+	t.judgeDeps(made, location.Deps)
+	t.judgeRecords(made, records)
+	if report := audit.Run([]string{folder}, 0); report.Verdict != search.Held {
+		t.env.Failf("model", "the audit of a capture", "a sound capture is %s once it is written", report.Verdict)
+	}
+}
+
+// judgeDeps decodes the file itself, since the audit reads past some of its fields.
+func (t *trial) judgeDeps(made *profiler.Capture, path string) {
+	var deps struct {
+		Tasks []struct {
+			ID        uint64   `json:"task_id,string"`
+			Kernels   [3]int32 `json:"kernel_ids"`
+			Blocks    *int     `json:"block_num"`
+			SyncStart bool     `json:"sync_start"`
+		} `json:"tasks"`
+		Edges []struct {
+			From   uint64 `json:"pred,string"`
+			To     uint64 `json:"succ,string"`
+			Source string `json:"source"`
+		} `json:"edges"`
+	}
+	content, err := os.ReadFile(path)
+	t.prepared(err)
+	t.accepted("reading a capture back", json.Unmarshal(content, &deps))
+	var read profiler.Capture
+	for _, task := range deps.Tasks {
+		blocks := *cmp.Or(task.Blocks, new(0))
+		suite.Equal(t.env, "whether a task's blocks are written", blocks > 0, task.Blocks != nil)
+		read.Tasks = append(read.Tasks, profiler.Task{ID: task.ID, Kernels: task.Kernels, Blocks: blocks, SyncStart: task.SyncStart})
+	}
+	for _, edge := range deps.Edges {
+		read.Edges = append(read.Edges, profiler.Edge{From: edge.From, To: edge.To, Explicit: edge.Source == "explicit"})
+	}
+	suite.EqualSlices(t.env, "the tasks that were written", made.Tasks, read.Tasks)
+	suite.EqualSlices(t.env, "the edges that were written", made.Edges, read.Edges)
+}
+
+func (t *trial) judgeRecords(made *profiler.Capture, read *capture.Records) {
+	var want capture.Records
+	for core := range 3 * made.Clusters {
+		kind, cluster := capture.AIC, core
+		if core >= made.Clusters {
+			kind, cluster = capture.AIV, (core-made.Clusters)/2
+		}
+		want.CoreTypes, want.Schedulers = append(want.CoreTypes, kind), append(want.Schedulers, cluster%made.Schedulers)
+		for token := range uint64(len(made.Records)) + 1 {
+			at := slices.IndexFunc(made.Records, func(r profiler.Record) bool { return int(r.Core) == core && r.Token == token })
+			if at < 0 {
+				continue
+			}
+			r := made.Records[at]
+			want.Kernels = append(want.Kernels,
+				capture.Kernel{Core: core, Task: r.Task, Token: token, Start: uint64(r.Start), End: uint64(r.End)})
+			want.Dispatches = append(want.Dispatches,
+				capture.Dispatch{Core: core, Token: token, Dispatched: uint64(r.Dispatch), Finished: uint64(r.Finish)})
+		}
+	}
+	suite.EqualSlices(t.env, "the types of core that were written", want.CoreTypes, read.CoreTypes)
+	suite.EqualSlices(t.env, "the owners that were written", want.Schedulers, read.Schedulers)
+	suite.EqualSlices(t.env, "the kernels that were written", want.Kernels, read.Kernels)
+	suite.EqualSlices(t.env, "the dispatches that were written", want.Dispatches, read.Dispatches)
+}
+
+func (t *trial) holdsOnly(folder string, want ...string) {
+	entries, err := os.ReadDir(folder)
+	t.prepared(err)
+	var names []string
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	suite.EqualSlices(t.env, "the files of a capture", want, names)
+}
+
+// refuseCapture writes what makes no sense, and where it cannot. Neither may leave anything behind.
+func (t *trial) refuseCapture() {
+	const mostClusters = 1 << 16
+	t.inFolder(func(folder string) {
+		write := func(clusters, schedulers int, core int32) error {
+			made := profiler.Capture{Clusters: clusters, Schedulers: schedulers, Records: []profiler.Record{{Core: core}}}
+			return made.Write(folder)
+		}
+		t.refused("a capture of no clusters", write(0, 1, 0), nil, "Clusters")
+		t.refused("a capture of too many clusters", write(mostClusters+1, 1, 0), nil, "Clusters")
+		t.refused("a capture of no schedulers", write(mostClusters, 0, 0), nil, "Schedulers")
+		t.refused("a record of a negative core", write(2, 1, -1), nil, "Core")
+		t.refused("a record of a core past the last", write(2, 1, 6), nil, "Core")
+		t.holdsOnly(folder)
+
+		blocked := pick(t, depsFile, recordsFile)
+		t.prepared(os.MkdirAll(filepath.Join(folder, blocked, "inside"), 0o777))
+		t.refused("a capture whose file is a folder", write(1, 1, 0), nil, blocked)
+		t.holdsOnly(folder, slices.Compact([]string{blocked, depsFile})...)
+	})
+}
