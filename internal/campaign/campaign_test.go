@@ -22,6 +22,7 @@ import (
 func TestShardsAndResumedRunsRepeatNoCaseAndAddUp(t *testing.T) {
 	root, logs := t.TempDir(), t.TempDir()
 	t.Setenv(logVariable, logs)
+	t.Setenv(bugVariable, "too long to keep") // a kept input is run again on purpose
 	latest := map[int]Summary{}
 	for _, index := range []int{0, 1, 1} {
 		options := fakeOptions(filepath.Join(root, strconv.Itoa(index)))

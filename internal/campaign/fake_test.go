@@ -23,6 +23,7 @@ import (
 	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/search/casefile"
 	"github.com/lockstep/lockstep/internal/suite"
+	"github.com/lockstep/lockstep/runtime/seam"
 )
 
 // The test binary doubles as a worker and as a supervisor. These variables tell it what to do.
@@ -93,6 +94,11 @@ func (f *fakeInput) Run(env *seamrun.Env) {
 	switch bug := os.Getenv(bugVariable); {
 	case bug == "wrong" && slices.ContainsFunc(f.Values, func(value int) bool { return value > 9 }):
 		env.Failf("model", "<wrong> | in "+f.Suite, "a value is above 9 </failure>\n# \x1b[2J")
+	case bug == "too long to keep":
+		for range 20_000 {
+			seam.Yield()
+			env.Progress()
+		}
 	case bug == "no verdict":
 		env.GiveUp("cannot tell")
 	case f.Suite != "part" || len(f.Values) < 2:

@@ -9,7 +9,9 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -17,6 +19,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/check"
 	"github.com/lockstep/lockstep/internal/check/checktest"
+	"github.com/lockstep/lockstep/internal/hook"
 	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/search/casefile"
@@ -171,5 +174,65 @@ func TestACaseFileOpensInUTF16(t *testing.T) {
 	}
 	if text, err := check.ReadCase(path); err != nil || string(text) != "{}" {
 		t.Errorf("got %q, %v", text, err)
+	}
+}
+
+// maze has a thread take one path or another for each number, so it takes many cases to see them all.
+type maze struct {
+	Numbers []int
+	ran     *sync.Map // the inputs so far
+}
+
+func (*maze) Validate() error   { return nil }
+func (m *maze) Operations() int { return len(m.Numbers) }
+func (m *maze) String() string  { return fmt.Sprint(m.Numbers) }
+
+func (m *maze) Run(env *seamrun.Env) {
+	m.ran.Store(m.String(), true)
+	var shared atomic.Int32
+	seam.Go("second", func() { shared.Store(1) })
+	for _, number := range m.Numbers {
+		env.Reach(strconv.Itoa(number % 50))
+		if number%7 == 0 {
+			shared.Add(1)
+		}
+	}
+}
+
+func TestGuidedCasesDependOnTheSeedAlone(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	inputs := func(processors int, unguided bool) string {
+		runtime.GOMAXPROCS(processors)
+		var ran sync.Map
+		mazes := suite.Suite{Name: "maze", Generate: func(t *rapid.T, _ suite.Params) seamrun.Input {
+			return &maze{rapid.SliceOf(rapid.IntRange(0, 1000)).Draw(t, "numbers"), &ran}
+		}}
+		options := check.Options{Suites: []suite.Suite{mazes}, Seed: 3, Cases: 200, Unguided: unguided}
+		if covered, err := check.Run(t.Context(), options); err != nil || covered[0].Cases != options.Cases {
+			t.Fatal(covered, err)
+		}
+		var all []string
+		for input := range ran.Range {
+			all = append(all, input.(string))
+		}
+		slices.Sort(all)
+		return strings.Join(all, "")
+	}
+	if one := inputs(1, false); one != inputs(2, false) || one != inputs(40, false) || one == inputs(1, true) {
+		t.Error("the cases depend on the processors, or not on guidance")
+	}
+}
+
+func TestEachExtremeGetsAnEarlyTurn(t *testing.T) {
+	if hook.RaceEnabled {
+		t.Skip("extremes are left out under the race detector")
+	}
+	withExtremes := toySuite(toy{Limit: 1001})
+	withExtremes.Extremes = []suite.Generator{withExtremes.Generate, func(*rapid.T, suite.Params) seamrun.Input { return &toy{Limit: -1} }}
+	for cases, reached := range map[int]bool{100: false, 128: true} {
+		_, err := check.Run(t.Context(), check.Options{Suites: []suite.Suite{withExtremes}, Cases: cases})
+		if (err != nil) != reached {
+			t.Errorf("in %d cases, the invalid extreme gives %v", cases, err)
+		}
 	}
 }

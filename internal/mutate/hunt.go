@@ -116,7 +116,8 @@ func (h *Hunt) search(ctx context.Context, fault Fault, race bool) (result Resul
 	defer faulty.Remove()
 	// Real goroutines are left out: a catch has to replay.
 	arguments := []string{
-		"check", "--json", "--no-real", "--seed", strconv.FormatUint(h.Seed, 10), "--budget", h.Budget.String(), "--out", h.Out,
+		"check", "--json", "--no-real",
+		"--seed", strconv.FormatUint(h.Seed, 10), "--budget", h.Budget.String(), "--out", h.Out,
 	}
 	// It goes by the JSON and not the exit status, since a crash exits 2
 	// and a violation 1, but only a finished check prints a report.

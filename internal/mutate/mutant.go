@@ -109,10 +109,16 @@ func (m Mutant) Mutated() string {
 	return text
 }
 
+// PatchIn returns the path that Save gives the mutant.
+func (m Mutant) PatchIn(folder string) string {
+	place := strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(m.File, "runtime/"), ".go"), "/", "-")
+	// Several changes of one kind can begin at one place, so the length of the code is part of the name.
+	return filepath.Join(folder, fmt.Sprintf("%s-%d-%d+%d-%s.patch", place, m.Line, m.Column, len(m.Code), m.Kind))
+}
+
 // Save writes the mutant into folder as a patch, which --fault takes, and returns it as a fault.
 func (m Mutant) Save(folder string) (Fault, error) {
-	place := strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(m.File, "runtime/"), ".go"), "/", "-")
-	file := filepath.Join(folder, fmt.Sprintf("%s-%d-%d-%s.patch", place, m.Line, m.Column, m.Kind))
+	file := m.PatchIn(folder)
 	patch := diff.Diff("a/"+m.File, []byte(m.source), "b/"+m.File, []byte(m.Mutated()))
 	if err := atomicfile.Write(file, fmt.Appendf(nil, "Breaks: %s\n\n%s", m, patch)); err != nil {
 		return Fault{}, err

@@ -40,11 +40,14 @@ func (t *thread) sleep() {
 	hook.ShowSynchronization()
 }
 
-// stepsPerReport is about what a report of the detector costs.
-const stepsPerReport = 1000
+// overheadUnderDetector is about what starting goroutines and a report cost a run, in steps.
+const overheadUnderDetector = 600
 
 // driveChannels serves threads until the run has ended and all have unwound.
 func (r *run) driveChannels() {
+	if hook.RaceEnabled {
+		r.result.Overhead = overheadUnderDetector
+	}
 	for {
 		t := r.next
 		if t == nil {
@@ -59,7 +62,6 @@ func (r *run) driveChannels() {
 		hook.ShowSynchronization()
 		hook.Acquire(unsafe.Pointer(&r.inbox))
 		if hook.Races() != r.racesBefore {
-			r.result.Overhead = stepsPerReport
 			r.fail(search.DataRace(r.state.Label(t.id) + " took part in a data race" + search.RaceReportNote))
 		}
 		r.next = r.serve(t)

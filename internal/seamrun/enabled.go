@@ -76,7 +76,7 @@ func (r *run) ready(t *thread) bool {
 		return object.count > 0
 	case opcode.Sleep:
 		return false
-	case opcode.AwaitCancel: // the condition is the seam's own, so it needs no guard, which would cost more than it does
+	case opcode.AwaitCancel: // the condition is the seam's own, so it needs no guard, which would cost more
 		return t.wait.Ready()
 	default:
 		return t.wait.Ready == nil || r.evaluate(t.wait.Ready)

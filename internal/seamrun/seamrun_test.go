@@ -96,6 +96,36 @@ var programs = []struct {
 	}},
 	{name: "panic", outcomes: []string{"panic: in seamrun_test.explode"}, program: func(*seamrun.Env) { seam.Go("bomb", explode) }},
 	{name: "panic in an observer", outcomes: []string{"panic: in seamrun_test.explode"}, program: func(env *seamrun.Env) { env.Observe(explode) }},
+	{name: "an expected panic", outcomes: []string{"held"}, program: func(env *seamrun.Env) {
+		env.ExpectPanic("planned")
+		seam.Go("bomb", func() { panic("planned") })
+		seam.NewParker("nothing").Park()
+	}},
+	{name: "another panic than the expected", outcomes: []string{"panic: in seamrun_test.explode"}, program: func(env *seamrun.Env) {
+		env.ExpectPanic("planned")
+		explode()
+	}},
+	{
+		name: "a spin where threads must park", outcomes: []string{"live: busy wait"}, program: waitForFlag(seam.Yield),
+		adjust: func(config *seamrun.Config) { config.Parks = true },
+	},
+	{name: "Goexit spares the threads that switched to it", outcomes: []string{"held"}, program: func(env *seamrun.Env) {
+		var group sync.WaitGroup
+		var ended atomic.Int32
+		for index := range 6 {
+			group.Go(func() {
+				seam.Yield()
+				if index%2 == 0 {
+					defer ended.Add(1)
+					runtime.Goexit()
+				}
+				ended.Add(10)
+			})
+		}
+		if group.Wait(); ended.Load() != 33 {
+			env.Failf("model", "count", "a thread was ended with another")
+		}
+	}},
 	{name: "Goexit ends one thread", outcomes: []string{"held"}, program: func(*seamrun.Env) {
 		var group sync.WaitGroup
 		group.Go(runtime.Goexit)

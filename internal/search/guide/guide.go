@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	// guidedPercent of the cases start from a kept input. The rest are fresh, since only those reach far from what is known.
+	// guidedPercent of the cases start from a kept input. The rest are fresh, since only those
+	// reach far from what is known.
 	guidedPercent = 40
 	mostChanges   = 5
 	// candidates is how many features are drawn, of which the rarest is pursued.

@@ -79,7 +79,7 @@ func (s *shrinker) spent() bool { return s.work <= 0 || s.ctx.Err() != nil }
 
 // run runs input once and reports whether it shows the same bug.
 func (s *shrinker) run(input search.Input, by search.Strategy) (search.Result, bool) {
-	result := s.executor.Run(s.ctx, input, by)
+	result := s.executor.Run(s.ctx, input, s.bound(by))
 	s.work -= result.Steps + result.Overhead + workPerRun + workPerOperation*input.Operations()
 	same := result.Verdict == search.Violated && result.Violation.SameBug(s.best.Violation)
 	return result, same && !result.ClockRanAhead

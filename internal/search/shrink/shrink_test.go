@@ -152,3 +152,37 @@ func TestThousandsOfNeedlessPreemptionsGoInOneRun(t *testing.T) {
 		t.Errorf("%d preemptions became %d", found.Schedule.Preemptions(), shrunk.Schedule.Preemptions())
 	}
 }
+
+// earlyLoss loses an update at its start, and if it does not, works for a long time.
+type earlyLoss struct{ Rounds []int }
+
+func (*earlyLoss) Validate() error   { return nil }
+func (e *earlyLoss) Operations() int { return len(e.Rounds) }
+func (e *earlyLoss) String() string  { return fmt.Sprint(e.Rounds) }
+
+func (e *earlyLoss) Run(env *seamrun.Env) {
+	(&counters{Width: 22, Workers: []worker{{[]int{1}}, {[]int{1}}}}).Run(env)
+	var work atomic.Int32
+	for _, rounds := range e.Rounds {
+		for range rounds {
+			work.Add(1)
+			env.Progress()
+		}
+	}
+}
+
+func TestCandidatesThatRunOnDoNotUseUpTheWork(t *testing.T) {
+	var executor seamrun.Executor
+	defer executor.Close()
+	for seed := uint64(0); ; seed++ {
+		result := executor.Run(t.Context(), &earlyLoss{}, strategy.NewRandom(seed))
+		if result.Verdict != search.Violated {
+			continue
+		}
+		found := search.FailureOf(&earlyLoss{Rounds: []int{100_000, 100_000}}, &result)
+		if shrunk := shrink.Shrink(t.Context(), &executor, found, 300_000); shrunk.Input.Operations() > 0 {
+			t.Errorf("it is left at %v", shrunk.Input)
+		}
+		return
+	}
+}

@@ -61,7 +61,12 @@ func (t *trial) defaultWindow() {
 func (t *trial) defaultHeap() {
 	config := smallEngine()
 	config.HeapBytes, config.Heap = 0, []byte{}
-	t.refused("the default heap in no memory", errorOf(engine.New(config)), engine.ErrConfig, "need "+strconv.Itoa(defaultHeapBytes))
+	t.refused(
+		"the default heap in no memory",
+		errorOf(engine.New(config)),
+		engine.ErrConfig,
+		"need "+strconv.Itoa(defaultHeapBytes),
+	)
 
 	config.HeapBytes = defaultHeapBytes + ringheap.Alignment
 	memory, release, err := untouched(config.HeapBytes + ringheap.Alignment)
@@ -111,7 +116,11 @@ func (t *trial) profilerDefaults() {
 func (t *trial) streamDefaults() {
 	const fences = 16
 	tooLarge := t.record(graph.Signature{}, output(defaultHeapBytes+1))
-	t.refused("outputs past the default heap", errorOf(streams.Instantiate(tooLarge, streams.InstanceConfig{})), streams.ErrTooLarge)
+	t.refused(
+		"outputs past the default heap",
+		errorOf(streams.Instantiate(tooLarge, streams.InstanceConfig{})),
+		streams.ErrTooLarge,
+	)
 
 	definition := t.record(graph.Signature{}, graph.Task{Kernel: sleepFor(time.Second)})
 	instance, err := streams.Instantiate(definition, streams.InstanceConfig{})

@@ -83,7 +83,10 @@ func (t *trial) lendToEngine(loans lender) *engine.Engine {
 	config.InFlight = pick(t, 0, 2)
 	borrower := t.newEngine(config)
 	t.accepted("a run", borrower.Run(context.Background(), func(run *engine.Run) error {
-		launch := graph.Launch{Definition: t.reader(), Buffers: []graph.Buffer{graph.Wrap(loans.lend("a launch's buffer")[:])}}
+		launch := graph.Launch{
+			Definition: t.reader(),
+			Buffers:    []graph.Buffer{graph.Wrap(loans.lend("a launch's buffer")[:])},
+		}
 		t.accepted("a launch", errorOf(run.Launch(launch)))
 		captured := loans.lend("a kernel")
 		return submit(graph.Task{

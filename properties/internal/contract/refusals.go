@@ -48,7 +48,11 @@ func (t *trial) nilArguments() {
 		t.refused("an engine that New did not make", unmade.Run(ctx, doNothing), engine.ErrConfig)
 	}
 	for _, unmade := range []*graph.Definition{nil, {}} {
-		t.refused("an instance of no graph", errorOf(streams.Instantiate(unmade, streams.InstanceConfig{})), streams.ErrConfig)
+		t.refused(
+			"an instance of no graph",
+			errorOf(streams.Instantiate(unmade, streams.InstanceConfig{})),
+			streams.ErrConfig,
+		)
 		t.accepted("a run after a refusal", sound.Run(ctx, func(run *engine.Run) error {
 			t.refused("a launch of no graph", errorOf(run.Launch(graph.Launch{Definition: unmade})), graph.ErrBoundary)
 			return nil
@@ -121,8 +125,18 @@ var limits = []limit{
 	{"a stream's Spins", streams.None, 1 << 20, func(n int) error {
 		return errorOf(streams.NewStream(streams.StreamConfig{Spins: n}))
 	}},
-	{"a task's Blocks", 0, 1 << 24, func(n int) error { return errorOf(record(graph.Signature{}, graph.Task{Blocks: n})) }},
-	{"a signature's Scalars", 0, 1024, func(n int) error { return errorOf(record(graph.Signature{Scalars: n}, graph.Task{})) }},
+	{
+		"a task's Blocks",
+		0,
+		1 << 24,
+		func(n int) error { return errorOf(record(graph.Signature{}, graph.Task{Blocks: n})) },
+	},
+	{
+		"a signature's Scalars",
+		0,
+		1024,
+		func(n int) error { return errorOf(record(graph.Signature{Scalars: n}, graph.Task{})) },
+	},
 	{"a signature's MaxNodes", 0, 1 << 24, func(n int) error {
 		return errorOf(record(graph.Signature{MaxNodes: n}, graph.Task{}))
 	}},
@@ -165,13 +179,15 @@ func (t *trial) conversions() {
 	words := []uint32{1, 2, 3, math.MaxUint32}
 	t.accepted("a run", t.newEngine(smallEngine()).Run(context.Background(), func(run *engine.Run) error {
 		length := t.below(4*len(words) + 1)
-		return errorOf(run.Submit(graph.Task{Args: []graph.Arg{graph.Wrap(words).Read()}, Kernel: func(call *graph.Call) error {
-			suite.EqualSlices(t.env, "an argument as elements", words[:length/4], graph.As[uint32](call.Args[0][:length]))
-			suite.Equal(t.env, "the elements in too few bytes", 0, len(graph.As[uint32](call.Args[0][1:4])))
-			misaligned := graph.Kernel(func(*graph.Call) error { return errorOf(graph.As[uint32](call.Args[0][1:]), nil) })
-			t.refused("misaligned elements", misaligned.Run(call), graph.ErrPanic, "not aligned")
-			return nil
-		}}))
+		return errorOf(
+			run.Submit(graph.Task{Args: []graph.Arg{graph.Wrap(words).Read()}, Kernel: func(call *graph.Call) error {
+				suite.EqualSlices(t.env, "an argument as elements", words[:length/4], graph.As[uint32](call.Args[0][:length]))
+				suite.Equal(t.env, "the elements in too few bytes", 0, len(graph.As[uint32](call.Args[0][1:4])))
+				misaligned := graph.Kernel(func(*graph.Call) error { return errorOf(graph.As[uint32](call.Args[0][1:]), nil) })
+				t.refused("misaligned elements", misaligned.Run(call), graph.ErrPanic, "not aligned")
+				return nil
+			}}),
+		)
 	}))
 	suite.Equal(t.env, "the room for a shape without cores", 0, pick(t, cores.None, cores.MIX+1).Room(3))
 	for _, outer := range []uint64{0, 1<<22 - 1, 1 << 22} {

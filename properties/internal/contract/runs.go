@@ -109,7 +109,10 @@ func (t *trial) shareDevice() {
 	for range 3 {
 		config.Clusters, config.Schedulers = 1+t.below(2), 1+t.below(2)
 		gang := graph.Task{Shape: cores.MIX, Blocks: config.Clusters, SyncStart: true, Kernel: succeed}
-		t.accepted("a run on a device that another engine has used", t.newEngine(config).Run(context.Background(), submit(gang)))
+		t.accepted(
+			"a run on a device that another engine has used",
+			t.newEngine(config).Run(context.Background(), submit(gang)),
+		)
 	}
 }
 
@@ -162,8 +165,15 @@ func (t *trial) breakDevice() {
 		config.Device = &brokenDevice{misbehave: misbehave}
 		return t.newEngine(config).Run(context.Background(), submit(graph.Task{Kernel: succeed}))
 	}
-	t.refused("a device that fails without a cause", run(func(host engine.Host) { host.Fail(nil) }), nil, "device", "no cause")
+	t.refused(
+		"a device that fails without a cause",
+		run(func(host engine.Host) { host.Fail(nil) }),
+		nil,
+		"device",
+		"no cause",
+	)
 	t.refused("a device that ends its goroutine", run(func(engine.Host) { runtime.Goexit() }), nil, "device", "Goexit")
+	t.finish()
 	t.env.ExpectPanic(planned)
 	err := run(func(engine.Host) { panic(planned) })
 	t.env.Failf("model", "panic swallowed", "a device panics, which must end the program, but the run returns: %v", err)

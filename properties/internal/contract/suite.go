@@ -101,16 +101,26 @@ func (in *Input) String() string { return in.Clause }
 
 // Run implements [seamrun.Input].
 func (in *Input) Run(env *seamrun.Env) {
+	t := &trial{env: env, numbers: in.Numbers}
 	if clauses[in.Clause] != nil {
-		env.Reach(in.Clause)
+		t.goal = in.Clause
 	}
-	in.clause()(&trial{env: env, numbers: in.Numbers})
+	in.clause()(t)
+	t.finish()
+}
+
+func (t *trial) finish() {
+	if t.goal != "" {
+		t.env.Reach(t.goal)
+	}
 }
 
 // A trial is one run of a clause.
 type trial struct {
 	env     *seamrun.Env
 	numbers []uint16
+	// goal is reached at the end. It is empty for a clause that is costly, or that this machine cannot try.
+	goal string
 }
 
 // below returns the next number, from 0 to limit-1.

@@ -27,7 +27,12 @@ func (t *trial) errorTexts() {
 		"engine: "+named(place, name)+", block "+strconv.Itoa(block)+": 100% broken")
 	t.says("a node's error", &streams.NodeError{Launch: task, Node: node, Block: block, Name: name, Err: cause}, cause,
 		fmt.Sprint("streams: launch ", task, ", node ", node, ` "`, name, `", block `, block, ": 100% broken"))
-	t.says("a panic", &graph.PanicError{Value: cause, Stack: []byte("stack")}, graph.ErrPanic, "kernel panicked: 100% broken")
+	t.says(
+		"a panic",
+		&graph.PanicError{Value: cause, Stack: []byte("stack")},
+		graph.ErrPanic,
+		"kernel panicked: 100% broken",
+	)
 
 	stall := &engine.StallError{After: time.Duration(t.below(100)) * time.Second}
 	var running, ready, waiting string

@@ -101,7 +101,7 @@ func (g *generator) focusOnStalls() {
 	g.input.StallMicros, g.lengths, g.joins, g.waits = 1000, []int{1, 2, 4, 6}, 0, pick(g.dice, 0, 40)
 	g.faults, g.stops, g.faultKinds = 70, 5, []FaultKind{Hangs, Hangs, Overstays, Fails}
 	g.pauses, g.pauseLengths = pick(g.dice, 0, 60), []int{400, 900, 1100, 1500}
-	if g.chance(30) { // kernels that end just as the watchdog looks, stalls the run or gives up on it
+	if g.chance(45) { // kernels that end just as the watchdog looks, stalls the run or gives up on it
 		g.pauses, g.pauseLengths = 80, []int{250, 750, 1000, 1250, 2000, 2250}
 	}
 	if g.chance(30) { // a stall that meets every other way to fail, with work left to skip

@@ -146,3 +146,36 @@ func BenchmarkGivenGraph(b *testing.B) {
 		})
 	}
 }
+
+func TestARememberedModelChangesNoRun(t *testing.T) {
+	var executor seamrun.Executor
+	defer executor.Close()
+	var runner seamrun.Runner
+	defer runner.Close()
+	for seed := range uint64(80) {
+		input, portfolio := example(seed, suite.Params{}), strategy.NewPortfolio(seed)
+		var results []search.Result
+		executor.Repeat(t.Context(), input, portfolio.Next(), func(result *search.Result) search.Strategy {
+			results = append(results, search.Result{Verdict: result.Verdict, Steps: result.Steps, Schedule: slices.Clone(result.Schedule)})
+			if len(results) == 3 {
+				return nil
+			}
+			return portfolio.Next()
+		})
+		for _, remembered := range results {
+			fresh := runner.RunInput(input, &search.Replay{Schedule: remembered.Schedule})
+			if remembered.Verdict != search.Held || fresh.Verdict != search.Held || fresh.Steps != remembered.Steps {
+				t.Fatalf("%v: %s in %d steps, and afresh %s in %d", input, remembered.Verdict, remembered.Steps, fresh.Verdict, fresh.Steps)
+			}
+		}
+	}
+}
+
+func TestRepeatsAreOperations(t *testing.T) {
+	writer := &Task{Shape: AIC, Arguments: []Argument{{Access: Write, Length: 1}}}
+	input := &Input{Clusters: 1, Schedulers: 1, Buffers: []int{1}, Runs: []Run{{Operations: []Operation{{Task: writer, Repeats: 4}}}}}
+	holds(t, input)
+	if drawing := input.Drawing(); input.Operations() != 5 || len(drawing.Edges) != 4 || !strings.Contains(input.String(), "5 tasks") {
+		t.Errorf("%v has %d operations and the edges %v", input, input.Operations(), drawing.Edges)
+	}
+}

@@ -76,17 +76,7 @@ func (g *goals) see(event *Event) {
 	case Answered:
 		g.when(errors.Is(g.refusal, heap.ErrPinned), pinnedRefusal)
 	case engine.Dispatched:
-		cluster, _ := g.cluster(event.Core)
-		g.when(cluster/g.Schedulers > 21, highBit)
-		g.when(len(g.cores[event.Core]) > 0, pendingDispatch)
-		g.when(!u.started && u.Blocks > u.Shape.Room(g.Clusters), manyBlocks)
-		g.when(u == g.dispatched && event.Scheduler != g.dispatcher && !u.SyncStart, sharedTask)
-		// The engine's documented shortcut: work for one core, on a scheduler that runs one kernel at a time itself.
-		fast := !g.WatchedDevice && g.Workers == 0 && !g.Profiled && u.calls() == 1
-		g.when(fast && u.outer == nil, fastTask)
-		g.when(fast && u.outer != nil && len(u.Required) > 0 && g.dispatched != nil &&
-			g.dispatched.outer == u.outer && g.dispatched.calls() == 1 && event.Scheduler == g.dispatcher, fastSuccessor)
-		g.dispatched, g.dispatcher, g.justReopened = u, event.Scheduler, false
+		g.seeDispatch(u, event)
 	case engine.RetiredPair:
 		g.reach(twoCompletions)
 	case engine.DrainReopened:
@@ -98,6 +88,20 @@ func (g *goals) see(event *Event) {
 		g.seeEnd(event.Outcome)
 	default:
 	}
+}
+
+func (g *goals) seeDispatch(u *unit, event *Event) {
+	cluster, _ := g.cluster(event.Core)
+	g.when(cluster/g.Schedulers > 21, highBit)
+	g.when(len(g.cores[event.Core]) > 0, pendingDispatch)
+	g.when(!u.started && u.Blocks > u.Shape.Room(g.Clusters), manyBlocks)
+	g.when(u == g.dispatched && event.Scheduler != g.dispatcher && !u.SyncStart, sharedTask)
+	// The engine's documented shortcut: work for one core, on a scheduler that runs one kernel at a time itself.
+	fast := !g.WatchedDevice && g.Workers == 0 && !g.Profiled && u.calls() == 1
+	g.when(fast && u.outer == nil, fastTask)
+	g.when(fast && u.outer != nil && len(u.Required) > 0 && g.dispatched != nil &&
+		g.dispatched.outer == u.outer && g.dispatched.calls() == 1 && event.Scheduler == g.dispatcher, fastSuccessor)
+	g.dispatched, g.dispatcher, g.justReopened = u, event.Scheduler, false
 }
 
 func (g *goals) seePlacement(task *unit, affine bool) {
