@@ -49,8 +49,17 @@ jobs:
         with:
           go-version-file: go.mod
       - run: go build -race="$RACE" -o "$RUNNER_TEMP/lockstep" ./cmd/lockstep
+      # The last night's merge has the inputs that its shards kept.
+      - uses: actions/cache/restore@v4
+        with:
+          path: lockstep-out/merged
+          key: campaign:${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: "campaign:"
       - run: |
-          "$RUNNER_TEMP/lockstep" stress --budget "$BUDGET" --seed "$SEED" --shard "$SHARD/$SHARDS" --out "lockstep-out/shard-$SHARD"
+          inherit=()
+          [ ! -d lockstep-out/merged ] || inherit=(--inherit lockstep-out/merged)
+          "$RUNNER_TEMP/lockstep" stress --budget "$BUDGET" --seed "$SEED" --shard "$SHARD/$SHARDS" \
+            --out "lockstep-out/shard-$SHARD" "${inherit[@]}"
       - uses: actions/upload-artifact@v4
         if: always()
         with:
@@ -81,6 +90,25 @@ jobs:
         with:
           name: cases-${{ matrix.name }}
           path: "**/lockstep-out"
+          overwrite: true
+
+  mutants:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      - run: go build -o "$RUNNER_TEMP/lockstep" ./cmd/lockstep
+      # Some mutants change no behaviour, so survivors (exit status 1) are for reading and fail nothing.
+      - run: |
+          "$RUNNER_TEMP/lockstep" mutate --sample 150 --seed "$SEED" --out lockstep-out | tee mutants.txt || [ $? = 1 ]
+          grep -E '^(SURVIVED|caught [0-9]|[a-z-]+: caught)' mutants.txt | sed 's/^/    /' >> "$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: mutants
+          path: lockstep-out/mutants
           overwrite: true
 
   fuzz-targets:
@@ -137,7 +165,7 @@ jobs:
           overwrite: true
 
   merge:
-    needs: [stress, search, fuzz]
+    needs: [stress, search, mutants, fuzz]
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     steps:
@@ -158,6 +186,11 @@ jobs:
           name: campaign
           path: lockstep-out/merged
           overwrite: true
+      - uses: actions/cache/save@v4
+        if: ${{ !cancelled() && hashFiles('lockstep-out/merged/summary.json') != '' }}
+        with:
+          path: lockstep-out/merged
+          key: campaign:${{ github.run_id }}-${{ github.run_attempt }}
       - name: Fail if another job did
         if: contains(needs.*.result, 'failure')
         run: exit 1

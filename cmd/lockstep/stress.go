@@ -63,12 +63,8 @@ tests are then explored as by lockstep test, in rounds with fresh seeds.`,
 		"how long one case may take before it is run again alone, to see if it hangs")
 	set.StringVar(&options.Corpus, "corpus", "",
 		"also replay the cases in `DIR` first (default: corpus/cases, in a checkout)")
-	set.StringVar(
-		&options.Inherit,
-		"inherit",
-		"",
-		"also start from the inputs that the campaign or merge in `DIR` has kept",
-	)
+	set.StringVar(&options.Inherit, "inherit", "",
+		"also start from the inputs that the campaign or merge in `DIR` has kept")
 	set.BoolVar(&flags.json, "json", false, "print summary.json")
 	flags.tests.register(command, stressGoFlags)
 	addFaultFlag(command)

@@ -8,7 +8,8 @@ import (
 	"github.com/lockstep/lockstep/runtime/graph"
 )
 
-// A forecast is what the model says of an input. It is worked out as the first schedules need it, and kept for the rest.
+// A forecast is what the model says of an input. It is worked out as the first schedules need it,
+// and kept for the rest.
 type forecast struct {
 	recordings []*recording
 	heapBytes  int

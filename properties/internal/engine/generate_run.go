@@ -31,7 +31,8 @@ func (g *generator) drawWork(inScope bool) []Operation {
 	switch {
 	case g.chance(g.waits):
 		// The last leaves the engine empty for a moment.
-		return pick(g.dice, []Operation{{Do: Wait}}, []Operation{{Do: Pause}}, []Operation{{Do: Idle}}, []Operation{{Do: Wait}, {Do: Pause}})
+		return pick(g.dice,
+			[]Operation{{Do: Wait}}, []Operation{{Do: Pause}}, []Operation{{Do: Idle}}, []Operation{{Do: Wait}, {Do: Pause}})
 	case g.chance(g.launches):
 		return []Operation{{Launch: g.drawLaunch()}}
 	case g.chance(g.joins):

@@ -89,8 +89,8 @@ func generate(t *rapid.T, params suite.Params) seamrun.Input {
 func generateExtreme(t *rapid.T, _ suite.Params) seamrun.Input {
 	wide := Graph{Nodes: joinOf(maxNodes - 1)}
 	return &Input{
-		HeapBlocks: 2 * roughBlocks(wide), Window: 2, Slice: edge.Draw(t, "slice", 4, 512), Crowd: edge.Past(t, "crowd", maxNodes),
-		Graphs: []Graph{wide}, Script: make([]Operation, 3),
+		HeapBlocks: 2 * roughBlocks(wide), Window: 2, Slice: edge.Draw(t, "slice", 4, 512),
+		Crowd: edge.Past(t, "crowd", maxNodes), Graphs: []Graph{wide}, Script: make([]Operation, 3),
 	}
 }
 

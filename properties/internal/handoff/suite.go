@@ -93,7 +93,8 @@ func generate(t *rapid.T, params suite.Params) seamrun.Input {
 func generateExtreme(t *rapid.T, _ suite.Params) seamrun.Input {
 	const fullSlack, defaultSpins = 1024, 4
 	in := &Input{Capacity: edge.Past(t, "capacity", fullSlack), Spins: edge.Past(t, "spins", defaultSpins)}
-	in.Producer = append([]Operation{{Kind: PushBatch, Items: in.Capacity}}, slices.Repeat([]Operation{{Kind: Push}}, in.Capacity/2)...)
+	singles := slices.Repeat([]Operation{{Kind: Push}}, in.Capacity/2)
+	in.Producer = append([]Operation{{Kind: PushBatch, Items: in.Capacity}}, singles...)
 	in.Consumer = drawScript(t, in.Capacity, popKinds, 0, 3)
 	return in
 }
