@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os/exec"
 	"strconv"
 	"strings"
 	"time"
@@ -119,15 +120,9 @@ func (h *Hunt) search(ctx context.Context, fault Fault, race bool) (result Resul
 		"check", "--json", "--no-real",
 		"--seed", strconv.FormatUint(h.Seed, 10), "--budget", h.Budget.String(), "--out", h.Out,
 	}
-	// It goes by the JSON and not the exit status, since a crash exits 2
-	// and a violation 1, but only a finished check prints a report.
-	var report check.Report
-	output, failure := worker.Output(faulty.Command(ctx, arguments...))
-	if json.Unmarshal(output, &report) == nil {
-		result = resultOf(fault.ID, report)
-	} else {
-		cause, _, _ := strings.Cut(fmt.Sprint(failure), "\n")
-		result = Result{ID: fault.ID, Caught: true, Invariant: worker.CrashInvariant, Cause: cause}
+	result = runCheck(fault.ID, faulty.Command(ctx, arguments...))
+	if result.Caught && result.File == "" { // the machine could have done that once
+		result = runCheck(fault.ID, faulty.Command(ctx, arguments...))
 	}
 	result.Race = race
 	if !result.Caught {
@@ -143,6 +138,18 @@ func (h *Hunt) search(ctx context.Context, fault Fault, race bool) (result Resul
 			fault.ID, what, err, output)
 	}
 	return result, nil
+}
+
+// runCheck goes by the JSON and not the exit status, since a crash exits 2
+// and a violation 1, but only a finished check prints a report.
+func runCheck(id string, command *exec.Cmd) Result {
+	var report check.Report
+	output, failure := worker.Output(command)
+	if json.Unmarshal(output, &report) == nil {
+		return resultOf(id, report)
+	}
+	cause, _, _ := strings.Cut(fmt.Sprint(failure), "\n")
+	return Result{ID: id, Caught: true, Invariant: worker.CrashInvariant, Cause: cause}
 }
 
 func resultOf(id string, report check.Report) Result {

@@ -17,6 +17,10 @@ const (
 	// idleSpinCredit for a turn in which nothing changed, 1 for any other.
 	fruitlessCredit = 2048
 	idleSpinCredit  = 8
+	// busyRereads loads of unchanged values, with nothing written and no Park between them, are a busy wait.
+	// That is four times what FewSpins turns take if each polls every core of a tracker.
+	busyRereads     = 8192
+	rereadsPerYield = 64
 	// firstQuantum is the time that the first round of fruitless spinning takes.
 	// It doubles with each round, so a long bounded spin sets off no long timeout.
 	firstQuantum = time.Microsecond
@@ -60,6 +64,7 @@ func (r *run) fairChoice(n int) int {
 
 func (r *run) noteSpin(t *thread) {
 	r.state.Spinning = true
+	r.judgeBusyWait(t)
 	switch {
 	case t.lastYield < r.lastProgress:
 		t.spinCredit = 0
@@ -71,6 +76,28 @@ func (r *run) noteSpin(t *thread) {
 		t.spinCredit += rereadsPerSpin
 	}
 	t.rereads, t.lastYield = 0, r.steps
+}
+
+// judgeBusyWait holds a thread that spins to Config.Parks.
+func (r *run) judgeBusyWait(t *thread) {
+	switch {
+	case !r.config.Parks || t.lastYield < max(r.lastProgress, r.lastChange):
+		t.idleRereads = 0
+	case t.kind == opcode.Yield:
+		t.idleRereads += rereadsPerYield + t.rereads
+	default:
+		t.idleRereads += t.rereads
+	}
+	if t.idleRereads >= busyRereads && r.allSpinningIdly() {
+		r.failHung("busy wait", r.state.Label(t.id)+" keeps spinning while it waits, and should park")
+	}
+}
+
+// allSpinningIdly is false while a thread that could end the wait is merely not being run.
+func (r *run) allSpinningIdly() bool {
+	return !slices.ContainsFunc(r.state.Enabled, func(id search.ThreadID) bool {
+		return r.threads[id].idleRereads < busyRereads
+	})
 }
 
 // review does what is too rare for every step: it moves the clock and applies
@@ -134,10 +161,6 @@ func (r *run) allSpinning() bool {
 }
 
 func (r *run) spendQuantum() {
-	if r.config.Parks && r.steps-r.lastChange >= fruitlessCredit/idleSpinCredit {
-		r.failHung("busy wait", r.state.Label(r.current.id)+" keeps spinning while it waits, and should park")
-		return
-	}
 	r.quantum = min(max(2*r.quantum, firstQuantum), 24*time.Hour)
 	for _, id := range r.state.Enabled {
 		r.threads[id].spinCredit = 0

@@ -99,7 +99,7 @@ func (r *run) perform(t *thread) int64 {
 		return object.count
 	case opcode.Park:
 		woken := object.count
-		object.count = 0
+		object.count, t.idleRereads = 0, 0
 		return woken
 	case opcode.Unpark:
 		r.signal(t, object)

@@ -28,7 +28,7 @@ type Config struct {
 	// MaxDelay is how long, in all, a schedule may hold runnable threads up so that a timer fires first.
 	// At 0, time passes only when no thread can do anything but spin.
 	MaxDelay time.Duration
-	// Parks says that a thread which has to wait spins only a few times, so spinning until time passes is a violation.
+	// Parks says that a thread which has to wait spins only a few times, so spinning on and on is a violation.
 	Parks bool
 	// Trace records Result.Trace, and where each thread waits. It is slow.
 	Trace bool

@@ -47,18 +47,19 @@ type thread struct {
 	reply    int64
 
 	// The explorer's own view.
-	object     search.ObjectID
-	blocking   bool // the announced operation may be disabled
-	enabled    bool // as last listed
-	deadline   time.Duration
-	enlisted   bool // in the queue of a condition variable
-	started    bool
-	done       bool
-	lastStep   int
-	lastRan    time.Duration
-	rereads    int // loads of an unchanged value since the thread last counted as spinning
-	lastYield  int
-	spinCredit int
+	object      search.ObjectID
+	blocking    bool // the announced operation may be disabled
+	enabled     bool // as last listed
+	deadline    time.Duration
+	enlisted    bool // in the queue of a condition variable
+	started     bool
+	done        bool
+	lastStep    int
+	lastRan     time.Duration
+	rereads     int // loads of an unchanged value since the thread last counted as spinning
+	lastYield   int
+	spinCredit  int
+	idleRereads int // see busyRereads
 
 	coroutine *coroutine
 	wake      chan struct{}

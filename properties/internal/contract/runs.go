@@ -106,8 +106,8 @@ func (t *trial) overlapRecordings() {
 func (t *trial) shareDevice() {
 	config := smallEngine()
 	config.Device, config.InFlight = engine.NewCPU(t.below(2)), 100
-	for range 3 {
-		config.Clusters, config.Schedulers = 1+t.below(2), 1+t.below(2)
+	for _, size := range [][2]int{{1, 1}, {2, 1}, {2, 2}, {1, 2}, {1, 1}} { // each count grows and shrinks alone
+		config.Clusters, config.Schedulers = size[0], size[1]
 		gang := graph.Task{Shape: cores.MIX, Blocks: config.Clusters, SyncStart: true, Kernel: succeed}
 		t.accepted(
 			"a run on a device that another engine has used",

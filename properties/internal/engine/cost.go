@@ -93,7 +93,8 @@ func (in *Input) work() work {
 // Configure says where the engine calls its observer, and keeps a large input from being given up on.
 func (in *Input) Configure(config *seamrun.Config) {
 	config.ObserverSource = "/runtime/engine/event.go"
-	config.Parks = in.Spins <= seamrun.FewSpins
+	// Without an Observer, a long chain of dummies would look like a spin loop.
+	config.Parks = in.Spins <= seamrun.FewSpins && !in.Unobserved
 	total := in.work()
 	config.MaxSteps = leastMaxSteps + maxStepsPerCall*total.calls
 	config.StuckAfter = leastStuckAfter * time.Duration(total.patience())

@@ -179,3 +179,21 @@ func TestRepeatsAreOperations(t *testing.T) {
 		t.Errorf("%v has %d operations and the edges %v", input, input.Operations(), drawing.Edges)
 	}
 }
+
+func TestPollingEveryCoreIsNoBusyWait(t *testing.T) {
+	var runner seamrun.Runner
+	defer runner.Close()
+	wide := Task{Shape: MIX, ExtraBlocks: 41, PauseMicros: 5, AllPause: true}
+	input := &Input{
+		Clusters: 42, Schedulers: 1, Workers: 1, InFlight: 1000, Spins: seamrun.FewSpins,
+		Runs: []Run{{Operations: submitAll([]Task{wide})}},
+	}
+	portfolio := strategy.NewPortfolio(1)
+	for range 8 {
+		result := runner.RunInput(input, portfolio.Next())
+		if result.Verdict != search.Held {
+			t.Fatalf("%s: %s %s", result.Verdict, result.Violation.Message, result.Reason)
+		}
+		portfolio.Learn(&result)
+	}
+}
