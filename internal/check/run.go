@@ -16,6 +16,7 @@ import (
 	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/search/casefile"
 	"github.com/lockstep/lockstep/internal/search/guide"
+	"github.com/lockstep/lockstep/internal/search/strategy"
 	"github.com/lockstep/lockstep/internal/suite"
 )
 
@@ -191,6 +192,9 @@ func (c *checker) runCase(ctx context.Context, d *driver.Driver, of *queue, next
 	generated, index := d.CaseOf(input, next.Seed), next.index
 	limits, sampling := d.Usual(), ctx
 	limits.Features = of.isGuided() && next.extreme < 0
+	if len(next.Witness) > 0 {
+		limits.First = strategy.Around(next.Witness, next.Seed, limits.Schedules*2/3)
+	}
 	if next.extreme >= 0 {
 		limits.Schedules = 1
 	}

@@ -65,8 +65,8 @@ type Outcome struct {
 	Inputs int      `json:",omitempty"`
 	Goals  []string `json:",omitempty"`
 	// Features lists what the schedules reached, for package guide, if Limits asked for that. Steps counts theirs.
-	Features []uint64 `json:",omitempty"`
-	Steps    int      `json:",omitempty"`
+	Features []search.Feature `json:",omitempty"`
+	Steps    int              `json:",omitempty"`
 	// Exhausted says that the schedules are all that an exhaustive search needs, and Spun is that search's.
 	Exhausted, Spun bool `json:",omitempty"`
 	// Sequential and Skipped are a search.Result's, if they hold for every run.

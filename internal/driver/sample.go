@@ -118,12 +118,12 @@ func (d *Driver) Sample(ctx context.Context, sampled *casefile.Case, limits Limi
 }
 
 // combinations returns a feature for each goal, and for each two of them.
-func combinations(goals []string) (features []uint64) {
+func combinations(goals []string) (features []search.Feature) {
 	hashes := make([]uint64, len(goals))
 	for i, goal := range goals {
 		hashes[i] = splitmix.Mix(uint64(crc32.ChecksumIEEE([]byte(goal))))
 		for _, other := range hashes[:i+1] {
-			features = append(features, hashes[i]+other)
+			features = append(features, search.Feature{ID: hashes[i] + other})
 		}
 	}
 	return features

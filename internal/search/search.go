@@ -6,6 +6,7 @@ package search
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 )
@@ -144,6 +145,20 @@ type Result struct {
 	// Trace is set by Executor.Trace.
 	Trace *Trace
 }
+
+// A Feature is something that a run reached, for package guide.
+type Feature struct {
+	// ID means the same for any input.
+	ID uint64
+	// Witness, if not empty, is a schedule up to the step that reached it.
+	Witness Schedule
+}
+
+// MarshalJSON leaves the witness out: it is large, and a case that used it could not be replayed from its seed.
+func (f Feature) MarshalJSON() ([]byte, error) { return json.Marshal(f.ID) }
+
+// UnmarshalJSON reads what MarshalJSON writes.
+func (f *Feature) UnmarshalJSON(text []byte) error { return json.Unmarshal(text, &f.ID) }
 
 // A Failure is an input, and a schedule under which it breaks an invariant.
 type Failure struct {

@@ -1,8 +1,8 @@
 // Package guide chooses inputs by what earlier ones reached. It keeps the cheapest input for each feature of a
 // run, and returns to those whose features are rare, as FairFuzz does with branches (Lemieux and Sen, ASE 2018).
 //
-// A feature is any number that stands for something reached. Only equality matters, and nothing here depends
-// on time or on the order of a map, so the same calls give the same answers.
+// Only the equality of features matters, and nothing here depends on time or on the order of a map,
+// so the same calls give the same answers.
 package guide
 
 import (
@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	// guidedPercent of the cases start from a kept input. The rest are fresh, since only those
-	// reach far from what is known.
-	guidedPercent = 40
-	mostChanges   = 5
+	// The share of cases that start from a kept input grows towards a half, and is a quarter after so many.
+	// Fresh cases find more at first, and only they reach far from what is known.
+	casesToLearn = 500
+	mostChanges  = 5
 	// candidates is how many features are drawn, of which the rarest is pursued.
 	candidates = 128
 	// usualSteps is the length of a run above which an input counts as costly.
@@ -33,10 +33,12 @@ type Corpus struct {
 	features []feature
 	// singles counts the features that only one case has reached.
 	singles int
+	cases   int
 }
 
 type feature struct {
-	kept *kept
+	kept    *kept
+	witness search.Schedule
 	// hits counts the cases that reached it, and tries those that were made for it.
 	hits, tries int
 }
@@ -51,19 +53,20 @@ func (f *feature) effort() int { return (f.hits + f.tries) * max(f.kept.steps, u
 
 // Learn takes in a case that reached distinct features in runs of about so many steps.
 // It calls input only if that is to be kept.
-func (c *Corpus) Learn(features []uint64, steps int, input func() search.Input) {
+func (c *Corpus) Learn(features []search.Feature, steps int, input func() search.Input) {
 	if steps > mostSteps {
 		return
 	}
 	if c.index == nil {
 		c.index = map[uint64]int32{}
 	}
+	c.cases++
 	var candidate *kept
-	for _, id := range features {
-		at, known := c.index[id]
+	for _, each := range features {
+		at, known := c.index[each.ID]
 		if !known {
 			at = int32(len(c.features))
-			c.index[id], c.features = at, append(c.features, feature{})
+			c.index[each.ID], c.features = at, append(c.features, feature{})
 		}
 		reached := &c.features[at]
 		reached.hits++
@@ -78,7 +81,7 @@ func (c *Corpus) Learn(features []uint64, steps int, input func() search.Input) 
 			if candidate == nil {
 				candidate = &kept{input(), steps}
 			}
-			reached.kept = candidate
+			reached.kept, reached.witness = candidate, each.Witness
 		}
 	}
 }
@@ -86,7 +89,7 @@ func (c *Corpus) Learn(features []uint64, steps int, input func() search.Input) 
 // Next plans the case of a seed.
 func (c *Corpus) Next(seed uint64) Plan {
 	random := rand.New(rand.NewPCG(seed, 0))
-	if len(c.features) == 0 || random.IntN(100) >= guidedPercent {
+	if len(c.features) == 0 || random.IntN(2*(c.cases+casesToLearn)) >= c.cases {
 		return Plan{Seed: seed}
 	}
 	draw := func() *feature { return &c.features[random.IntN(len(c.features))] }
@@ -97,7 +100,12 @@ func (c *Corpus) Next(seed uint64) Plan {
 		}
 	}
 	rarest.tries++
-	plan := Plan{Seed: seed, Parent: rarest.kept.input, changes: random.IntN(mostChanges + 1)}
+	plan := Plan{Seed: seed, Parent: rarest.kept.input}
+	if random.IntN(2) == 0 {
+		plan.Witness = rarest.witness
+		return plan
+	}
+	plan.changes = 1 + random.IntN(mostChanges)
 	if random.IntN(2) == 0 {
 		plan.donor = draw().kept.input
 	}

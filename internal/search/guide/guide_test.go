@@ -35,13 +35,13 @@ func (l *lock) Validate() error {
 	return nil
 }
 
-func (l *lock) features() []uint64 {
-	features := []uint64{0}
+func (l *lock) features() []search.Feature {
+	features := []search.Feature{{}}
 	for i, each := range l.Digits {
 		if each.Value != i {
 			break
 		}
-		features = append(features, uint64(i+1))
+		features = append(features, search.Feature{ID: uint64(i + 1)})
 	}
 	return features
 }
@@ -100,7 +100,7 @@ func TestGuidanceReachesWhatChanceWouldNot(t *testing.T) {
 func TestOnlyAMuchCheaperInputReplacesAnother(t *testing.T) {
 	var corpus guide.Corpus
 	for _, each := range []struct{ steps, kept int }{{1_000_000, -1}, {1000, 1000}, {900, 1000}, {400, 400}, {2000, 400}} {
-		corpus.Learn([]uint64{1}, each.steps, func() search.Input { return &lock{Fixed: each.steps} })
+		corpus.Learn([]search.Feature{{ID: 1}}, each.steps, func() search.Input { return &lock{Fixed: each.steps} })
 		kept := -1
 		for _, input := range corpus.Inputs() {
 			kept = input.(*lock).Fixed
@@ -115,8 +115,8 @@ func TestTimeGoesWhereNewThingsAreFound(t *testing.T) {
 	var finding, finished, blind guide.Corpus
 	input := func() search.Input { return &lock{} }
 	for index := range uint64(1000) {
-		finding.Learn([]uint64{index}, 1, input)
-		finished.Learn([]uint64{index % 100}, 1, input)
+		finding.Learn([]search.Feature{{ID: index}}, 1, input)
+		finished.Learn([]search.Feature{{ID: index % 100}}, 1, input)
 	}
 	shares := guide.Shares([]*guide.Corpus{&finding, &finished, &blind})
 	if shares[0] < 0.6 || slices.Min(shares) < 1.0/6 || math.Abs(shares[0]+shares[1]+shares[2]-1) > 1e-9 {

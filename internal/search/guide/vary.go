@@ -18,6 +18,8 @@ type Plan struct {
 	Seed uint64
 	// Parent is the kept input to start from, or nil for a fresh one.
 	Parent search.Input
+	// Witness, if not empty, leads the input to the feature that the case is for.
+	Witness search.Schedule
 	// With no changes, the parent gets more schedules.
 	changes int
 	// donor is nil for a fresh one.

@@ -109,6 +109,7 @@ func (p *Portfolio) orGuess(estimate int) int {
 // Learn tells the portfolio how the run under the last strategy went.
 func (p *Portfolio) Learn(result *search.Result) {
 	p.steps = blend(p.steps, len(result.Schedule)+result.Unrecorded)
+	p.sites.features.witness(result.Schedule)
 	p.decisions = blend(p.decisions, p.plain.decisions)
 	if p.current == ReadsFrom {
 		p.readsFrom.learn()

@@ -192,3 +192,48 @@ func BenchmarkMethods(b *testing.B) {
 		})
 	}
 }
+
+// The second thread sees the first one's write only in some schedules, and then goes another way.
+func sometimesSeen(seen *bool) func(*seamrun.Env) {
+	return func(env *seamrun.Env) {
+		var flag, other atomic.Bool
+		seam.Go("writer", func() { flag.Store(true) })
+		if flag.Load() {
+			other.Store(true)
+			env.Observe(func() { *seen = true })
+		}
+	}
+}
+
+func TestAWitnessLeadsBackToItsFeature(t *testing.T) {
+	var runner seamrun.Runner
+	defer runner.Close()
+	var seen bool
+	portfolio := strategy.NewPortfolioOf(1, strategy.Stall)
+	portfolio.KeepFeatures()
+	run := func(by search.Strategy) search.Result {
+		seen = false
+		return runner.Run(seamrun.Config{}, by, sometimesSeen(&seen))
+	}
+	var rare []search.Feature
+	for rare == nil {
+		before := len(portfolio.Features())
+		result := run(portfolio.Next())
+		portfolio.Learn(&result)
+		if seen {
+			rare = portfolio.Features()[before:]
+		}
+	}
+	witness := rare[len(rare)-1].Witness
+	if run(&search.Replay{Schedule: witness}); !seen {
+		t.Errorf("the witness %v does not lead to its feature", witness)
+	}
+	outcomes := map[bool]int{}
+	for _, around := range strategy.Around(witness, 1, 60) {
+		run(around)
+		outcomes[seen]++
+	}
+	if outcomes[true] == 0 || outcomes[false] == 0 {
+		t.Errorf("the schedules around it give %v", outcomes)
+	}
+}

@@ -23,8 +23,10 @@ type site struct {
 	family siteID
 	// visits counts this run's arrivals, and mostVisits those of any run.
 	visits, mostVisits int
-	// sources lists the sites that this one has read from, and successors those that a thread has gone on to.
-	sources, successors []siteID
+	// sources lists the sites that this one has read from.
+	sources []siteID
+	// meetings is kept only with features.
+	meetings []meeting
 	// key is the same for this site in the runs of any input.
 	key uintptr
 	// kin is the last site that it was found to share an object with.
@@ -44,8 +46,7 @@ type sites struct {
 	// last is the site of the step just taken, and lastSource the write that it saw.
 	last, lastSource siteID
 
-	keepsFeatures bool
-	features      []uint64
+	features *features // nil unless they are kept
 }
 
 type numbered struct {
@@ -53,7 +54,10 @@ type numbered struct {
 	id  siteID
 }
 
-type objectSites struct{ writer, user siteID }
+type objectSites struct {
+	writer, user  siteID
+	writingThread search.ThreadID
+}
 
 func (s *sites) beginRun() {
 	if s.numbers == nil {
@@ -76,16 +80,17 @@ func (s *sites) observe(state *search.State) {
 		return
 	}
 	s.last = s.next[thread]
+	var writer search.ThreadID
 	if state.Last.Object != 0 {
-		s.access(&state.Last)
+		writer = s.access(&state.Last)
 	}
 	if state.Threads[thread].Done {
 		return
 	}
 	next := s.arrive(&state.Threads[thread].Next)
 	s.next[thread] = next
-	if s.keepsFeatures {
-		s.noteSuccessor(next)
+	if s.features != nil {
+		s.noteStep(state, writer, next)
 	}
 }
 
@@ -112,7 +117,8 @@ func (s *sites) number(key uintptr, kind opcode.Kind) siteID {
 	return id
 }
 
-func (s *sites) access(event *search.Event) {
+// access returns the thread that had written the object last.
+func (s *sites) access(event *search.Event) (writer search.ThreadID) {
 	for len(s.objects) <= int(event.Object) {
 		s.objects = append(s.objects, objectSites{})
 	}
@@ -125,13 +131,12 @@ func (s *sites) access(event *search.Event) {
 	if reads(event.Kind) && !slices.Contains(site.sources, object.writer) {
 		site.sources = append(site.sources, object.writer)
 		s.pairs++
-		if s.keepsFeatures {
-			s.note(readFrom, s.last, object.writer)
-		}
 	}
+	writer = object.writingThread
 	if !event.ReadOnly {
-		object.writer = s.last
+		object.writer, object.writingThread = s.last, event.Thread
 	}
+	return writer
 }
 
 func (s *sites) seen(p pair) bool { return slices.Contains(s.all[p.read].sources, p.write) }
