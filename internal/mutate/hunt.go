@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -105,7 +106,7 @@ func (h *Hunt) searchForRaces(ctx context.Context, fault Fault, survived Result)
 		second.Cases += survived.Cases
 		second.Reason = cmp.Or(survived.Reason, second.Reason)
 	}
-	second.SearchSeconds += survived.SearchSeconds
+	second.SearchSeconds = math.Round(1000*(survived.SearchSeconds+second.SearchSeconds)) / 1000
 	return second, err
 }
 

@@ -40,8 +40,8 @@ func (t *thread) sleep() {
 	hook.ShowSynchronization()
 }
 
-// overheadUnderDetector is about what starting goroutines and a report cost a run, in steps.
-const overheadUnderDetector = 600
+// Under the detector, these are about what a run's goroutines and a report cost, in steps.
+const overheadUnderDetector, overheadOfReport = 600, 4000
 
 // driveChannels serves threads until the run has ended and all have unwound.
 func (r *run) driveChannels() {
@@ -62,6 +62,7 @@ func (r *run) driveChannels() {
 		hook.ShowSynchronization()
 		hook.Acquire(unsafe.Pointer(&r.inbox))
 		if hook.Races() != r.racesBefore {
+			r.result.Overhead = overheadOfReport
 			r.fail(search.DataRace(r.state.Label(t.id) + " took part in a data race" + search.RaceReportNote))
 		}
 		r.next = r.serve(t)
