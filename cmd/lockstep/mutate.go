@@ -181,8 +181,9 @@ func printHunt(out io.Writer, result mutate.Result, hunt mutate.Hunt) {
 		}
 		fmt.Fprintf(out, "%s %s: %s: %s, in suite %s after %s (%.1f s%s); shrunk to %s, %s (%.1f s)\n  replay: %s\n",
 			paint(search.Held, "caught"), name, result.Invariant, result.Cause, result.Suite,
-			explain.Count(result.Cases, "case"), result.SearchSeconds, detector, explain.Count(result.Operations, "operation"),
-			explain.Count(result.Preemptions, "preemption"), result.ShrinkSeconds, replay)
+			explain.Count(result.Cases, "case"), result.SearchSeconds, detector,
+			explain.Count(result.Operations, "operation"), explain.Count(result.Preemptions, "preemption"),
+			result.ShrinkSeconds, replay)
 	}
 }
 

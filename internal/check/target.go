@@ -34,7 +34,8 @@ func NewDriver(of suite.Suite, params suite.Params) *driver.Driver {
 
 func newDriverOn(executor *seamrun.Executor, of suite.Suite, params suite.Params) *driver.Driver {
 	return &driver.Driver{
-		Name: of.Name, Target: &target{executor, of, params, generator(of.Generate, params)}, MostSchedules: of.Schedules,
+		Name: of.Name, MostSchedules: of.Schedules,
+		Target: &target{executor, of, params, generator(of.Generate, params)},
 	}
 }
 
