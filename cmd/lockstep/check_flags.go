@@ -87,6 +87,9 @@ func (f *checkFlags) resolve(command *cobra.Command, names []string) (err error)
 		return err
 	}
 	f.options.Suites, err = selectSuites(names)
+	if f.exhaustive.on && len(names) == 0 {
+		f.options.Suites = slices.DeleteFunc(f.options.Suites, func(each suite.Suite) bool { return each.Small == nil })
+	}
 	return err
 }
 
