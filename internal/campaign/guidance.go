@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/casefile"
 	"github.com/lockstep/lockstep/internal/search/guide"
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/internal/worker"
@@ -58,8 +59,8 @@ func (s *supervisor) inheritInputs() error {
 
 func decodeInputs(of suite.Suite, kept keptInputs) (inputs []search.Input, err error) {
 	for index, text := range kept.Suites[of.Name] {
-		input, err := decodeInput(of, text)
-		if err != nil {
+		input := of.New()
+		if err := casefile.DecodeInput(text, input); err != nil {
 			return nil, fmt.Errorf("input %d of suite %s: %w", index, of.Name, err)
 		}
 		inputs = append(inputs, input)

@@ -1,7 +1,7 @@
 package campaign
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,8 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/lockstep/lockstep/internal/formats/textfile"
-	"github.com/lockstep/lockstep/internal/search"
-	"github.com/lockstep/lockstep/internal/suite"
+	"github.com/lockstep/lockstep/internal/search/casefile"
 )
 
 // mostKept is how many of a suite's inputs a folder keeps.
@@ -34,7 +33,8 @@ func loadInputs(folderPath string) (keptInputs, error) {
 	}
 	var kept keptInputs
 	if err == nil {
-		err = decodeStrictly(file.Text, &kept)
+		// Unmarshal goes first, since it also refuses what follows the value.
+		err = cmp.Or(json.Unmarshal(file.Text, new(json.RawMessage)), casefile.DecodeStrictly(file.Text, &kept))
 	}
 	if err == nil && kept.Suites == nil {
 		err = errors.New(`it needs "suites"`)
@@ -47,23 +47,6 @@ func loadInputs(folderPath string) (keptInputs, error) {
 
 func damagedInputs(path string, cause error) error {
 	return fmt.Errorf("%s cannot be used: %w; it only guides the search, so it is safe to delete", path, cause)
-}
-
-func decodeStrictly[T any](text []byte, into T) error {
-	if err := json.Unmarshal(text, new(json.RawMessage)); err != nil { // a decoder would stop after the first value
-		return err
-	}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.DisallowUnknownFields()
-	return decoder.Decode(into)
-}
-
-func decodeInput(of suite.Suite, text []byte) (search.Input, error) {
-	input := of.New()
-	if err := decodeStrictly(text, input); err != nil {
-		return nil, err
-	}
-	return input, input.Validate()
 }
 
 // joinInputs takes from each in turn, so that the best of all are kept, and each only once.

@@ -89,6 +89,7 @@ func (h *Heap) Plan(size int, tag uint64) (block Block, waitsFor int, err error)
 	live := h.Live()
 	for i := range live {
 		sharesSlot := live[i].ID+h.window == block.ID
+		// This is Overlaps written out: copying two blocks each time is slow with a window of thousands.
 		if sharesSlot || max(live[i].Offset, block.Offset) < min(live[i].Offset+live[i].Size, block.Offset+block.Size) {
 			if h.isPinned(live[i]) {
 				return Block{}, 0, ErrPinned

@@ -54,7 +54,7 @@ func Decode(data []byte, newInput NewInput) (*Case, error) {
 		return nil, err
 	}
 	var file document
-	if err := decodeStrictly(data, &file); err != nil {
+	if err := DecodeStrictly(data, &file); err != nil {
 		return nil, err
 	}
 	if file.Mode != Exact && file.Mode != Sampled && file.Mode != Real {
@@ -67,11 +67,7 @@ func Decode(data []byte, newInput NewInput) (*Case, error) {
 	if len(file.Input) == 0 || string(file.Input) == "null" {
 		return nil, errors.New(`the case has no "input"`)
 	}
-	err = decodeStrictly(file.Input, input)
-	if err == nil {
-		err = input.Validate()
-	}
-	if err != nil {
+	if err := DecodeInput(file.Input, input); err != nil {
 		return nil, fmt.Errorf("input: %w", err)
 	}
 	decoded := &Case{
@@ -111,7 +107,16 @@ func checkVersion(data []byte) error {
 	return refuseRepeatedKeys(decoder, data)
 }
 
-func decodeStrictly[T any](data []byte, into T) error {
+// DecodeInput fills an empty input in, and refuses one that cannot be run.
+func DecodeInput(data []byte, into search.Input) error {
+	if err := DecodeStrictly(data, into); err != nil {
+		return err
+	}
+	return into.Validate()
+}
+
+// DecodeStrictly decodes the first JSON value, and refuses a field that into does not have.
+func DecodeStrictly[T any](data []byte, into T) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
 	var mismatch *json.UnmarshalTypeError
