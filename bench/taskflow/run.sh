@@ -1,14 +1,15 @@
 #!/bin/sh
-# Runs C++ Taskflow beside the engine on qwen3-decode, with 1 and 2 workers, in
-# alternating rounds. The output suits `benchstat -col /impl`.
+# Runs C++ Taskflow beside the engine, in turn on each graph, kind of kernel and count
+# of workers whose name matches PATTERN. The output suits `benchstat -col /impl`.
 #
-#   bench/taskflow/run.sh [ROUNDS [MILLISECONDS]]
+#   bench/taskflow/run.sh [ROUNDS [MILLISECONDS [PATTERN]]]
 #
 # Needs Go and a C++20 compiler ($CXX). Taskflow's headers come from
 # $TASKFLOW_PREFIX/include, or else from conda-forge through micromamba.
 set -eu
 rounds=${1:-10}
 milliseconds=${2:-500}
+pattern=${3:-.}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
@@ -22,11 +23,14 @@ if [ -z "${TASKFLOW_PREFIX:-}" ]; then
 fi
 
 root=$(dirname "$0")/../..
-"${CXX:-c++}" -std=c++20 -O3 -DNDEBUG -pthread -I "$prefix/include" -o "$scratch/decode" "$root/bench/taskflow/peer/decode.cpp"
-go -C "$root" run ./bench/taskflow >"$scratch/layer"
-go -C "$root" test -c -o "$scratch/engine.test" ./runtime/engine
+"${CXX:-c++}" -std=c++20 -O3 -DNDEBUG -pthread -I "$prefix/include" -o "$scratch/peer" "$root/bench/taskflow/peer/workers.cpp"
+go -C "$root" build -o "$scratch/describe" ./bench/taskflow
+go -C "$root" test -c -o "$scratch/engine.test" ./bench/taskflow
 
+names=$("$scratch/describe" | grep -e "$pattern")
 for _ in $(seq "$rounds"); do
-	"$scratch/engine.test" -test.run '^$' -test.bench '^BenchmarkWorkers$' -test.cpu 2 -test.benchtime "${milliseconds}ms"
-	"$scratch/decode" -2 "$milliseconds" <"$scratch/layer"
+	for name in $names; do
+		"$scratch/engine.test" -test.run '^$' -test.bench "Workers/$name" -test.cpu 2 -test.benchtime "${milliseconds}ms"
+		"$scratch/describe" "$name" | "$scratch/peer" "BenchmarkWorkers/$name/impl=taskflow-2" "$milliseconds"
+	done
 done

@@ -1,7 +1,6 @@
 package engine_test
 
 import (
-	"fmt"
 	"sync"
 	"testing"
 	"time"
@@ -106,17 +105,6 @@ var kernels = []struct {
 	name string
 	work func()
 }{{"empty", nil}, {"20us", workFor20Microseconds}}
-
-// BenchmarkWorkers varies the threads that run kernels, which by default are the schedulers.
-func BenchmarkWorkers(b *testing.B) {
-	for _, kernel := range kernels {
-		for workers := 1; workers <= 2; workers++ {
-			b.Run(fmt.Sprintf("kernel=%s/workers=%d/impl=engine", kernel.name, workers), func(b *testing.B) {
-				decode(b, engine.Config{Schedulers: workers}, oneBlockLayer(), kernel.work)
-			})
-		}
-	}
-}
 
 // BenchmarkProfiling also checks that the last run lost no record.
 func BenchmarkProfiling(b *testing.B) {
