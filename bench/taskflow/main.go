@@ -1,7 +1,8 @@
 // Command taskflow describes the workloads of BenchmarkWorkers to the C++ program
-// beside it, which run.sh builds. With no argument it lists their names. With a name it
+// beside it, which run.sh builds. With no argument it lists their names, and with
+// "turns" it measures how many turns of a kernel take a millisecond. With a name it
 // prints that workload's launches and workers, and then a line for each node: the
-// nanoseconds that its kernel takes, or -1 for a dummy, and the nodes that it waits for.
+// turns that its kernel takes, or -1 for a dummy, and the nodes that it waits for.
 package main
 
 import (
@@ -12,6 +13,9 @@ import (
 )
 
 func main() {
+	if len(os.Args) > 1 && os.Args[1] == "turns" {
+		fmt.Println(turnsPerMillisecond())
+	}
 	for _, each := range workloads() {
 		if len(os.Args) == 1 {
 			fmt.Println(each.name)
@@ -27,7 +31,7 @@ func (w *workload) print() {
 		if each.shape == cores.None {
 			fmt.Print(-1)
 		} else {
-			fmt.Print(w.busy(index).Nanoseconds())
+			fmt.Print(turnsFor(w.busy(index)))
 		}
 		for _, earlier := range each.after {
 			fmt.Print(" ", earlier)

@@ -27,6 +27,8 @@ root=$(dirname "$0")/../..
 go -C "$root" build -o "$scratch/describe" ./bench/taskflow
 go -C "$root" test -c -o "$scratch/engine.test" ./bench/taskflow
 
+TURNS_PER_MS=$("$scratch/describe" turns)
+export TURNS_PER_MS
 names=$("$scratch/describe" | grep -e "$pattern")
 for _ in $(seq "$rounds"); do
 	for name in $names; do

@@ -2,7 +2,6 @@ package main
 
 import (
 	"testing"
-	"time"
 
 	"github.com/lockstep/lockstep/runtime/cores"
 	"github.com/lockstep/lockstep/runtime/engine"
@@ -11,21 +10,18 @@ import (
 
 // A tally counts a node's runs, on a cache line of its own.
 type tally struct {
-	runs int
-	_    [56]byte
+	runs  int
+	state uint64
+	_     [48]byte
 }
 
-var epoch = time.Now()
-
-func countingKernel(count *tally, busy time.Duration) graph.Kernel {
+func countingKernel(count *tally, turns int) graph.Kernel {
 	return func(call *graph.Call) error {
 		if call.Part > 0 {
 			return nil // Taskflow calls a MIX node once
 		}
-		if busy > 0 {
-			for end := time.Since(epoch) + busy; time.Since(epoch) < end; {
-				continue
-			}
+		if turns > 0 {
+			count.state = churn(uint64(turns), turns)
 		}
 		count.runs++
 		return nil
@@ -38,7 +34,7 @@ func (w *workload) record(tallies []tally) (*graph.Definition, error) {
 		for index, each := range w.nodes {
 			task := graph.Task{Shape: each.shape, SyncStart: each.syncStart}
 			if each.shape != cores.None {
-				task.Kernel = countingKernel(&tallies[index], w.busy(index))
+				task.Kernel = countingKernel(&tallies[index], turnsFor(w.busy(index)))
 			}
 			for _, earlier := range each.after {
 				task.After = append(task.After, handles[earlier])

@@ -115,5 +115,11 @@ func (c *Config) checkCounts() error {
 	return nil
 }
 
+// runsOneKernel reports whether each scheduler runs kernels itself, and holds one dispatch at a time.
+func (c *Config) runsOneKernel() bool {
+	_, inline := c.Device.(*inlineCPU)
+	return inline && c.InFlight == 1
+}
+
 // takers returns how many schedulers own cores. Any others only take part in drains.
 func (c *Config) takers() int { return min(c.Schedulers, c.Clusters) }

@@ -30,6 +30,12 @@ func (d *deque) setEnd(end int) {
 	d.tail.Store(uint64(d.moves)<<32 | uint64(end))
 }
 
+// countMoves lets work that takes no tickets count towards the owner's pace.
+func (d *deque) countMoves(count uint32) {
+	d.moves += count - 1
+	d.setEnd(d.end)
+}
+
 func (d *deque) push(tickets []ticket) {
 	if d.end+len(tickets) > len(d.tickets) {
 		d.makeRoom(len(tickets))

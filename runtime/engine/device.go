@@ -159,6 +159,7 @@ func (w *Work) forget() {
 
 func (w *Work) describe(event Event) Event {
 	event.Task, event.Node = w.call.Task, int(w.node)
+	event.Route = w.route
 	event.Core, event.Block, event.Part = w.call.Core, w.call.Block, w.call.Part
 	return event
 }

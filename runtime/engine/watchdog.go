@@ -63,6 +63,7 @@ func (w *watchdog) awaitStall(r *Run, interval time.Duration) bool {
 		if !w.quiet.Swap(true) || !busy || !wasBusy {
 			quietLooks = 0
 		}
+		r.alert()
 		wasBusy = busy
 	}
 	return true

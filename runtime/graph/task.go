@@ -79,6 +79,7 @@ type Node struct {
 	Offset    int         // in a Definition, where the node's outputs begin among the packed outputs
 	Shape     cores.Shape // cores.None for a dummy, and only then
 	SyncStart bool
+	Plain     bool // one call of a kernel, with no arguments and no scalars
 }
 
 // Node checks the task's shape and block count, and fills in their defaults.
@@ -92,6 +93,7 @@ func (t *Task) Node() (Node, error) {
 		return Node{Name: t.Name, Blocks: 1}, nil
 	}
 	node := Node{Name: t.Name, Kernel: t.Kernel, Shape: t.Shape, Blocks: max(t.Blocks, 1), SyncStart: t.SyncStart}
+	node.Plain = len(t.Args)+len(t.Scalars) == 0 && node.Blocks == 1 && !node.Shape.Mixed()
 	if node.Shape == cores.None {
 		node.Shape = cores.AIV
 	}

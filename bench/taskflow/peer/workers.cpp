@@ -1,6 +1,7 @@
 // Runs the workload read from standard input on Taskflow, with the same kernels as
 // the engine's BenchmarkWorkers, and prints the result in Go's benchmark format.
 #include <chrono>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <iostream>
@@ -13,7 +14,7 @@
 using Clock = std::chrono::steady_clock;
 
 struct Node {
-  long busy_nanoseconds;  // negative for a dummy
+  long turns;  // negative for a dummy
   std::vector<int> after;
 };
 
@@ -25,7 +26,13 @@ struct Workload {
 
 struct alignas(64) Tally {
   long runs = 0;
+  std::uint64_t state = 0;
 };
+
+static std::uint64_t churn(std::uint64_t state, long turns) {
+  for (long turn = 0; turn < turns; turn++) state *= state | 1;
+  return state;
+}
 
 static Workload read_workload() {
   Workload workload{};
@@ -33,7 +40,7 @@ static Workload read_workload() {
   for (std::string line; std::getline(std::cin, line);) {
     std::istringstream fields(line);
     Node node;
-    fields >> node.busy_nanoseconds;
+    fields >> node.turns;
     for (int earlier; fields >> earlier;) node.after.push_back(earlier);
     workload.nodes.push_back(node);
   }
@@ -45,12 +52,9 @@ static void build(tf::Taskflow& graph, const std::vector<Node>& nodes, std::vect
   for (const Node& node : nodes) {
     Tally* tally = &tallies[tasks.size()];
     tf::Task task = graph.placeholder();
-    if (node.busy_nanoseconds >= 0) {
-      task.work([tally, busy = std::chrono::nanoseconds(node.busy_nanoseconds)] {
-        if (busy.count() > 0) {
-          for (auto end = Clock::now() + busy; Clock::now() < end;) {
-          }
-        }
+    if (node.turns >= 0) {
+      task.work([tally, turns = node.turns] {
+        if (turns > 0) tally->state = churn(turns, turns);
         tally->runs++;
       });
     }
@@ -78,7 +82,7 @@ int main(int argc, char** argv) {
 
   const long want = steps * workload.launches;
   for (size_t index = 0; index < tallies.size(); index++) {
-    if (workload.nodes[index].busy_nanoseconds >= 0 && tallies[index].runs != want) {
+    if (workload.nodes[index].turns >= 0 && tallies[index].runs != want) {
       std::fprintf(stderr, "node %zu ran %ld times, want %ld\n", index, tallies[index].runs, want);
       return 1;
     }
