@@ -63,8 +63,12 @@ type Config struct {
 	// longest kernel. A stall is noticed up to a quarter of that time late.
 	Stall time.Duration
 
+	// CheckAccess fails the run with [ErrWroteRead] if a kernel changes an argument that it declared
+	// as read. It is for tests: it copies those arguments, and kernels that have any run one at a time.
+	CheckAccess bool
 	// Profiler, if set, times every dispatch for [Engine.Profile]. Each scheduler gets a shard,
 	// whatever Shards says. Its Collect takes the records, but the profile still grows by each task and edge.
+	// A Collect that does not return for Stall is a stall too.
 	Profiler *profiler.Config
 	// Observer, if set, is called with each [Event] by the thread that causes it,
 	// so by several at once. It must not call the engine.

@@ -69,11 +69,12 @@ func (h host) Owner(core int) int {
 // Work is one dispatch: one core's part of one block. A device must not touch it after reporting its Fin.
 type Work struct {
 	ticket
-	run    *Run
-	kernel graph.Kernel
-	token  cores.Token
-	total  int // as in job
-	call   graph.Call
+	run      *Run
+	kernel   graph.Kernel
+	token    cores.Token
+	total    int // as in job
+	call     graph.Call
+	accesses []graph.Access // by argument, when they are checked
 
 	ran                        bool // and was timed
 	dispatched, started, ended int64
@@ -101,7 +102,12 @@ func (w *Work) Run() {
 			w.failAbruptly(block, recover())
 		}
 	}()
-	err := w.kernel(&w.call)
+	var err error
+	if r.engine.config.CheckAccess {
+		err = r.checker.call(w)
+	} else {
+		err = w.kernel(&w.call)
+	}
 	returned = true
 	if timed {
 		w.ended, w.ran = seam.Nanotime(), true
@@ -150,6 +156,7 @@ func (w *Work) load(r *Run, of *job, token cores.Token) {
 	}
 	call.Node, call.Blocks, call.Parts = itself, of.spec.Blocks, operand.Parts(of.spec.Shape)
 	call.Args, call.Scalars = append(call.Args[:0], t.args...), append(call.Scalars[:0], t.scalars...)
+	call.Layouts = append(call.Layouts[:0], t.layouts...)
 }
 
 func (w *Work) forget() {

@@ -24,6 +24,8 @@ var (
 	ErrNoScope = errors.New("a fresh output needs a scope")
 	// ErrGang is a SyncStart task with more blocks than the device can run at once.
 	ErrGang = errors.New("the device has no room for all blocks of a SyncStart task")
+	// ErrWroteRead, inside a [*TaskError], is a kernel that [Config.CheckAccess] has caught.
+	ErrWroteRead = errors.New("the kernel changed what it declared as read")
 	// ErrStalled matches a [*StallError].
 	ErrStalled = errors.New("engine: stalled")
 )
@@ -59,6 +61,8 @@ type StallError struct {
 	Running []TaskInfo    // some kernel has started
 	Ready   []TaskInfo    // nothing to wait for, but no kernel has started
 	Waiting []TaskInfo    // waiting for other tasks
+	// Collecting says that a call of the profiler's Collect had not returned. Schedulers wait for it once their buffers are full.
+	Collecting bool
 }
 
 // TaskInfo names a task in a report.
@@ -69,8 +73,12 @@ type TaskInfo struct {
 
 // Error counts the tasks in each state, and names the first few.
 func (e *StallError) Error() string {
-	return fmt.Sprintf("%v: no progress for %v; %s; %s; %s", ErrStalled, e.After,
+	text := fmt.Sprintf("%v: no progress for %v; %s; %s; %s", ErrStalled, e.After,
 		listTasks("running", e.Running), listTasks("ready", e.Ready), listTasks("waiting", e.Waiting))
+	if e.Collecting {
+		text += "; Profiler.Collect has not returned"
+	}
+	return text
 }
 
 // Unwrap returns [ErrStalled].

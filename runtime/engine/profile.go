@@ -4,6 +4,7 @@ import (
 	"github.com/lockstep/lockstep/runtime/cores"
 	"github.com/lockstep/lockstep/runtime/profiler"
 	"github.com/lockstep/lockstep/runtime/seam"
+	"github.com/lockstep/lockstep/runtime/seam/atomic"
 )
 
 // A profile builds a run's capture: the submitter adds tasks and edges, and the schedulers' timings join them at the end.
@@ -11,10 +12,27 @@ type profile struct {
 	profiler *profiler.Profiler
 	capture  *profiler.Capture
 	kernels  map[string]int32 // numbered by task name
+
+	// The calls of the user's Collect that have begun, and those that have returned.
+	begun, returned atomic.Uint64
 }
 
+type collections struct{ returned, begun uint64 }
+
+func (p *profile) collections() collections { return collections{p.returned.Load(), p.begun.Load()} }
+
+func (c collections) underWay() bool { return c.begun > c.returned }
+
 func newProfile(config profiler.Config, schedulers []*scheduler) (*profile, error) {
+	p := new(profile)
 	config.Shards = len(schedulers)
+	if collect := config.Collect; collect != nil {
+		config.Collect = func(shard int, records []profiler.Record) {
+			p.begun.Add(1)
+			collect(shard, records)
+			p.returned.Add(1)
+		}
+	}
 	pipeline, err := profiler.New(config)
 	if err != nil {
 		return nil, err
@@ -24,7 +42,8 @@ func newProfile(config profiler.Config, schedulers []*scheduler) (*profile, erro
 			return nil, err
 		}
 	}
-	return &profile{profiler: pipeline}, nil
+	p.profiler = pipeline
+	return p, nil
 }
 
 func (p *profile) start(config *Config) error {

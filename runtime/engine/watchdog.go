@@ -90,6 +90,7 @@ func (r *Run) stallReport() *StallError {
 		return r.stall
 	}
 	r.stall = &StallError{After: r.engine.config.Stall}
+	r.stall.Collecting = r.engine.profile != nil && r.engine.profile.collections().underWay()
 	window := &r.engine.window
 	for id := window.oldest; id < window.next; id++ {
 		t := window.find(id)

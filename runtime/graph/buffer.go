@@ -2,6 +2,7 @@ package graph
 
 import (
 	"math"
+	"math/bits"
 	"unsafe"
 
 	"github.com/lockstep/lockstep/runtime/internal/operand"
@@ -31,7 +32,7 @@ type Buffer operand.Sealed[operand.View]
 // memory are ordered however they were made. The caller must leave the data
 // alone while tasks that name it are unfinished.
 func Wrap[T Number](data []T) Buffer {
-	size := len(data) * int(unsafe.Sizeof(data[0]))
+	size := len(data) * sizeOf[T]()
 	bytes := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), size)
 	return Buffer(operand.Seal(operand.View{Data: bytes, Length: size}))
 }
@@ -64,6 +65,25 @@ func (b Buffer) Range(offset, length int) Buffer {
 	}
 	view.Offset, view.Length = view.Offset+offset, length
 	return Buffer(operand.Seal(view))
+}
+
+// Slice is [Buffer.Range] in elements: it narrows a view to the Ts from first up to end.
+func Slice[T Number](buffer Buffer, first, end int) Buffer {
+	if first < 0 || end < first {
+		return buffer.Range(-1, 0)
+	}
+	return buffer.Range(times(first, sizeOf[T]()), times(end-first, sizeOf[T]()))
+}
+
+func sizeOf[T Number]() int { return int(unsafe.Sizeof(T(0))) }
+
+// times multiplies sizes. It returns -1, which no view accepts, if either is negative or the product overflows.
+func times(a, b int) int {
+	high, product := bits.Mul(uint(a), uint(b))
+	if a < 0 || b < 0 || high != 0 || product > math.MaxInt {
+		return -1
+	}
+	return int(product)
 }
 
 // An Arg is a task's argument: a view with an access, or a fresh [Output].

@@ -20,6 +20,7 @@ type Definition struct {
 	nodes         []Node
 	wirings       []wiring // by node
 	argPatches    []argPatch
+	layouts       [][]Layout // by node, up to the last that has a Matrix
 	scalarPatches []scalarPatch
 	predecessors  adjacency
 	successors    [][]int32 // by node; sliced beforehand, since every completion needs one
@@ -77,6 +78,15 @@ func (d *Definition) Predecessors(node int) []int32 { return d.predecessors.of(n
 // Successors returns the nodes that wait for a node, distinct and ascending. The slice must not be changed.
 func (d *Definition) Successors(node int) []int32 { return d.successors[node] }
 
+// Accesses appends what a node does with each of its arguments.
+func (d *Definition) Accesses(to []Access, node int) []Access {
+	wired := &d.wirings[node]
+	for _, patch := range d.argPatches[wired.firstArg:wired.endArg] {
+		to = append(to, patch.access)
+	}
+	return to
+}
+
 // Roots returns the nodes that wait for none, ascending. The slice must not be changed.
 func (d *Definition) Roots() []int32 { return d.roots }
 
@@ -115,6 +125,10 @@ func (d *Definition) add(checked *draft, predecessors []uint64) {
 	d.scalarPatches = append(d.scalarPatches, checked.scalars...)
 	wired.endArg, wired.endScalar = int32(len(d.argPatches)), int32(len(d.scalarPatches))
 	d.wirings = append(d.wirings, wired)
+	if slices.ContainsFunc(checked.layouts, func(layout Layout) bool { return layout != Layout{} }) {
+		d.layouts = append(d.layouts, make([][]Layout, len(d.nodes)-len(d.layouts))...)
+		d.layouts = append(d.layouts, checked.layouts)
+	}
 	d.nodes = append(d.nodes, checked.node)
 	d.requiredHeap = checked.end
 }

@@ -86,7 +86,7 @@ func (l Launch) bytes(buffer int) []byte {
 
 // Load prepares a call to a node of a checked launch, without execution storage.
 // outputs holds the packed outputs, [Definition.RequiredHeap] bytes. It sets
-// Node, Blocks, Parts, Args and Scalars, and reuses the call's slices.
+// Node, Blocks, Parts, Args, Layouts and Scalars, and reuses the call's slices.
 func (l Launch) Load(node int, outputs []byte, call *Call) {
 	d := l.Definition
 	wired := d.wirings[node]
@@ -109,4 +109,8 @@ func (d *Definition) describe(node int, call *Call) {
 	call.Node, call.Blocks, call.Parts = node, spec.Blocks, operand.Parts(spec.Shape)
 	call.Args = call.Args[:0]
 	call.Scalars = call.Scalars[:0]
+	call.Layouts = call.Layouts[:0]
+	if node < len(d.layouts) {
+		call.Layouts = append(call.Layouts, d.layouts[node]...)
+	}
 }

@@ -100,6 +100,7 @@ func (r *Recorder) Scalar(index int) Scalar {
 type draft struct {
 	node    Node
 	args    []argPatch
+	layouts []Layout // by argument
 	scalars []scalarPatch
 	outputs []operand.Extent
 	end     int // of the packed outputs, with this node's
@@ -111,20 +112,21 @@ func (r *Recorder) Submit(task Task) (Handle, error) {
 	if err != nil {
 		return Handle{}, fmt.Errorf("graph: recording task %q: %w", task.Name, err)
 	}
-	owner := hazard.Owner{ID: uint64(r.definition.Len())}
+	id := uint64(r.definition.Len())
 	r.conflicts = r.conflicts[:0]
 	for _, earlier := range task.After {
 		r.conflicts = append(r.conflicts, earlier.ID())
 	}
-	for _, arg := range checked.args {
+	for index, arg := range checked.args {
 		start := uint64(arg.source-packedOutputs)<<sourceShift + uint64(arg.extent.Offset)
 		span := hazard.Span{Start: start, End: start + uint64(arg.extent.Size)}
-		r.conflicts = r.hazards.Access(&owner, span, arg.access&Write != 0, r.conflicts)
+		region := operand.Grid(checked.layouts[index]).Region(span)
+		r.conflicts = r.hazards.Access(id, region, arg.access&Write != 0, r.conflicts)
 	}
 	slices.Sort(r.conflicts)
 	r.definition.add(&checked, slices.Compact(r.conflicts))
 	r.outputs = append(r.outputs, checked.outputs)
-	return Handle(operand.Seal(operand.Handle{Origin: r.origin, ID: owner.ID})), nil
+	return Handle(operand.Seal(operand.Handle{Origin: r.origin, ID: id})), nil
 }
 
 func (r *Recorder) check(task *Task) (checked draft, err error) {
@@ -190,6 +192,7 @@ func (r *Recorder) addArg(to *draft, arg operand.Arg) error {
 		patch.extent, err = r.locateParameter(&arg)
 	}
 	to.args = append(to.args, patch)
+	to.layouts = append(to.layouts, Layout(arg.Grid))
 	return err
 }
 

@@ -1,8 +1,9 @@
 // Package graph describes tasks, and records bodies of them for replay.
 //
-// A [Task] names the bytes that it reads and writes. Tasks whose ranges overlap,
-// with at least one write, run in the order of submission; others may run at
-// once. The result equals running them all one by one.
+// A [Task] names the bytes that it reads and writes: ranges of a [Buffer], or tiles
+// of a [Matrix]. Tasks that share a byte, with at least one write, run in the order
+// of submission; others may run at once.
+// The result equals running them all one by one.
 //
 // [Record] turns a body of tasks into an immutable [Definition], whose edges are
 // found once. A [Launch] runs it on new buffers and scalars as a single task,
@@ -115,6 +116,8 @@ type Call struct {
 	Part, Parts   int // which of a MIX shape's cores this is, in the order AIC, AIV0, AIV1
 	Args          [][]byte
 	Scalars       []uint64
+	// Layouts has an entry for each argument if any is a [Matrix], and is empty otherwise. [AsTile] reads it.
+	Layouts []Layout
 }
 
 // Run calls the kernel, and turns a panic into a [*PanicError].

@@ -13,6 +13,8 @@ var (
 	ErrTooLarge = errors.New("streams: the graph's outputs are too large")
 	// ErrClosed means that a Stream was used after Close.
 	ErrClosed = errors.New("streams: the stream is closed")
+	// ErrConcurrent means that a call overlapped another on the same Stream or Instance, and was refused.
+	ErrConcurrent = errors.New("streams: in use by another goroutine")
 )
 
 // None is the StreamConfig.Spins that asks for no spinning at all.

@@ -12,5 +12,5 @@
 // must not share a buffer that either writes.
 //
 // A Stream or an Instance may be used by one goroutine at a time, and never
-// from a kernel.
+// from a kernel. A call that overlaps another is refused with [ErrConcurrent].
 package streams

@@ -26,6 +26,7 @@ type Instance struct {
 	launches    []launch
 	completions []completion
 
+	inUse         atomic.Bool // by a Launch, on some goroutine
 	launched      uint64
 	lastStream    *Stream
 	returned      atomic.Uint64 // fences given back, in launch order

@@ -30,6 +30,17 @@ type completion struct {
 // An error means that the launch was refused and nothing changed. The errors of
 // kernels come from [Stream.Synchronize].
 func (in *Instance) Launch(stream *Stream, buffers []graph.Buffer, scalars []uint64) error {
+	if in == nil || in.definition == nil {
+		return fmt.Errorf("%w: the Instance did not come from Instantiate", ErrConfig)
+	}
+	if err := stream.enter(); err != nil {
+		return err
+	}
+	defer stream.leave()
+	if !in.inUse.CompareAndSwap(false, true) {
+		return fmt.Errorf("%w: the Instance", ErrConcurrent)
+	}
+	defer in.inUse.Store(false)
 	if err := in.admit(stream, buffers, scalars); err != nil {
 		return err
 	}
@@ -41,14 +52,8 @@ func (in *Instance) Launch(stream *Stream, buffers []graph.Buffer, scalars []uin
 	return nil
 }
 
-// admit does all that can fail, before a fence is taken.
+// admit does all else that can fail, before a fence is taken.
 func (in *Instance) admit(stream *Stream, buffers []graph.Buffer, scalars []uint64) error {
-	if in == nil || in.definition == nil {
-		return fmt.Errorf("%w: the Instance did not come from Instantiate", ErrConfig)
-	}
-	if err := stream.usable(); err != nil {
-		return err
-	}
 	if err := (graph.Launch{Definition: in.definition, Buffers: buffers, Scalars: scalars}).Check(); err != nil {
 		return fmt.Errorf("streams: %w", err)
 	}

@@ -23,6 +23,7 @@ type Stream struct {
 	threads  sync.WaitGroup
 	drained  *seam.Parker
 	closed   bool
+	inUse    atomic.Bool // by a call, on some goroutine
 
 	// The first failure since Synchronize cancels context. Synchronize replaces
 	// all three, while the lanes are idle.
@@ -55,8 +56,16 @@ func NewStream(config StreamConfig) (*Stream, error) {
 // running beside it. The rest of its launch is skipped, as are later launches on
 // this stream, until Synchronize has reported it. Other streams go on.
 func (s *Stream) Synchronize() error {
-	if err := s.usable(); err != nil || s.started == 0 {
+	if err := s.enter(); err != nil {
 		return err
+	}
+	defer s.leave()
+	return s.synchronize()
+}
+
+func (s *Stream) synchronize() error {
+	if s.started == 0 {
+		return nil
 	}
 	s.enqueue(0, packet{kind: markerPacket})
 	s.flush()
@@ -72,12 +81,13 @@ func (s *Stream) Synchronize() error {
 // Close is [Stream.Synchronize], and then ends the stream's goroutines. Closing
 // a second time does nothing and returns nil.
 func (s *Stream) Close() error {
-	if err := s.usable(); errors.Is(err, ErrClosed) {
+	if err := s.enter(); errors.Is(err, ErrClosed) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	err := s.Synchronize()
+	defer s.leave()
+	err := s.synchronize()
 	s.closed = true
 	for _, l := range s.lanes[:s.started] {
 		l.queue.Close()
@@ -86,15 +96,21 @@ func (s *Stream) Close() error {
 	return err
 }
 
-func (s *Stream) usable() error {
+// enter begins a call, which must end with leave.
+func (s *Stream) enter() error {
 	switch {
 	case s == nil || s.drained == nil:
 		return fmt.Errorf("%w: the Stream did not come from NewStream", ErrConfig)
+	case !s.inUse.CompareAndSwap(false, true):
+		return fmt.Errorf("%w: the Stream", ErrConcurrent)
 	case s.closed:
+		s.leave()
 		return ErrClosed
 	}
 	return nil
 }
+
+func (s *Stream) leave() { s.inUse.Store(false) }
 
 // startLanes makes sure that the first count lanes are running.
 func (s *Stream) startLanes(count int) error {

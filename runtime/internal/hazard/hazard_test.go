@@ -28,36 +28,100 @@ func distinct(ids []uint64) []uint64 {
 	return slices.Compact(ids)
 }
 
-func TestConflictsEqualAPerByteAccount(t *testing.T) {
-	const size = 24
-	random := rand.New(rand.NewPCG(1, 2))
-	var tracker Tracker
-	var live []*Owner
-	cells := make([]cell, size)
-	for id := range uint64(5000) {
-		for len(live) > 0 && random.IntN(40) < len(live) {
-			tracker.Retire(live[0])
-			live = live[1:]
+// randomRegion lies within size bytes, and has one of the strides. A stride of 0 makes a plain span.
+func randomRegion(random *rand.Rand, size uint64, strides []uint64) Region {
+	start, stride := random.Uint64N(size), strides[random.IntN(len(strides))]
+	if stride == 0 {
+		return Region{Span: Span{start, start + random.Uint64N(min(size-start, size/3)+1)}}
+	}
+	width := 1 + random.Uint64N(min(stride, size-start))
+	return rowsFrom(start, 1+random.Uint64N((size-start-width)/stride+1), width, stride)
+}
+
+func bytesOf(region Region) (addresses []uint64) {
+	for address := region.Start; address < region.End; address++ {
+		if region.Stride == 0 || (address-region.Start)%region.Stride < region.Width {
+			addresses = append(addresses, address)
 		}
-		owner := &Owner{ID: id}
-		live = append(live, owner)
-		for range random.IntN(4) {
-			start, write := random.Uint64N(size), random.IntN(3) == 0
-			end := start + random.Uint64N(min(size-start, 8)+1)
-			got := distinct(tracker.Access(owner, Span{start, end}, write, nil))
-			want := slices.DeleteFunc(distinct(access(cells[start:end], id, write)), func(other uint64) bool {
-				return other == id || other < live[0].ID
-			})
-			if !slices.Equal(got, want) {
-				t.Fatalf("task %d, bytes %d to %d, write %t: got %v, want %v", id, start, end, write, got, want)
+	}
+	return addresses
+}
+
+// With two strides in use an overwritten byte may stay claimed, so a conflict may be
+// reported that the account has forgotten. It must still be a real one.
+func TestConflictsEqualAPerByteAccount(t *testing.T) {
+	const size = 48
+	for _, strides := range [][]uint64{{0}, {7}, {0, 1}, {0, 6}, {0, 4, 6, 9}} {
+		random := rand.New(rand.NewPCG(1, 2))
+		var tracker Tracker
+		var oldest uint64
+		cells, users := make([]cell, size), make([]cell, size)
+		for id := range uint64(5000) {
+			for random.Uint64N(40) < id-oldest {
+				oldest++
+			}
+			tracker.Retire(oldest)
+			unrelated := func(other uint64) bool { return other == id || other < oldest }
+			for range random.IntN(4) {
+				region, write := randomRegion(random, size, strides), random.IntN(3) == 0
+				var want, allowed []uint64
+				for _, at := range bytesOf(region) {
+					want = append(want, access(cells[at:at+1], id, write)...)
+					allowed = append(allowed, users[at].use(id, write, oldest)...)
+				}
+				got, want := distinct(tracker.Access(id, region, write, nil)), slices.DeleteFunc(distinct(want), unrelated)
+				if len(strides) <= 2 {
+					allowed = want
+				}
+				if !isSubset(want, got) || !isSubset(got, allowed) {
+					t.Fatalf("strides %v, task %d, %+v, write %t: got %v, want %v", strides, id, region, write, got, want)
+				}
 			}
 		}
+		if claims := count(tracker.reads) + count(tracker.writes); claims > 500 {
+			t.Errorf("strides %v: %d claims outlive their owners", strides, claims)
+		}
 	}
-	for _, owner := range live {
-		tracker.Retire(owner)
+}
+
+// use is access for an account that forgets only retired tasks.
+func (c *cell) use(id uint64, write bool, oldest uint64) (conflicts []uint64) {
+	retired := func(other uint64) bool { return other < oldest }
+	c.writer, c.readers = slices.DeleteFunc(c.writer, retired), slices.DeleteFunc(c.readers, retired)
+	if write {
+		c.writer = append(c.writer, id)
+		return slices.Concat(c.writer, c.readers)
 	}
-	if tracker.reads != nil || tracker.writes != nil {
-		t.Error("claims outlive their owners")
+	c.readers = append(c.readers, id)
+	return slices.Clone(c.writer)
+}
+
+func isSubset(some, all []uint64) bool {
+	return !slices.ContainsFunc(some, func(id uint64) bool { return !slices.Contains(all, id) })
+}
+
+func count(c *claim) int {
+	if c == nil {
+		return 0
+	}
+	return 1 + count(c.left) + count(c.right)
+}
+
+// A stencil's halos are never covered by one write, so they would pile up if tiles were not cut out of them.
+func TestHalosDoNotPileUp(t *testing.T) {
+	const tiles, side, stride = 4, 8, 4*8 + 2
+	var tracker Tracker
+	var id uint64
+	for sweep := range uint64(200) {
+		from, to := sweep%2*stride*stride, (sweep+1)%2*stride*stride
+		for tile := range uint64(tiles * tiles) {
+			corner := tile/tiles*side*stride + tile%tiles*side
+			conflicts := tracker.Access(id, rowsFrom(from+corner, side+2, side+2, stride), false, nil)
+			conflicts = tracker.Access(id, rowsFrom(to+corner+stride+1, side, side, stride), true, conflicts)
+			if id++; len(distinct(conflicts)) > 10 {
+				t.Fatalf("sweep %d: a tile waits for %v", sweep, conflicts)
+			}
+		}
 	}
 }
 
@@ -72,9 +136,8 @@ func depth(c *claim) int {
 func TestTreesStayShallow(t *testing.T) {
 	var tracker Tracker
 	for id := range uint64(100_000) {
-		owner := &Owner{ID: id}
-		tracker.Access(owner, Span{0, 1}, false, nil)
-		tracker.Access(owner, Span{id + 1, id + 2}, true, nil)
+		tracker.Access(id, Region{Span: Span{0, 1}}, false, nil)
+		tracker.Access(id, Region{Span: Span{id + 1, id + 2}}, true, nil)
 	}
 	if reads, writes := depth(tracker.reads), depth(tracker.writes); max(reads, writes) > 60 {
 		t.Errorf("depths are %d and %d for 100,000 claims each", reads, writes)

@@ -1,16 +1,15 @@
 package hazard
 
-// A claim is one owner's hold on a span, and a node of a treap ordered by start.
+// A claim is one owner's hold on a region, and a node of a treap ordered by start.
 // A nil claim is the empty tree.
 type claim struct {
-	Span
-	reach       uint64 // the largest End in this subtree
-	priority    uint64 // unique, so it also orders claims that start together
+	Region
+	own, all    columns // of the region, and of this subtree
+	reach       uint64  // the largest End in this subtree
+	priority    uint64  // unique, so it also orders claims that start together
 	left, right *claim
-	sibling     *claim // the owner's next claim, or the next free one
 	owner       uint64
 	write       bool
-	covered     bool // wholly overwritten: in no tree, but still on its owner's list
 }
 
 // scramble is a bijection that makes consecutive numbers look random (SplitMix64's finalizer).
@@ -29,34 +28,39 @@ func (c *claim) before(other *claim) bool {
 	return scramble(c.priority) < scramble(other.priority)
 }
 
-// overlapping appends the claims that share a byte with span, in order.
-func (c *claim) overlapping(span Span, found []*claim) []*claim {
-	for ; c != nil && c.reach > span.Start; c = c.right {
-		found = c.left.overlapping(span, found)
-		if c.Start >= span.End {
+// overlapping appends the claims that share a byte with another, in order.
+func (c *claim) overlapping(with *claim, found []*claim) []*claim {
+	for ; c.mayHold(with); c = c.right {
+		if c.left.mayHold(with) {
+			found = c.left.overlapping(with, found)
+		}
+		if c.Start >= with.End {
 			break
 		}
-		if c.End > span.Start {
+		if c.End > with.Start && c.own.mayMeet(&with.own) && c.overlaps(&with.Region) {
 			found = append(found, c)
 		}
 	}
 	return found
 }
 
+func (c *claim) mayHold(with *claim) bool {
+	return c != nil && c.reach > with.Start && c.all.mayMeet(&with.own)
+}
+
 func (c *claim) insert(added *claim) *claim {
-	switch {
-	case c == nil:
-		return added
-	case added.priority > c.priority:
-		added.left, added.right = c.split(added)
-		return added.measured()
-	case added.before(c):
-		c.left = c.left.insert(added)
-	default:
-		c.right = c.right.insert(added)
+	root := c
+	link := &root
+	for ; c != nil && c.priority > added.priority; c = *link {
+		c.reach = max(c.reach, added.End)
+		c.all.include(&added.own)
+		if link = &c.right; added.before(c) {
+			link = &c.left
+		}
 	}
-	c.reach = max(c.reach, added.End)
-	return c
+	added.left, added.right = c.split(added)
+	*link = added.measured()
+	return root
 }
 
 func (c *claim) remove(removed *claim) *claim {
@@ -100,14 +104,16 @@ func merge(low, high *claim) *claim {
 	}
 }
 
-// measured brings reach up to date after a change of children.
+// measured brings reach and all up to date after a change of children.
 func (c *claim) measured() *claim {
-	c.reach = c.End
+	c.reach, c.all = c.End, c.own
 	if c.left != nil {
 		c.reach = max(c.reach, c.left.reach)
+		c.all.include(&c.left.all)
 	}
 	if c.right != nil {
 		c.reach = max(c.reach, c.right.reach)
+		c.all.include(&c.right.all)
 	}
 	return c
 }

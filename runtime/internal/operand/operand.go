@@ -18,6 +18,9 @@ func Seal[T any](value T) Sealed[T] { return Sealed[T]{value} }
 // Open returns the value inside a type that is defined as a [Sealed].
 func Open[T any, S ~struct{ value T }](sealed S) T { return Sealed[T](sealed).value }
 
+// At is [Open] without the copy.
+func At[T any, S ~struct{ value T }](sealed *S) *T { return (*T)(unsafe.Pointer(sealed)) }
+
 // An Origin identifies a run or a recording by its address.
 type Origin struct{ _ byte }
 
@@ -41,14 +44,24 @@ const (
 // Whole is the Length of a view of all of an output, whose size is not yet known.
 const Whole = -1
 
-// A View is a byte range of a buffer.
+// A View is a byte range of a buffer or, if it has a Grid, some rows within that range.
 type View struct {
 	Data           []byte
 	Source         Handle
 	Index          int
 	Offset, Length int
+	Grid           Grid
 	Kind           Kind
 	OutOfRange     bool // some narrowing on the way here did not fit
+}
+
+// A Grid lays a view's range out as Rows rows of RowBytes each, which start Stride bytes
+// apart. The range ends with the last row. The zero value stands for all of the range.
+type Grid struct{ Rows, RowBytes, Stride int }
+
+// Region returns the grid's bytes within a view's addresses.
+func (g Grid) Region(span hazard.Span) hazard.Region {
+	return hazard.Region{Span: span, Width: uint64(g.RowBytes), Stride: uint64(g.Stride)}
 }
 
 // Within returns the view's length in a buffer of that size, and whether it fits.
