@@ -20,7 +20,7 @@ func (r *Ring[T]) TryPop() (T, error) {
 // Pop removes the oldest item, waiting while the ring is empty. Its only error
 // is [ErrClosed], once the ring is both closed and empty.
 func (r *Ring[T]) Pop() (T, error) {
-	if r.consumer.count == r.consumer.limit && r.slack > 0 {
+	if r.consumer.count == r.consumer.limit && r.looks > 0 {
 		r.keepSlack(&r.consumer, r.findItems)
 	}
 	for {
@@ -34,6 +34,9 @@ func (r *Ring[T]) Pop() (T, error) {
 // PopFor is like [Ring.Pop], but returns [ErrTimeout] if the ring stays empty
 // for the whole timeout.
 func (r *Ring[T]) PopFor(timeout time.Duration) (T, error) {
+	if r.consumer.count == r.consumer.limit && r.looks > 0 && timeout > 0 {
+		r.keepSlack(&r.consumer, r.findItems)
+	}
 	for {
 		item, err := r.TryPop()
 		if err != ErrEmpty { //nolint:errorlint // never wrapped
@@ -78,19 +81,19 @@ func (r *Ring[T]) PopBatch(into []T) (int, error) {
 // findItems refreshes the consumer's limit, and says why if there is still no item.
 func (r *Ring[T]) findItems() error {
 	pushed := r.pushed.Load()
-	r.consumer.limit = pushed &^ closedBit
+	r.consumer.limit = pushed &^ flagBits
 	if r.consumer.count != r.consumer.limit {
 		return nil
 	}
-	if pushed&closedBit != 0 {
-		return ErrClosed
-	}
-	return ErrEmpty
+	return closedError(pushed, ErrEmpty)
 }
 
 // release gives the producer back the next count slots, which are already read.
 func (r *Ring[T]) release(count int) {
 	r.consumer.advance(count, len(r.slots))
-	r.popped.Store(r.consumer.count)
+	if before := r.popped.Swap(r.consumer.count); before+uint64(count) != r.consumer.count { // a Swap costs what a Store does
+		r.closeWith(flagBits)
+		r.consumer.limit = r.consumer.count
+	}
 	r.notFull.wake()
 }

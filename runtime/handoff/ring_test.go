@@ -62,3 +62,28 @@ func TestMovingItemsAllocatesNothing(t *testing.T) {
 		t.Errorf("%v allocations a round, %d items left", allocations, ring.Len())
 	}
 }
+
+// Two goroutines would be a data race as well, so the second producer or consumer is played with an old cursor.
+func TestASecondProducerOrConsumerIsNamed(t *testing.T) {
+	ring := mustNew[int](t, 4)
+	first := ring.producer
+	_ = ring.Push(1)
+	ring.producer = first
+	if err := ring.Push(2); !errors.Is(err, ErrConcurrent) {
+		t.Errorf("a second producer gets %v", err)
+	}
+	_, _ = ring.Pop()
+	if _, err := ring.Pop(); !errors.Is(err, ErrConcurrent) {
+		t.Errorf("the consumer of two producers gets %v", err)
+	}
+
+	ring = mustNew[int](t, 4)
+	_, _ = ring.PushBatch([]int{1, 2})
+	first = ring.consumer
+	_, _ = ring.PopBatch(make([]int, 2))
+	ring.consumer = first
+	_, _ = ring.Pop()
+	if err := ring.Push(3); !errors.Is(err, ErrConcurrent) {
+		t.Errorf("the producer of two consumers gets %v", err)
+	}
+}
