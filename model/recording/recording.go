@@ -29,6 +29,7 @@ type Node struct {
 	Offset       int
 	Predecessors []int
 	Places       []Place
+	Grids        []tasks.Grid // by place
 	Scalars      []tasks.Scalar
 }
 
@@ -47,7 +48,8 @@ func (c *Content) Add(graph *tasks.Graph, step *tasks.Step, name string, predece
 		Name: name, Kernel: step.Kernel, Shape: step.Shape, Blocks: step.Blocks, SyncStart: step.SyncStart,
 		Offset: step.Offset, Predecessors: predecessors, Scalars: step.Scalars,
 	}
-	for _, argument := range step.Arguments {
+	for i, argument := range step.Arguments {
+		node.Grids = append(node.Grids, step.GridOf(i))
 		place := Place{PackedOutputs, argument.Offset, argument.Length, argument.Access & tasks.ReadWrite}
 		if creator := argument.Buffer.Creator; creator != nil {
 			place.Offset += creator.Offset + argument.Buffer.Offset
@@ -80,6 +82,9 @@ func (c *Content) spelling() string {
 		}
 		for _, place := range node.Places {
 			group('a', int64(place.Source), int64(place.Offset), int64(place.Length), int64(place.Access))
+		}
+		for _, grid := range node.Grids {
+			group('t', int64(grid.Width), int64(grid.Stride))
 		}
 		for _, scalar := range node.Scalars {
 			group('s', int64(scalar.Value))

@@ -4,7 +4,7 @@ import "slices"
 
 // Kernel is the one computation that modelled tasks do: it hashes its scalars and
 // what it reads into what it writes, so that a wrong order changes bytes. A
-// runtime under test does the same through Call.DigestOf and Kernel.Fill.
+// runtime under test does the same through Call.DigestOf and Task.Write.
 type Kernel struct {
 	Skip  int // bytes left unwritten at the start of each written argument
 	Limit int // the most bytes written after those; 0 for no limit
@@ -39,7 +39,8 @@ type Call struct {
 }
 
 // DigestOf hashes the scalars and the arguments that the call reads. It skips
-// bytes that were undefined at this point, so old heap contents change no result.
+// bytes that were undefined at this point, so old heap contents change no
+// result, and those between the rows of a tile.
 func (c *Call) DigestOf(arguments [][]byte, scalars []uint64) uint64 {
 	var digest uint64
 	for _, scalar := range scalars {
@@ -53,9 +54,9 @@ func (c *Call) DigestOf(arguments [][]byte, scalars []uint64) uint64 {
 		if c.defined != nil {
 			defined = c.defined[i]
 		}
-		for at, value := range bytes {
+		for at := range bytes {
 			if defined == nil || defined[at] {
-				digest = mix(digest, uint64(value))
+				digest = mix(digest, uint64(bytes[at]))
 			}
 		}
 	}
@@ -76,21 +77,25 @@ func execute(task Task, arguments []Argument, scalars []uint64) Call {
 	contents := make([][]byte, len(arguments))
 	for i, argument := range arguments {
 		contents[i] = argument.Buffer.Bytes[argument.Offset:argument.end()]
-		defined := argument.Buffer.Defined[argument.Offset:argument.end()]
+		defined := make([]bool, argument.Length)
+		for _, row := range task.GridOf(i).Rows(argument.View) {
+			copy(defined[row.Offset-argument.Offset:], row.Buffer.Defined[row.Offset:row.end()])
+		}
 		if argument.Access.Reads() && slices.Contains(defined, false) {
 			if call.defined == nil {
 				call.defined = make([][]bool, len(arguments))
 			}
-			call.defined[i] = slices.Clone(defined)
+			call.defined[i] = defined
 		}
 	}
 	call.Digest = call.DigestOf(contents, scalars)
-	for i, argument := range arguments {
-		if argument.Access.Writes() {
-			task.Kernel.Fill(contents[i], i, call.Digest)
-			start, end := task.Kernel.Written(argument.Length)
+	task.Arguments = arguments
+	task.Write(contents, call.Digest)
+	for _, row := range task.footprint() {
+		if row.Access.Writes() {
+			start, end := task.Kernel.Written(row.Length)
 			for at := start; at < end; at++ {
-				argument.Buffer.Defined[argument.Offset+at] = true
+				row.Buffer.Defined[row.Offset+at] = true
 			}
 		}
 	}

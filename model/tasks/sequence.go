@@ -91,7 +91,7 @@ func required(step *Step) []int {
 	for _, earlier := range step.After {
 		ids = append(ids, earlier.ID)
 	}
-	for _, argument := range step.Arguments {
+	for _, argument := range step.footprint() {
 		for _, bytes := range argument.history() {
 			if bytes.writer != nil {
 				ids = append(ids, bytes.writer.ID)
@@ -108,7 +108,7 @@ func required(step *Step) []int {
 
 // remember enters a step in the history of the bytes it touches.
 func remember(step *Step) {
-	for _, argument := range step.Arguments {
+	for _, argument := range step.footprint() {
 		history := argument.history()
 		for i := range history {
 			if argument.Access.Writes() {

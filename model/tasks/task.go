@@ -80,6 +80,7 @@ type Task struct {
 	Blocks    int
 	SyncStart bool
 	Arguments []Argument
+	Grids     []Grid // by argument; those that are missing are zero
 	Scalars   []Scalar
 	After     []*Step
 }
@@ -112,8 +113,9 @@ func (s *Step) MayWaitFor(earlier *Step) bool {
 			return true
 		}
 	}
-	for _, mine := range s.Arguments {
-		for _, theirs := range earlier.Arguments {
+	before := earlier.footprint()
+	for _, mine := range s.footprint() {
+		for _, theirs := range before {
 			if conflict(mine, theirs) {
 				return true
 			}

@@ -6,8 +6,8 @@ import (
 	"github.com/lockstep/lockstep/runtime/seam/atomic"
 )
 
-// closePolls is how often a walker looks at another track between two yields of its processor.
-const closePolls = 64
+// closePolls is how often a walker looks at another track before it first yields its processor.
+const closePolls = 512
 
 // tracks serve one split walk at a time, since it needs every scheduler.
 type tracks struct {
@@ -83,7 +83,7 @@ func (all *tracks) claim(scheduler int) *track {
 func (s *scheduler) followTrack(held *job) bool {
 	t, next := held.task, &s.track.ahead[0]
 	awaited := s.track.mustWait(next.waits, s.run.engine.tracks.each)
-	for polls := min(s.config.Spins, closePolls); awaited != nil && polls > 0; polls-- {
+	for polls := min(s.config.Spins, closePolls); awaited != nil && polls > 0 && s.spins == 0; polls-- {
 		seam.Spin()
 		awaited = s.track.mustWait(next.waits, s.run.engine.tracks.each)
 	}

@@ -44,6 +44,8 @@ func (t *trial) nilArguments() {
 	t.refused("a run without a context", sound.Run(noContext, doNothing), nil, "context")
 	t.refused("a run without a body", sound.Run(ctx, nil), nil, "body")
 	t.refused("a recording without a body", errorOf(sound.Record(graph.Signature{}, nil)), graph.ErrEmpty, "nil")
+	t.refused("a scope without a body", sound.Run(ctx, func(run *engine.Run) error { return run.Scope(nil) }), nil, "body")
+	t.refused("a ring with a nil option", errorOf(handoff.New[int](1, nil)), nil, "Option")
 	for _, unmade := range []*engine.Engine{nil, {}} {
 		t.refused("an engine that New did not make", unmade.Run(ctx, doNothing), engine.ErrConfig)
 	}

@@ -39,6 +39,11 @@ var (
 		"default heap":           (*trial).defaultHeap,
 		"profiler defaults":      (*trial).profilerDefaults,
 		"stream defaults":        (*trial).streamDefaults,
+		"typed views":            (*trial).typedViews,
+		"checked access":         (*trial).checkAccess,
+		"drawing":                (*trial).drawGraph,
+		"blocked collector":      (*trial).blockCollect,
+		"shared stream":          (*trial).shareStream,
 		"memory is released":     (*trial).releaseMemory,
 	}
 	// costlyClauses are the suite's extremes.

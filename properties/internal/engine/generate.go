@@ -24,11 +24,13 @@ type swarm struct {
 	views, outputs, edges, partialWrites, longLists int
 	blocks, gangs, pauses, yields, allPause         int
 	launches, joins, waits, errors, faults          int
+	tiles                                           int
 
 	// Each of these lists is picked from.
 	shapes       []Shape
 	lengths      []int // of a run
 	runs         []int
+	strides      []int // of tiles
 	pauseLengths []int // in microseconds
 	faultKinds   []FaultKind
 	faultCounts  []int
@@ -50,7 +52,7 @@ func generateWith(dice *dice, params suite.Params) *Input {
 	}
 	g.drawMemory()
 	g.focus()
-	if g.launches > 0 {
+	if g.launches > 0 && g.input.Graphs == nil {
 		g.drawGraphs()
 	}
 	for range pick(g.dice, g.runs...) {
@@ -71,6 +73,8 @@ func (g *generator) drawSwarm() {
 		shapes: pick(g.dice, every, every, every, []Shape{AIC}, []Shape{AIV}, []Shape{MIX}, []Shape{AIC, AIV},
 			[]Shape{MIX, AICAndAIV0, AICAndAIV1, BothAIV}, []Shape{Dummy, Dummy, AIC}),
 		views:         g.sometimes(65, 40, 90),
+		tiles:         g.sometimes(25, 40, 90),
+		strides:       pick(g.dice, []int{2}, []int{4}, []int{5}, []int{2, 3, 4}),
 		outputs:       g.sometimes(45, 30, 70),
 		edges:         g.sometimes(50, 20, 70),
 		partialWrites: g.sometimes(35, 30, 80),
@@ -167,6 +171,9 @@ func (g *generator) drawMemory() {
 	}
 	for range pick(g.dice, 1, 2, 3, 3) {
 		in.Buffers = append(in.Buffers, pick(g.dice, 4, 8, 8, 16, 100))
+		if last := len(in.Buffers) - 1; g.tiles > 0 {
+			in.Buffers[last] = max(in.Buffers[last], 16)
+		}
 	}
 }
 
@@ -175,6 +182,9 @@ func (g *generator) drawGraphs() {
 		var graph Graph
 		for range g.below(len(g.input.Buffers) + 1) {
 			size, access := pick(g.dice, 0, 1, 2, 4, 4), pick(g.dice, Read, Write, ReadWrite, ReadWrite)
+			if g.tiles > 0 {
+				size *= 4
+			}
 			graph.Parameters = append(graph.Parameters, Parameter{size, access})
 		}
 		for count := g.size(1, 1, 2, 2, 3, 4, 5, 9); len(graph.Nodes) < count; {

@@ -17,6 +17,13 @@ func (g *generator) focus() {
 	focuses := []func(){
 		g.focusOnConflicts, g.focusOnGangs, g.focusOnFailures, g.focusOnShutdown,
 		g.focusOnStalls, g.focusOnRefusals, g.focusOnSharing, g.focusOnLaunches, g.focusOnJoins, g.focusOnIdling,
+		g.focusOnTiles,
+	}
+	if g.chance(12) {
+		g.focusOnWalks()
+		g.faults, g.recoveries = pick(g.dice, 0, 0, 100), 15
+		g.input.StallMicros = pick(g.dice, 0, 1000)
+		return
 	}
 	if g.chance(60) {
 		pick(g.dice, focuses...)()
@@ -57,6 +64,12 @@ func (g *generator) focusOnConflicts() {
 	g.views, g.pauses, g.lengths = 100, 50, []int{2 << in.WindowBits, 3 << in.WindowBits}
 	g.shapes, g.runs = []Shape{Dummy, AIC, AIV}, []int{1}
 	g.joins, g.blocks, g.gangs, g.waits, g.launches, g.faults = 0, 0, 0, 0, 0, 0
+}
+
+// focusOnTiles is focusOnConflicts among the tiles of a small matrix.
+func (g *generator) focusOnTiles() {
+	g.focusOnConflicts()
+	g.tiles, g.input.Buffers = 85, []int{pick(g.dice, 12, 16, 25)}
 }
 
 // focusOnLaunches replays graphs that have joins, among tasks that share their boundary.

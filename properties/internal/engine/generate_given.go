@@ -71,15 +71,15 @@ func (g *generator) wire(tasks []Task, predecessors [][]int, fresh bool) {
 			case g.chance(explicit):
 				after = append(after, to-from-1)
 			case fresh:
-				arguments = append(arguments, Argument{Read, View{Output: to - from}, slotBytes})
+				arguments = append(arguments, Argument{Access: Read, View: View{Output: to - from}, Length: slotBytes})
 			default:
-				arguments = append(arguments, Argument{Read, View{Offset: from * slotBytes}, slotBytes})
+				arguments = append(arguments, Argument{Access: Read, View: View{Offset: from * slotBytes}, Length: slotBytes})
 			}
 		}
 		if fresh {
 			arguments = append(arguments, Argument{Access: Output, Length: slotBytes})
 		} else {
-			arguments = append(arguments, Argument{Write, View{Offset: to * slotBytes}, slotBytes})
+			arguments = append(arguments, Argument{Access: Write, View: View{Offset: to * slotBytes}, Length: slotBytes})
 		}
 		tasks[to].After = append([]int(nil), after...)
 		tasks[to].Arguments = slices.Clone(arguments)
@@ -108,19 +108,19 @@ func (g *generator) drawDecodeStep() {
 	layer := in.Graphs[0].Nodes
 	// Only the final node touches the state, since a second node would add an edge to the shape.
 	seed, final := &layer[2], &layer[len(layer)-1]
-	seed.Arguments = append(seed.Arguments, Argument{Read, View{Buffer: weights}, slotBytes})
-	final.Arguments = append(final.Arguments, Argument{ReadWrite, View{Buffer: hidden}, hiddenBytes})
+	seed.Arguments = append(seed.Arguments, Argument{Access: Read, View: View{Buffer: weights}, Length: slotBytes})
+	final.Arguments = append(final.Arguments, Argument{Access: ReadWrite, View: View{Buffer: hidden}, Length: hiddenBytes})
 
 	var operations []Operation
 	for i := range qwen3.PrefixTasks {
-		prefix := &Task{Name: "prefix", Shape: AIV, Scalar: i + 1, Arguments: []Argument{{Write, View{Offset: i * slotBytes}, slotBytes}}}
+		prefix := &Task{Name: "prefix", Shape: AIV, Scalar: i + 1, Arguments: []Argument{{Access: Write, View: View{Offset: i * slotBytes}, Length: slotBytes}}}
 		operations = append(operations, Operation{Task: prefix})
 	}
 	for i := range qwen3.Layers {
 		operations = append(operations, Operation{Launch: &Launch{Views: []View{{}, {Offset: i * slotBytes}}, Scalar: i}})
 	}
 	copyOut := &Task{Name: "copy-out", Shape: AIV, Arguments: []Argument{
-		{Read, View{Buffer: hidden}, hiddenBytes}, {Write, View{Buffer: result}, hiddenBytes},
+		{Access: Read, View: View{Buffer: hidden}, Length: hiddenBytes}, {Access: Write, View: View{Buffer: result}, Length: hiddenBytes},
 	}}
 	in.Runs = []Run{{Operations: append(operations, Operation{Task: copyOut})}}
 }

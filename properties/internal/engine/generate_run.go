@@ -84,17 +84,16 @@ func (g *generator) drawTask(mayOutput bool) Task {
 	task := g.drawKernel()
 	task.After = g.drawAfter()
 	for len(task.Arguments) < 3 && g.chance(g.views>>len(task.Arguments)) {
-		access := pick(g.dice, Read, Read, Write, ReadWrite)
-		task.Arguments = append(task.Arguments, Argument{access, g.drawView(), pick(g.dice, 0, 1, 1, 2, 2, 3, 4, 8, 200)})
+		task.Arguments = append(task.Arguments, g.drawArgument())
 	}
 	if g.chance(g.longLists) { // which the engine does not keep for the next task as it does short ones
 		for range g.edge(32, 128) {
-			task.Arguments = append(task.Arguments, Argument{Read, g.drawView(), 1})
+			task.Arguments = append(task.Arguments, Argument{Access: Read, View: g.drawView(), Length: 1})
 		}
 	}
 	if g.chance(g.outputs) {
 		access := pick(g.dice, Read, Read, Read, Write, ReadWrite)
-		task.Arguments = append(task.Arguments, Argument{access, View{Output: g.between(1, 3)}, pick(g.dice, 1, 64, 1000)})
+		task.Arguments = append(task.Arguments, Argument{Access: access, View: View{Output: g.between(1, 3)}, Length: pick(g.dice, 1, 64, 1000)})
 	}
 	for outputs := 0; mayOutput && outputs < 3 && g.chance(g.outputs>>(2*outputs)); outputs++ {
 		at := g.below(len(task.Arguments) + 1)
@@ -112,6 +111,16 @@ func (g *generator) drawTask(mayOutput bool) Task {
 		}
 	}
 	return task
+}
+
+func (g *generator) drawArgument() Argument {
+	argument := Argument{Access: pick(g.dice, Read, Read, Write, ReadWrite), View: g.drawView()}
+	argument.Length = pick(g.dice, 0, 1, 1, 2, 2, 3, 4, 8, 200)
+	if g.chance(g.tiles) {
+		argument.Stride = pick(g.dice, g.strides...)
+		argument.Width, argument.Length = pick(g.dice, 1, g.between(1, argument.Stride)), g.between(1, 4)*argument.Stride
+	}
+	return argument
 }
 
 // drawKernel returns a task that depends on nothing.
@@ -189,7 +198,7 @@ func (g *generator) drawJoin(wide int) []Task {
 			branch.Arguments = []Argument{{Access: Read, Length: 1}}
 			join.Arguments = []Argument{{Access: Write, Length: 2}}
 		case 1:
-			branch.Arguments = []Argument{{Write, View{Offset: i}, 1}}
+			branch.Arguments = []Argument{{Access: Write, View: View{Offset: i}, Length: 1}}
 			join.Arguments = []Argument{{Access: Read, Length: width}}
 		default:
 			join.After = append(join.After, i)

@@ -75,6 +75,7 @@ type Task struct {
 	Arguments   []Argument `json:"arguments,omitempty"`
 	After       []int      `json:"after,omitempty"` // 0 is the task before, 1 the one before that
 	Scalar      int        `json:"scalar,omitempty"`
+	NoScalar    bool       `json:"no_scalar,omitempty"` // a node does not take its launch's
 	Mistake     Mistake    `json:"mistake,omitempty"`
 
 	// One call of the kernel is busy: it pauses and does the hashing. All of them yield.
@@ -91,6 +92,9 @@ type Argument struct {
 	Access Access `json:"access"`
 	View
 	Length int `json:"length"`
+	// With a Stride it is a tile: as many rows of Width bytes as lie within Length.
+	Width  int `json:"width,omitempty"`
+	Stride int `json:"stride,omitempty"`
 }
 
 // View names where an argument starts. It is moved and cut to fit its buffer.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lockstep/lockstep/model/tasks"
 	"github.com/lockstep/lockstep/properties/internal/engine/judge"
 	"github.com/lockstep/lockstep/runtime/engine"
 	"github.com/lockstep/lockstep/runtime/graph"
@@ -20,6 +19,7 @@ func (t *trial) kernel(call *graph.Call, given int) error {
 	place := engine.Event{Kind: judge.KernelStarted, Task: call.Task, Node: call.Node, Core: call.Core, Block: call.Block, Part: call.Part}
 	t.tell(&judge.Event{Event: place, Call: &judge.Call{
 		Blocks: call.Blocks, Parts: call.Parts, Arguments: slices.Clone(call.Args), Scalars: slices.Clone(call.Scalars),
+		Layouts: slices.Clone(call.Layouts),
 	}})
 	source, step, predicted := t.script.kernel(kernelID{int(call.Task), call.Node})
 	if given != variant(source) {
@@ -48,7 +48,7 @@ func (t *trial) kernel(call *graph.Call, given int) error {
 	if faulty {
 		err = t.misbehave(kind, call, place)
 	}
-	write(call.Args, step, ended.Digest)
+	step.Write(call.Args, ended.Digest)
 	t.tell(ended)
 	switch kind {
 	case Panics:
@@ -58,14 +58,6 @@ func (t *trial) kernel(call *graph.Call, given int) error {
 	default:
 	}
 	return err
-}
-
-func write(arguments [][]byte, step *tasks.Step, digest uint64) {
-	for i, argument := range step.Arguments {
-		if argument.Access.Writes() {
-			step.Kernel.Fill(arguments[i], i, digest)
-		}
-	}
 }
 
 func (t *trial) pause(micros int) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/model/tasks"
+	"github.com/lockstep/lockstep/properties/internal/tile"
 )
 
 var (
@@ -60,12 +61,15 @@ func (r *resolver) task(task *Task) tasks.Task {
 	if task.Scalar > 0 {
 		resolved.Scalars = append(resolved.Scalars, tasks.Scalar{Value: uint64(task.Scalar)})
 	}
-	if r.recording && task.Scalar%2 == 0 {
+	if r.recording && task.Scalar%2 == 0 && !task.NoScalar {
 		resolved.Scalars = append(resolved.Scalars, tasks.Scalar{Parameter: true})
 	}
 	for _, argument := range task.Arguments {
 		if one, exists := r.argument(argument); exists {
 			resolved.Arguments = append(resolved.Arguments, one)
+			if argument.Access != Output {
+				tile.Last(&resolved, argument.Width, argument.Stride)
+			}
 		}
 	}
 	r.spoil(&resolved, task.Mistake)

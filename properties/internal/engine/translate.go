@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/lockstep/lockstep/model/tasks"
+	"github.com/lockstep/lockstep/properties/internal/tile"
 	"github.com/lockstep/lockstep/runtime/cores"
 	"github.com/lockstep/lockstep/runtime/graph"
 )
@@ -45,9 +46,12 @@ func (t *translator) task(source *Task, task *tasks.Task) graph.Task {
 		translated.Kernel = t.kernels[variant(source)]
 	}
 	for i, argument := range task.Arguments {
-		if argument.Access == tasks.Fresh {
+		switch grid := task.GridOf(i); {
+		case argument.Access == tasks.Fresh:
 			translated.Args[i] = graph.Output(argument.Length)
-		} else {
+		case grid.Stride > 0:
+			translated.Args[i] = tile.Argument(t.view(argument.Buffer.Whole()), argument, grid)
+		default:
 			translated.Args[i] = t.view(argument.View).As(graph.Access(argument.Access))
 		}
 	}

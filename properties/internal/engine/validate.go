@@ -107,7 +107,8 @@ func (t *Task) validate() error {
 		natural("scalar", t.Scalar), natural("busy", t.Busy), natural("skip", t.Skip), natural("limit", t.Limit),
 		validateAfter(t.After),
 		each("arguments", t.Arguments, maxOperations, func(a *Argument) error {
-			return cmp.Or(accesses.Check("access", a.Access), a.validate(), words.InRange("length", a.Length, 0, maxBytes))
+			return cmp.Or(accesses.Check("access", a.Access), a.validate(), words.InRange("length", a.Length, 0, maxBytes),
+				natural("width", a.Width), natural("stride", a.Stride))
 		}),
 	)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/model/tasks"
+	"github.com/lockstep/lockstep/properties/internal/tile"
 	"github.com/lockstep/lockstep/runtime/cores"
 	"github.com/lockstep/lockstep/runtime/graph"
 )
@@ -65,6 +66,9 @@ func (b *modelBody) resolve(node Node) tasks.Task {
 	for _, argument := range node.Arguments {
 		if resolved, exists := b.resolveArgument(argument); exists {
 			task.Arguments = append(task.Arguments, resolved)
+			if argument.Source != Fresh && node.Flaw == SoundNode {
+				tile.Last(&task, argument.Width, argument.Stride)
+			}
 		}
 	}
 	for _, scalar := range node.Scalars {
@@ -148,8 +152,12 @@ func (b *runtimeBody) task(node Node, resolved tasks.Task) graph.Task {
 	if node.Flaw == UnknownShape || node.Flaw == NegativeBlocks {
 		task.Shape, task.Blocks = cores.Shape(resolved.Shape), resolved.Blocks
 	}
-	for _, argument := range resolved.Arguments {
-		task.Args = append(task.Args, b.argument(argument, node.Flaw))
+	for index, argument := range resolved.Arguments {
+		if grid := resolved.GridOf(index); grid.Stride > 0 {
+			task.Args = append(task.Args, tile.Argument(b.buffer(argument.Buffer), argument, grid))
+		} else {
+			task.Args = append(task.Args, b.argument(argument, node.Flaw))
+		}
 	}
 	for _, scalar := range resolved.Scalars {
 		if scalar.Parameter {

@@ -14,7 +14,7 @@ import (
 // A generator draws one case. Its switches turn whole features off for that case.
 type generator struct {
 	*rapid.T
-	outputs, fewOutputs, flaws, explicit, shapes, lingering, racing, oneBuffer bool
+	outputs, fewOutputs, flaws, explicit, shapes, lingering, racing, oneBuffer, tiles bool
 }
 
 func pick[T any](g *generator, label string, values ...T) T {
@@ -32,7 +32,7 @@ func generate(t *rapid.T, params suite.Params) seamrun.Input {
 	g.outputs, g.flaws, g.explicit = !g.seldom("no outputs", 2), g.seldom("flaws", 2), g.flip("explicit edges")
 	g.shapes, g.lingering, g.racing = g.flip("shapes"), g.flip("lingering"), g.flip("racing")
 	g.fewOutputs = g.outputs && g.flip("few outputs")
-	g.oneBuffer = g.seldom("one buffer", 3)
+	g.oneBuffer, g.tiles = g.seldom("one buffer", 3), g.seldom("tiles", 2)
 	nodes, requests := 6, 10
 	if params.Large {
 		nodes, requests = 60, 60
@@ -179,10 +179,15 @@ func (g *generator) argument() Argument {
 	if source == Fresh {
 		return Argument{Bytes: pick(g, "bytes", 16, 64, 65, 8, 1, 130, 0)}
 	}
-	return Argument{
+	argument := Argument{
 		Source: source, Index: g.upTo("index", 3), Access: pick(g, "access", Read, Write, ReadWrite),
 		Offset: pick(g, "offset", 0, 8, 0, 7, 9, 64), Trim: pick(g, "trim", 0, 8, 0, 7, 9),
 	}
+	if g.tiles && g.flip("tile") {
+		argument.Offset += g.upTo("column", 3)
+		argument.Width, argument.Stride = 1+g.upTo("width", 2), pick(g, "stride", 4, 4, 3, 8)
+	}
+	return argument
 }
 
 func (g *generator) scalar() uint64 { return pick[uint64](g, "scalar", 1, 0, 2, 1<<32+1, 1<<63+1) }
@@ -209,6 +214,8 @@ func (g *generator) twin(original Graph) Graph {
 			func() { argument.Offset, argument.Trim = argument.Offset+1, max(argument.Trim-1, 0) },
 			func() { argument.Trim, argument.Bytes = argument.Trim+1, argument.Bytes+1 },
 			func() { argument.Access = (argument.Access + 1) % (ReadWrite + 1) },
+			func() { argument.Width++ },
+			func() { argument.Stride += 2 },
 			func() { argument.Index++ })
 	}
 	if len(node.After) > 0 { // as many edges, to other nodes

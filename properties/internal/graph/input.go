@@ -80,6 +80,9 @@ type Argument struct {
 	Offset int    `json:"offset,omitempty"` // bytes left out at the start
 	Trim   int    `json:"trim,omitempty"`   // bytes left out at the end
 	Access Access `json:"access,omitempty"` // limited to a parameter's own
+	// With a Stride it is a tile: as many rows of Width bytes as fit.
+	Width  int `json:"width,omitempty"`
+	Stride int `json:"stride,omitempty"`
 }
 
 // A Scalar is a constant, or the index of a boundary scalar.
@@ -165,6 +168,8 @@ func (a Argument) validate() error {
 		words.InRange("index", a.Index, 0, maxNodes),
 		words.InRange("offset", a.Offset, 0, maxBytes),
 		words.InRange("trim", a.Trim, 0, maxBytes),
+		words.InRange("width", a.Width, 0, maxBytes),
+		words.InRange("stride", a.Stride, 0, maxBytes),
 		accessWords.Check("access", a.Access),
 	)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/model/tasks"
+	"github.com/lockstep/lockstep/properties/internal/tile"
 	"github.com/lockstep/lockstep/runtime/graph"
 )
 
@@ -26,11 +27,7 @@ func (l *launch) runNode(node int, call *graph.Call) {
 		if want.DigestOf(call.Args, call.Scalars) != want.Digest {
 			l.env.Failf("model", "wrong input", "node %d of %v read other bytes than it does when the body runs directly", node, l.tenant)
 		}
-		for index, argument := range want.Arguments {
-			if argument.Access.Writes() {
-				step.Kernel.Fill(call.Args[index], index, want.Digest)
-			}
-		}
+		step.Write(call.Args, want.Digest)
 	}
 	if step.Blocks > 1 {
 		l.countBlocks(node, step.Blocks)
@@ -47,6 +44,7 @@ func (l *launch) judgeCall(step *tasks.Step, call *graph.Call) {
 		callFacts{step.ID, step.Blocks, step.Shape.Parts(), len(want.Arguments)},
 		callFacts{call.Node, call.Blocks, call.Parts, len(call.Args)})
 	suite.EqualSlices(l.env, "a node's scalars", want.Scalars, call.Scalars)
+	suite.EqualSlices(l.env, "a node's layouts", tile.Layouts(&step.Task), call.Layouts)
 	for index, argument := range want.Arguments {
 		memory, name := l.arena.bytes(l.tenant.offset+argument.Buffer.Offset, argument.Buffer.Size), "an output"
 		if argument.Buffer.Creator == nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/suite"
 	"github.com/lockstep/lockstep/model/tasks"
+	"github.com/lockstep/lockstep/properties/internal/tile"
 	"github.com/lockstep/lockstep/runtime/graph"
 	"github.com/lockstep/lockstep/runtime/ringheap"
 )
@@ -37,6 +38,19 @@ func judgeStretched(env *seamrun.Env, r *recorded) {
 	suite.Equal(env, "a stretched graph's required heap", offset, stretched.RequiredHeap())
 }
 
+func (b *runtimeBody) stretched(argument tasks.Argument, grid tasks.Grid, factor int) graph.Arg {
+	offset, length := argument.Offset*factor, argument.Length*factor
+	switch {
+	case argument.Access == tasks.Fresh:
+		return graph.Output(length)
+	case grid.Stride == 0:
+		return b.buffer(argument.Buffer).Range(offset, length).As(graph.Access(argument.Access))
+	}
+	whole := b.buffer(argument.Buffer)
+	argument.View = tasks.View{Buffer: &tasks.Buffer{Size: argument.Buffer.Size * factor}, Offset: offset, Length: length}
+	return tile.Argument(whole, argument, tasks.Grid{Width: grid.Width * factor, Stride: grid.Stride * factor})
+}
+
 func recordStretched(model *modelBody, factor int) (*graph.Definition, error) {
 	signature := model.signature()
 	for index := range signature.Buffers {
@@ -47,9 +61,7 @@ func recordStretched(model *modelBody, factor int) (*graph.Definition, error) {
 		for _, step := range model.Steps() {
 			task := body.task(Node{}, step.Task)
 			for index, argument := range step.Arguments {
-				if task.Args[index] = graph.Output(argument.Length * factor); argument.Access != tasks.Fresh {
-					task.Args[index] = body.buffer(argument.Buffer).Range(argument.Offset*factor, argument.Length*factor).As(graph.Access(argument.Access))
-				}
+				task.Args[index] = body.stretched(argument, step.GridOf(index), factor)
 			}
 			handle, err := body.Submit(task)
 			if err != nil {

@@ -71,8 +71,12 @@ func (f *facts) arguments(u *unit) string {
 	}
 	verbs := map[tasks.Access]string{tasks.Read: "read", tasks.Write: "write", tasks.ReadWrite: "read and write", tasks.Fresh: "output"}
 	var texts []string
-	for _, argument := range arguments[:min(len(arguments), listed)] {
-		texts = append(texts, verbs[argument.Access]+" "+f.locate(f.BytesOf(argument.View)))
+	for i, argument := range arguments[:min(len(arguments), listed)] {
+		text := verbs[argument.Access] + " " + f.locate(f.BytesOf(argument.View))
+		if grid := u.GridOf(i); grid.Stride > 0 {
+			text += fmt.Sprintf(" in rows of %d every %d", grid.Width, grid.Stride)
+		}
+		texts = append(texts, text)
 	}
 	if len(arguments) > listed {
 		texts = append(texts, fmt.Sprintf("%d more", len(arguments)-listed))

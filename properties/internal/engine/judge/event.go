@@ -5,6 +5,7 @@ import (
 
 	"github.com/lockstep/lockstep/model/tasks"
 	"github.com/lockstep/lockstep/runtime/engine"
+	"github.com/lockstep/lockstep/runtime/graph"
 	"github.com/lockstep/lockstep/runtime/profiler"
 )
 
@@ -71,6 +72,7 @@ type Call struct {
 	Blocks, Parts int
 	Arguments     [][]byte
 	Scalars       []uint64
+	Layouts       []graph.Layout
 }
 
 // Outcome is what an engine says of a run that is over.

@@ -37,6 +37,7 @@ const (
 	gangDrain        = "gang drain"
 	fastTask         = "task on the fast path"
 	fastSuccessor    = "node after node on the fast path"
+	tilesSideBySide  = "tiles side by side"
 )
 
 // Goals lists the situations that the engine suite exists to reach.
@@ -44,7 +45,8 @@ var Goals = []string{
 	heapWrapped, exactFit, slotReused, pinnedRefusal, affineHit, partlyUnwritten, wideFanIn, releasedProducer,
 	pendingDispatch, twoCompletions, highBit, manyBlocks, sharedTask, backToBack,
 	kernelError, kernelPanic, cancellation, stallReport, profiledAbort, runAfterAbort, deviceError, unobservedRun,
-	gangDrain, fastTask, fastSuccessor,
+	gangDrain, fastTask, fastSuccessor, tilesSideBySide,
+	walkedNode, walkPastWide, sprint, walkCut, splitToEnd, splitCut,
 }
 
 // goals watches for those situations.
@@ -55,7 +57,8 @@ type goals struct {
 	cursor, fanIn int
 	dispatched    *unit // last, and by whom
 	dispatcher    int
-	justReopened  bool // nothing has been dispatched since a drain ended
+	routes        map[*unit]routes // by unfinished launch
+	justReopened  bool             // nothing has been dispatched since a drain ended
 }
 
 func (g *goals) when(reached bool, goal string) {
@@ -77,6 +80,14 @@ func (g *goals) see(event *Event) {
 		g.when(errors.Is(g.refusal, heap.ErrPinned), pinnedRefusal)
 	case engine.Dispatched:
 		g.seeDispatch(u, event)
+	case KernelStarted:
+		if g.Unobserved {
+			g.seeUnobservedStart(u)
+		}
+	case engine.Finished:
+		if u.Graph != nil {
+			g.seeLaunchFinish(u)
+		}
 	case engine.RetiredPair:
 		g.reach(twoCompletions)
 	case engine.DrainReopened:
@@ -96,8 +107,10 @@ func (g *goals) seeDispatch(u *unit, event *Event) {
 	g.when(len(g.cores[event.Core]) > 0, pendingDispatch)
 	g.when(!u.started && u.Blocks > u.Shape.Room(g.Clusters), manyBlocks)
 	g.when(u == g.dispatched && event.Scheduler != g.dispatcher && !u.SyncStart, sharedTask)
-	// The engine's documented shortcut: work for one core, on a scheduler that runs one kernel at a time itself.
-	fast := !g.WatchedDevice && g.Workers == 0 && !g.Profiled && u.calls() == 1
+	if u.outer != nil {
+		g.seeRoute(u, event.Route)
+	}
+	fast := g.hasShortcut() && u.calls() == 1
 	g.when(fast && u.outer == nil, fastTask)
 	g.when(fast && u.outer != nil && len(u.Required) > 0 && g.dispatched != nil &&
 		g.dispatched.outer == u.outer && g.dispatched.calls() == 1 && event.Scheduler == g.dispatcher, fastSuccessor)
@@ -111,7 +124,14 @@ func (g *goals) seePlacement(task *unit, affine bool) {
 	g.when(affine, affineHit)
 	g.when(slices.ContainsFunc(task.Required, func(id int) bool { return g.tasks[id].released }), releasedProducer)
 	g.when(task.Shape != tasks.Dummy && len(task.Outputs) > 0 && slices.Contains(task.Outputs[0].Defined, false), partlyUnwritten)
+	g.when(task.ID > 0 && interleaved(g.Steps[task.ID-1], task.Step), tilesSideBySide)
 	g.cursor, g.fanIn = task.Offset+task.Size, 0
+}
+
+// interleaved reports whether two tasks would conflict, were it not for the gaps between their rows.
+func interleaved(earlier, later *tasks.Step) bool {
+	enclosing := func(step *tasks.Step) *tasks.Step { return &tasks.Step{Task: tasks.Task{Arguments: step.Arguments}} }
+	return len(later.Grids) > 0 && !later.MayWaitFor(earlier) && enclosing(later).MayWaitFor(enclosing(earlier))
 }
 
 func (g *goals) seeEnd(outcome *Outcome) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/suite"
+	"github.com/lockstep/lockstep/properties/internal/tile"
 	"github.com/lockstep/lockstep/runtime/engine"
 	"github.com/lockstep/lockstep/runtime/graph"
 )
@@ -121,6 +122,8 @@ func (m *model) checkCall(u *unit, got *Call) *search.Violation {
 		return m.about(u, differs("a call's scalars", want.Scalars, got.Scalars))
 	case len(got.Arguments) != len(want.Arguments):
 		return m.about(u, differs("a call's number of arguments", len(want.Arguments), len(got.Arguments)))
+	case !slices.Equal(got.Layouts, tile.Layouts(&u.Task)):
+		return m.about(u, differs("a call's layouts", tile.Layouts(&u.Task), got.Layouts))
 	}
 	for i, argument := range want.Arguments {
 		if bytes := m.BytesOf(argument.View); !sameBytes(got.Arguments[i], bytes) {
