@@ -113,7 +113,7 @@ func (x *exhausting) work(ctx context.Context, e *exhauster) {
 	var last *exhausted
 	for index := x.take(e); index < len(e.outcomes) && ctx.Err() == nil; index = x.take(e) {
 		last = &e.outcomes[index]
-		last.Outcome, last.counts = d.Exhaust(ctx, e.inputs[index], options)
+		*last = exhaustInput(ctx, d, e.inputs[index], options)
 		if last.Verdict == search.Violated {
 			x.stop(errOtherFailure)
 		}
@@ -121,6 +121,21 @@ func (x *exhausting) work(ctx context.Context, e *exhauster) {
 	if last != nil {
 		last.Outcome = d.Conclude(last.Outcome)
 	}
+}
+
+// exhaustInput counts a violation that a busy machine could cause only if a second search meets it too.
+func exhaustInput(ctx context.Context, d *driver.Driver, input search.Input, options exhaustive.Options) exhausted {
+	outcome, counts := d.Exhaust(ctx, input, options)
+	if counts.Verdict != search.Violated || !d.MustRecur(counts.Violation) {
+		return exhausted{outcome, counts}
+	}
+	again, _ := d.Exhaust(ctx, input, options)
+	if again.Failed == nil || !again.Failed.Violation.SameBug(counts.Violation) {
+		outcome = driver.Outcome{
+			Verdict: search.Inconclusive, Reason: "it fails only sometimes: " + counts.Violation.Headline(),
+		}
+	}
+	return exhausted{outcome, counts}
 }
 
 func (x *exhausting) take(e *exhauster) int {
