@@ -158,7 +158,7 @@ func TestHangingSubjectIsShrunk(t *testing.T) {
 }
 
 func TestSubjectsThatCannotBeChecked(t *testing.T) {
-	const narrow = "read hello; echo ready 1 capacity=21"
+	const ready = "read hello; echo ready 1 "
 	for _, test := range []struct{ subject, arguments, want string }{
 		{"echo hello", "check heap", "does not speak the protocol"},
 		{shellRing("timeout_ms=60000", "echo no room"), "check handoff --cases 50 --seed 1", `it printed "no room"`},
@@ -167,7 +167,14 @@ func TestSubjectsThatCannotBeChecked(t *testing.T) {
 		{"", "check heap", "needs a command"},
 		{"true", "check heap --fault narrow-mask", "not both"},
 		{"true", "check tracker --clusters -1", "cluster count out of range"},
-		{narrow, "check tracker --clusters 22 --schedulers 1", "declares capacity=21"},
+		{ready + "clusters=24", "check tracker --clusters 25", "declares clusters=24"},
+		{ready + "schedulers=4", "check tracker --schedulers 5", "declares schedulers=4"},
+		{ready + "min_schedulers=2", "check tracker --schedulers 1", "declares min_schedulers=2"},
+		{ready + "min_schedulers=5 schedulers=4", "check tracker", "more than its schedulers=4"},
+		{ready + "clusters=0", "check tracker", "clusters must be a number from 1 to"},
+		{ready + "clusters=24 clusters=36", "check tracker", "declared twice, as 24 and as 36"},
+		{ready + "min_window=3", "check heap", "a window is a power of two"},
+		{shellHeap("", "holds=1; echo ok $first"), "check heap --cases 50 --seed 1", "declare min_window=N"},
 		{"true", "replay ../../corpus/cases/narrow-mask.json", "lockstep's own runtime"},
 	} {
 		var status exitStatus // any other error exits 2

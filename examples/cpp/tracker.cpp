@@ -4,6 +4,7 @@
 //   lockstep check tracker --subject ./tracker
 //
 // With -DNARROW_MASK its masks keep only 64 bits, and the 22nd cluster breaks it.
+// With -DDEVICE_CLUSTERS=N it declares its device: 24 fits, and 48 is too large for it.
 #include <bitset>
 #include <cstdint>
 #include <iostream>
@@ -139,7 +140,11 @@ std::string answer(Tracker& tracker, const std::string& line) {
   words >> verb >> first >> second >> third;
 
   if (line == "lockstep 1 tracker") {
-    return "ready 1 capacity=" + std::to_string(kCapacity) + " schedulers=" + std::to_string(kMaxSchedulers);
+    std::string ready = "ready 1 capacity=" + std::to_string(kCapacity);
+#ifdef DEVICE_CLUSTERS
+    ready += " clusters=" + std::to_string(DEVICE_CLUSTERS);
+#endif
+    return ready + " schedulers=" + std::to_string(kMaxSchedulers);
   }
   if (verb == "assign") return tracker.assign(first, second, third) ? "ok" : "refused";
   if (verb == "share") return tracker.assign_share(first, second, third) ? "ok" : "refused";

@@ -67,7 +67,7 @@ func (r *run) begin(config Config, strategy search.Strategy) {
 	r.threads, r.live, r.polled = r.threads[:0], r.live[:0], r.polled[:0]
 	r.steps, r.liveness, r.ended, r.racesBefore, r.tracer = 0, liveness{}, false, hook.Races(), nil
 	if config.Trace {
-		r.tracer = &tracer{observerSource: config.ObserverSource}
+		r.tracer = &tracer{observerSource: config.ObserverSource, proxy: config.Proxy}
 	}
 	env, program := &Env{run: r}, r.program
 	first := r.newThread("main", func() { program(env) })

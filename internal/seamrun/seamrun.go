@@ -51,6 +51,9 @@ type Config struct {
 	// ObserverSource ends the path of a file from which the program calls its oracles. What they
 	// say then belongs at the line that caused the event, not at their own.
 	ObserverSource string
+	// Proxy says that the run only questions another process. Its own places and threads
+	// would tell the user nothing, so the trace has no frames, and leaves no thread running.
+	Proxy bool
 
 	// stop, once closed, ends the run as Stopped.
 	stop <-chan struct{}

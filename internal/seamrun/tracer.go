@@ -21,9 +21,13 @@ type tracer struct {
 	frames map[callStack][]search.Frame
 
 	observerSource string
+	proxy          bool
 }
 
 func (tr *tracer) resolve(stack callStack) []search.Frame {
+	if tr.proxy {
+		return nil
+	}
 	frames, known := tr.frames[stack]
 	if !known {
 		if tr.frames == nil {
@@ -136,9 +140,9 @@ func (tr *tracer) finish(r *run) {
 		return
 	}
 	for _, t := range r.threads {
-		final := search.TraceThread{Name: tr.name(t), Exited: t.done}
+		final := search.TraceThread{Name: tr.name(t), Exited: t.done || tr.proxy}
 		switch {
-		case t.done:
+		case final.Exited:
 			final.ExitedAt = t.lastStep
 		case t.started:
 			final.Frames = tr.resolve(t.stack)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os/exec"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/worker"
@@ -46,6 +47,12 @@ func (p *process) receive(timeout time.Duration) (line string, err error) {
 		return true, true
 	})
 	return line, err
+}
+
+// segfaulted reports how a process that has ended did so. The shell reports a signal as 128 plus its number.
+func (p *process) segfaulted() bool {
+	state := p.State()
+	return strings.Contains(state.String(), "segmentation fault") || state.ExitCode() == 128+11
 }
 
 // lastWords ends the process, and returns what matters of its standard error, under a heading.

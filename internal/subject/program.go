@@ -30,6 +30,15 @@ type Setting struct {
 	Default, Least, Most int
 }
 
+// Advice is a sentence for a failure that the setting could explain: "If CONDITION, declare NAME=VALUE...".
+func (s Setting) Advice(condition string) string {
+	value := "N"
+	if s.Most == 1 {
+		value = "1"
+	}
+	return fmt.Sprintf("If %s, declare %s=%s in the subject's \"ready\" line.", condition, s.Name, value)
+}
+
 var replyTimeout = Setting{Name: "timeout_ms", Default: 1000, Least: 10, Most: 60_000}
 
 // Program is a command that is known to speak the protocol for one suite.
@@ -121,6 +130,7 @@ func parseGreeting(line string, settings []Setting) (map[string]int, error) {
 	for _, setting := range settings {
 		declared[setting.Name] = setting.Default
 	}
+	given := map[string]bool{}
 	for _, field := range fields[2:] {
 		name, text, _ := strings.Cut(field, "=")
 		at := slices.IndexFunc(settings, func(setting Setting) bool { return setting.Name == name })
@@ -131,7 +141,10 @@ func parseGreeting(line string, settings []Setting) (map[string]int, error) {
 		if setting := settings[at]; err != nil || value < setting.Least || value > setting.Most {
 			return nil, fmt.Errorf("%s must be a number from %d to %d", name, setting.Least, setting.Most)
 		}
-		declared[name] = value
+		if given[name] && declared[name] != value {
+			return nil, fmt.Errorf("%s is declared twice, as %d and as %d", name, declared[name], value)
+		}
+		declared[name], given[name] = value, true
 	}
 	return declared, nil
 }

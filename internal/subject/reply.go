@@ -12,6 +12,8 @@ type Reply struct {
 	Numbers []int
 }
 
+func (r Reply) String() string { return Request(r.Word, r.Numbers...) }
+
 // parseReply reads a line that fits one of the forms, which are written as in
 // the manual: "full" takes no number, "ok OFFSET" one, and "ok BIT..." any count.
 func parseReply(line string, forms []string) (Reply, bool) {

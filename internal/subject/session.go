@@ -19,7 +19,20 @@ type Session struct {
 	*Program
 	env   *seamrun.Env
 	child *process
+	// queried has the latest reply to each query, while the run is traced.
+	queried map[string]Reply
+	// abandoned is set once the process has been left waiting, and killed.
+	abandoned bool
 }
+
+// Advice is added to the message if a request gets no proper reply.
+type Advice struct {
+	OnHang    string
+	OnRefusal string // the subject ends, or prints a line that is no reply
+}
+
+// waitWatch is how long a search watches a request that should wait. Many cases pay it in full.
+const waitWatch = 100 * time.Millisecond
 
 // Request builds a request line.
 func Request(verb string, numbers ...int) string {
@@ -33,44 +46,78 @@ func Request(verb string, numbers ...int) string {
 // Ask sends a request, and puts it and its reply in the explanation. The reply
 // has one of the forms, which are written as in the manual: "full", "ok OFFSET", "ok BIT...".
 func (s *Session) Ask(request string, forms ...string) Reply {
-	reply := s.Query(request, forms...)
-	if s.env.Tracing() {
-		s.env.Notef("%s -> %s", request, clip(Request(reply.Word, reply.Numbers...)))
-	}
+	return s.AskWithAdvice(Advice{}, request, forms...)
+}
+
+// AskWithAdvice is Ask for a request that a sound subject may fail for want of a setting.
+func (s *Session) AskWithAdvice(advice Advice, request string, forms ...string) Reply {
+	line, err := s.child.exchange(request, s.timeout())
+	reply := s.accept(request, forms, advice, line, err)
+	s.note(request, reply.String())
 	return reply
 }
 
-// Query is Ask for requests that change nothing, and would crowd the explanation.
-func (s *Session) Query(request string, forms ...string) Reply {
-	return s.QueryAll([]string{request}, forms...)[0]
+// AskWaiting is Ask for a request that should wait for ever. If it does, the process is
+// killed, replied is false, and nothing more may be asked.
+//
+// Silence is never a violation, so a busy machine cannot cause one. Nor is it one if the
+// subject ends, as Go does on a deadlock, unless it ends by a memory error.
+func (s *Session) AskWaiting(request string, forms ...string) (reply Reply, replied bool) {
+	watch := min(waitWatch, s.timeout())
+	if s.env.Tracing() { // a replay must not miss the reply that the search saw
+		watch = s.timeout()
+	}
+	line, err := s.child.exchange(request, watch)
+	if errors.Is(err, worker.ErrSilent) || errors.Is(err, io.EOF) && !s.child.segfaulted() {
+		s.note(request, "(no reply, as it waits)")
+		s.abandoned = true
+		s.child.Stop()
+		s.checkSanitizer()
+		return Reply{}, false
+	}
+	reply = s.accept(request, forms, Advice{}, line, err)
+	s.note(request, reply.String())
+	return reply, true
 }
 
-// QueryAll sends several queries at once, which saves a round trip for each.
-func (s *Session) QueryAll(requests []string, forms ...string) []Reply {
+// Query is Ask for requests that change nothing, and would crowd the explanation.
+// It sends them all at once, which saves a round trip for each.
+func (s *Session) Query(requests []string, forms ...string) []Reply {
 	replies := make([]Reply, len(requests))
 	line, err := s.child.exchange(strings.Join(requests, "\n"), s.timeout())
 	for i, request := range requests {
 		if i > 0 {
 			line, err = s.child.receive(s.timeout())
 		}
-		replies[i] = s.accept(request, forms, line, err)
+		replies[i] = s.accept(request, forms, Advice{}, line, err)
+		if s.env.Tracing() {
+			s.queried[request] = replies[i]
+		}
 	}
 	return replies
 }
 
+// Quote puts a query and its latest reply in the explanation, once that has proved wrong.
+func (s *Session) Quote(request string) { s.note(request, s.queried[request].String()) }
+
+func (s *Session) note(request, outcome string) { s.env.Notef("%s -> %s", request, outcome) }
+
 // accept judges what came of waiting for a request's reply.
-func (s *Session) accept(request string, forms []string, line string, err error) Reply {
+func (s *Session) accept(request string, forms []string, advice Advice, line string, err error) Reply {
 	switch {
 	case errors.Is(err, worker.ErrSilent):
-		s.fail("live", "subject hangs", fmt.Sprintf("no reply to %q within %v", request, s.timeout()))
+		s.note(request, "(no reply)")
+		s.fail("live", "subject hangs",
+			fmt.Sprintf("no reply to %q within %v\n%s", request, s.timeout(), advice.OnHang))
 	case errors.Is(err, io.EOF):
-		s.fail("crash", "subject ends", fmt.Sprintf("the subject ended (%v) instead of answering %q",
-			s.child.State(), request))
+		s.note(request, "(the subject ends)")
+		s.fail("crash", "subject ends", fmt.Sprintf("the subject ended (%v) instead of answering %q\n%s",
+			s.child.State(), request, advice.OnRefusal))
 	}
 	reply, wellFormed := parseReply(line, forms)
 	if !wellFormed {
 		s.giveUp(s.breach(s.child, "it must answer %q with one of %q, but %s",
-			request, forms, describe(s.child, line, err)))
+			request, forms, strings.TrimSpace(describe(s.child, line, err)+"\n"+advice.OnRefusal)))
 	}
 	s.env.Progress()
 	return reply
@@ -78,7 +125,7 @@ func (s *Session) accept(request string, forms []string, line string, err error)
 
 // converse starts a process, lets talk question it, and judges how it exits.
 func (p *Program) converse(env *seamrun.Env, talk func(*Session)) {
-	s := &Session{Program: p, env: env}
+	s := &Session{Program: p, env: env, queried: map[string]Reply{}}
 	child, greeting, err := p.greet(env.Context())
 	if err != nil {
 		s.giveUp(err)
@@ -90,7 +137,9 @@ func (p *Program) converse(env *seamrun.Env, talk func(*Session)) {
 	}
 	env.Progress()
 	talk(s)
-	s.finish()
+	if !s.abandoned {
+		s.finish()
+	}
 }
 
 func (s *Session) finish() {
@@ -103,7 +152,12 @@ func (s *Session) finish() {
 			describe(s.child, line, err)))
 	case !s.child.State().Success():
 		s.fail("crash", "subject ends", fmt.Sprintf("the subject failed (%v) at the end of its input", s.child.State()))
-	case s.child.Log.Sanitizer():
+	}
+	s.checkSanitizer()
+}
+
+func (s *Session) checkSanitizer() {
+	if s.child.Log.Sanitizer() {
 		s.fail("crash", "sanitizer report", "the subject printed a sanitizer's report")
 	}
 }
@@ -116,7 +170,7 @@ func (s *Session) fail(invariant, cause, message string) {
 		invariant, cause = "crash", "sanitizer report"
 	}
 	s.env.Fail(search.Violation{Invariant: invariant, Cause: cause,
-		Message: strings.TrimSpace(message + "\n" + stderr)})
+		Message: strings.TrimSpace(strings.TrimSpace(message) + "\n" + stderr)})
 }
 
 // giveUp ends the run without a verdict, and keeps the details for [Program.Breach].

@@ -47,7 +47,9 @@ type conversation struct {
 
 func (c conversation) Run(env *seamrun.Env) { c.program.converse(env, c.talk) }
 
-// Configure keeps the explorer's watchdog from firing before the session's own timeouts.
+// Configure keeps the explorer's watchdog from firing before the session's own timeouts,
+// and lockstep's source out of the trace.
 func (c conversation) Configure(config *seamrun.Config) {
 	config.StuckAfter = 10 * (startTimeout + c.program.timeout())
+	config.Proxy = true
 }

@@ -1,6 +1,8 @@
 package handoff
 
 import (
+	"fmt"
+	"iter"
 	"slices"
 
 	"pgregory.net/rapid"
@@ -8,72 +10,66 @@ import (
 	"github.com/lockstep/lockstep/internal/seamrun"
 	"github.com/lockstep/lockstep/internal/subject"
 	"github.com/lockstep/lockstep/internal/suite"
-	"github.com/lockstep/lockstep/model/ring"
 )
 
-var closable = subject.Setting{Name: "close", Default: 0, Least: 0, Most: 1}
+var (
+	closable  = subject.Setting{Name: "close", Default: 0, Least: 0, Most: 1}
+	pushWaits = subject.Setting{Name: "push_waits", Default: 0, Least: 0, Most: 1}
+	popWaits  = subject.Setting{Name: "pop_waits", Default: 0, Least: 0, Most: 1}
+)
+
+// smallLength is the longest sequence of an exhaustive search: enough to wrap a ring of two and then find it full.
+const smallLength = 5
 
 // ForSubject returns the suite with another program's ring in the runtime's
-// place. Only an input's sequence runs, and only the forms that never wait.
+// place. Only an input's sequence runs, and only the kinds that stand for a request.
 func ForSubject(command string) (subject.Suite, error) {
-	program, err := subject.Open(command, Suite.Name, closable)
+	program, err := subject.Open(command, Suite.Name, closable, pushWaits, popWaits)
 	if err != nil {
 		return subject.Suite{}, err
 	}
-	kinds, goals := []Kind{TryPush, TryPushBatch, TryPop, TryPopBatch}, []string{goalFull}
+	singles, goals := []Kind{TryPush, TryPop}, []string{goalFull}
 	if program.Declared(closable) == 1 {
-		kinds, goals = append(kinds, Close), append(goals, goalDrainAfterClose)
+		singles = append(singles, Close)
+		goals = append(goals, goalDrainAfterClose)
 	}
+	if program.Declared(pushWaits) == 1 {
+		goals = append(goals, goalProducerWaits)
+	}
+	if program.Declared(popWaits) == 1 {
+		goals = append(goals, goalConsumerWaits)
+	}
+	kinds := append([]Kind{TryPushBatch, TryPopBatch}, singles...)
 	supported := func(sequence []Operation) []Operation {
-		return slices.DeleteFunc(slices.Clone(sequence), func(operation Operation) bool { return !slices.Contains(kinds, operation.Kind) })
+		return slices.DeleteFunc(slices.Clone(sequence), func(operation Operation) bool {
+			return !slices.Contains(kinds, operation.Kind)
+		})
 	}
 	draw := func(t *rapid.T, _ suite.Params) *Input {
 		capacity := DrawCapacity(t)
-		return &Input{Capacity: capacity, Sequence: supported(DrawSequence(t, capacity, kinds[:2], kinds[2:4]))}
+		sequence := DrawSequence(t, capacity, []Kind{TryPush, TryPushBatch}, []Kind{TryPop, TryPopBatch})
+		return &Input{Capacity: capacity, Sequence: supported(sequence)}
 	}
 	run := func(in *Input, env *seamrun.Env, session *subject.Session) {
-		holds := session.Ask(subject.Request("new", in.Capacity), "ok HOLDS").Numbers[0]
-		if holds < 1 {
-			env.Failf("bounds", "capacity", "a ring made for %d items says that it holds %d", in.Capacity, holds)
-		}
-		// The closing pop asks for more than can be left, which finds items that should not be there.
-		sequence := append(supported(in.Sequence), Operation{Kind: TryPopBatch, Items: offered(in.Sequence) + 1})
-		RunSequence(env, &subjectQueue{session: session}, holds, sequence)
+		newContract(env, session, in.Capacity).run(supported(in.Sequence))
 	}
-	return subject.NewSuite(program, goals, draw, run), nil
+	opened := subject.NewSuite(program, goals, draw, run)
+	opened.Small = func() iter.Seq[seamrun.Input] { return slices.Values(smallSequences(singles)) }
+	opened.SmallScope = fmt.Sprintf("capacities 1-2 with every list of up to %d requests", smallLength)
+	return opened, nil
 }
 
-// subjectQueue is a subject's ring as a [Queue]. It sends a batch item by item.
-type subjectQueue struct {
-	session *subject.Session
-	length  int
-}
-
-func (q *subjectQueue) Push(_ Operation, items []int) (int, ring.Status) {
-	for count, item := range items {
-		if reply := q.session.Query(subject.Request("push", item), "ok", "full", "closed"); reply.Word != "ok" {
-			return count, ring.Status(reply.Word)
+// smallSequences lists short sequences too, since only the last request of one may wait.
+func smallSequences(kinds []Kind) []seamrun.Input {
+	inputs := []seamrun.Input{&Input{Capacity: 1}, &Input{Capacity: 2}}
+	for next := 0; ; next++ {
+		shorter := inputs[next].(*Input)
+		if len(shorter.Sequence) == smallLength {
+			return inputs
 		}
-		q.length++
+		for _, kind := range kinds {
+			sequence := append(slices.Clone(shorter.Sequence), Operation{Kind: kind})
+			inputs = append(inputs, &Input{Capacity: shorter.Capacity, Sequence: sequence})
+		}
 	}
-	return len(items), ring.OK
 }
-
-func (q *subjectQueue) Pop(form Operation) (items []int, _ ring.Status) {
-	for range form.Size() {
-		reply := q.session.Query("pop", "ok ITEM", "empty", "closed")
-		if reply.Word != "ok" && len(items) == 0 {
-			return nil, ring.Status(reply.Word)
-		}
-		if reply.Word != "ok" {
-			break
-		}
-		items = append(items, reply.Numbers...)
-		q.length--
-	}
-	return items, ring.OK
-}
-
-func (q *subjectQueue) Close() { q.session.Query("close", "ok") }
-
-func (q *subjectQueue) Len() int { return q.length }

@@ -23,7 +23,7 @@ type generator struct {
 	sizes       []int // of earlier requests: repeating them is what makes twins
 }
 
-func generate(t *rapid.T, params suite.Params) *Input {
+func generate(t *rapid.T, params suite.Params, leastWindow int) *Input {
 	in := &Input{
 		Blocks:     rapid.OneOf(rapid.IntRange(1, 4), rapid.IntRange(3, 16), rapid.SampledFrom([]int{6, 8, 63, 64, 4096})).Draw(t, "blocks"),
 		Window:     rapid.SampledFrom([]int{4, 8, 2, 1, 16, 64}).Draw(t, "window"),
@@ -39,6 +39,7 @@ func generate(t *rapid.T, params suite.Params) *Input {
 		in.Blocks *= rapid.IntRange(1, 16).Draw(t, "scale")
 		in.Window <<= rapid.IntRange(0, 4).Draw(t, "window scale")
 	}
+	in.Window = max(in.Window, leastWindow)
 	g := &generator{
 		input:    in,
 		heap:     model.New(in.bytes(), in.Window),
@@ -55,7 +56,7 @@ func generate(t *rapid.T, params suite.Params) *Input {
 
 // generateForRuntime adds what only the runtime's heap is asked.
 func generateForRuntime(t *rapid.T, params suite.Params) seamrun.Input {
-	in := generate(t, params)
+	in := generate(t, params, 1)
 	if !in.Concurrent && seldom.Draw(t, "long run", 5) {
 		// The operations begin about 2^32 bytes into the run.
 		const blocks = 1 << 16

@@ -58,15 +58,28 @@ func small() iter.Seq[seamrun.Input] {
 		{Kind: Pin},
 		{Kind: Interrupt},
 	}
+	return smallInputs(alphabet, []int{1, 2}, true)
+}
+
+// smallInputs yields every list of three operations that starts with a request, on heaps of one and two blocks.
+func smallInputs(alphabet []Operation, windows []int, concurrent bool) iter.Seq[seamrun.Input] {
+	var lists [][]Operation
+	for _, first := range alphabet {
+		if first.Kind != Allocate { // the rest do little to an empty heap
+			continue
+		}
+		for _, second := range alphabet {
+			for _, third := range alphabet {
+				lists = append(lists, []Operation{first, second, third})
+			}
+		}
+	}
 	return func(yield func(seamrun.Input) bool) {
-		for _, size := range [][2]int{{1, 1}, {1, 2}, {2, 1}, {2, 2}} {
-			for _, first := range alphabet[:3] { // the rest do little to an empty heap
-				for _, second := range alphabet {
-					for _, third := range alphabet {
-						steps := []Operation{first, second, third}
-						if !yield(&Input{Blocks: size[0], Window: size[1], Concurrent: true, Steps: steps}) {
-							return
-						}
+		for blocks := 1; blocks <= 2; blocks++ {
+			for _, window := range windows {
+				for _, steps := range lists {
+					if !yield(&Input{Blocks: blocks, Window: window, Concurrent: concurrent, Steps: steps}) {
+						return
 					}
 				}
 			}

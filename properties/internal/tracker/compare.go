@@ -79,18 +79,27 @@ func (r *runner) compareQueries() {
 	if r.env.Tracing() {
 		r.show(want, got)
 	}
-	compare(r.env, cause, topic("the running bits"), want.running, got.running)
+	r.compareQuery(cause, topic("the running bits"), want.running, got.running, "running")
 	if r.inspector != nil {
 		compare(r.env, cause, topic("the occupied bits"), r.model.Occupied(), r.inspector.occupied())
 	}
 	for i, shape := range shapes {
-		compare(r.env, cause, topic("the idle candidates for %s", shape), want.idle[i], got.idle[i])
-		compare(r.env, cause, topic("the pending candidates for %s", shape), want.pending[i], got.pending[i])
+		r.compareQuery(cause, topic("the idle candidates for %s", shape), want.idle[i], got.idle[i], "idle", i)
+		r.compareQuery(cause, topic("the pending candidates for %s", shape),
+			want.pending[i], got.pending[i], "pending", i)
 	}
 }
 
 func (r *runner) compareIDs() {
-	compare(r.env, "core ids", topic("the core ids"), ids(r.model), r.tracker.coreIDs())
+	r.compareQuery("core ids", topic("the core ids"), ids(r.model), r.tracker.coreIDs(), "ids")
+}
+
+// compareQuery is compare for what a subject is asked by verb and numbers. It shows a wrong reply in the explanation.
+func (r *runner) compareQuery(cause string, what func() string, want, got []int, verb string, numbers ...int) {
+	if asked, isSubject := r.tracker.(remote); isSubject && !slices.Equal(want, got) {
+		asked.quote(verb, numbers...)
+	}
+	compare(r.env, cause, what, want, got)
 }
 
 // comparePaths checks the share of every scheduler, by both paths.

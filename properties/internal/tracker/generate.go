@@ -16,7 +16,7 @@ import (
 // ends of what exists.
 type generator struct {
 	params  suite.Params
-	limits  model.Limits
+	limits  scope
 	input   *Input
 	tracker *model.Tracker
 	menu    []Kind
@@ -25,7 +25,7 @@ type generator struct {
 	focus int
 }
 
-func generate(t *rapid.T, params suite.Params, limits model.Limits) *Input {
+func generate(t *rapid.T, params suite.Params, limits scope) *Input {
 	g := &generator{params: params, limits: limits, tracker: &model.Tracker{}}
 	g.input = &Input{Assignment: g.drawAssignment(t)}
 	g.advance(Operation{Kind: Assign, Assignment: &g.input.Assignment})
@@ -51,7 +51,7 @@ func generate(t *rapid.T, params suite.Params, limits model.Limits) *Input {
 
 // generateForRuntime adds a long run on one core, which would take a subject too long.
 func generateForRuntime(t *rapid.T, params suite.Params) seamrun.Input {
-	in := generate(t, params, runtimeLimits)
+	in := generate(t, params, runtimeScope)
 	if seldom.Draw(t, "long run", 5) {
 		repeats := 1 << 8
 		if seldom.Draw(t, "very long", 2) {
@@ -68,20 +68,26 @@ func (g *generator) drawAssignment(t *rapid.T) Assignment {
 	capacity := g.limits.Clusters
 	if a.Schedulers == 0 {
 		fewest := max(1, (a.Clusters+capacity-1)/capacity)
-		a.Schedulers = max(fewest, min(g.limits.Schedulers, rapid.SampledFrom([]int{1, 2, 1, 3, 4, 7}).Draw(t, "schedulers")))
+		extra := rapid.SampledFrom([]int{0, 1, 0, 2, 3, 6}).Draw(t, "schedulers")
+		a.Schedulers = max(fewest, min(g.limits.Schedulers, g.limits.minSchedulers+extra))
 	}
 	if a.Clusters == 0 {
 		share := rapid.OneOf(
 			rapid.IntRange(1, 3), rapid.SampledFrom([]int{22, capacity, 21, 36, 24}), rapid.IntRange(1, capacity),
 		).Draw(t, "share")
 		a.Clusters = min(share, capacity)*a.Schedulers - rapid.IntRange(0, a.Schedulers-1).Draw(t, "short")
+		a.Clusters = min(a.Clusters, g.limits.mostClusters(a.Schedulers))
 	}
 	a.Scheduler = rapid.IntRange(0, a.Schedulers-1).Draw(t, "scheduler")
 	switch spoil := rapid.SampledFrom([]string{"", "", "", "", "clusters", "scheduler", "", "schedulers", "clusters", "", "", "", ""}).Draw(t, "spoil"); {
 	case spoil == "clusters" && g.params.Clusters == 0:
-		a.Clusters = drawOutside(t, 1, capacity*a.Schedulers)
+		highest := capacity * a.Schedulers
+		if device := g.limits.mostClusters(a.Schedulers); device < highest && rapid.Bool().Draw(t, "past the device") {
+			highest = device
+		}
+		a.Clusters = drawOutside(t, 1, highest)
 	case spoil == "schedulers" && g.params.Schedulers == 0:
-		a.Schedulers = drawOutside(t, 1, g.limits.Schedulers)
+		a.Schedulers = drawOutside(t, g.limits.minSchedulers, g.limits.Schedulers)
 	case spoil == "scheduler":
 		a.Scheduler = drawOutside(t, 0, a.Schedulers-1)
 	}
@@ -157,7 +163,7 @@ func (g *generator) advance(step Operation) {
 		case Status:
 			_, _ = g.tracker.Observe(call.index, call.token, call.fin)
 		case Assign:
-			if assigned, err := step.Assignment.model(g.limits); err == nil {
+			if assigned, err := step.Assignment.model(g.limits.Limits); err == nil {
 				g.tracker = assigned
 			}
 		default:

@@ -30,7 +30,7 @@ func gopterSearch(lie string) gopterlist.Search[Assignment, Operation] {
 				})
 		},
 		Run: func(env *seamrun.Env, a Assignment, steps []Operation) {
-			(&Input{a, steps}).run(env, runtimeLimits, broken{&masks{env: env}, lie})
+			(&Input{Assignment: a, Steps: steps}).run(env, runtimeLimits, broken{&masks{env: env}, lie})
 		},
 	}
 }

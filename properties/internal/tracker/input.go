@@ -88,12 +88,24 @@ type Operation struct {
 type Input struct {
 	Assignment
 	Steps []Operation `json:"operations"`
+	// Device keeps --clusters and --schedulers for a replay, if they ask more than a subject's tracker holds.
+	Device Device `json:"device,omitzero" shrink:"-"`
+}
+
+// A Device is what a subject's tracker has to fit. A count of 0 is left to the subject.
+type Device struct {
+	Clusters   int `json:"clusters,omitempty"`
+	Schedulers int `json:"schedulers,omitempty"`
 }
 
 // Validate refuses what Run cannot run.
 func (in *Input) Validate() error {
 	if len(in.Steps) > maxOperations {
 		return fmt.Errorf("%d operations, at most %d are allowed", len(in.Steps), maxOperations)
+	}
+	if in.Device.Clusters < 0 || in.Device.Schedulers < 0 {
+		return fmt.Errorf("the device has %d clusters and %d schedulers, need 0 or more",
+			in.Device.Clusters, in.Device.Schedulers)
 	}
 	for i, step := range in.Steps {
 		if err := step.validate(); err != nil {

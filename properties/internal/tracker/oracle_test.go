@@ -77,7 +77,7 @@ func (b broken) dispatch(bit int, token uint64) error {
 
 func TestEachOracleFails(t *testing.T) {
 	const mix = "aic+aiv0+aiv1"
-	in := &Input{Assignment{Clusters: 22, Schedulers: 1}, []Operation{
+	in := &Input{Assignment: Assignment{Clusters: 22, Schedulers: 1}, Steps: []Operation{
 		{Kind: Place, Shape: mix, Index: 21},
 		{Kind: Classify, Shape: mix, Index: 21},
 		{Kind: Status, Index: 64, Token: 1},

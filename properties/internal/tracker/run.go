@@ -29,7 +29,11 @@ type inspector interface {
 	shares(clusters, schedulers int, barrierFree bool) [][]int
 }
 
-var errRefused = errors.New("refused")
+var (
+	errRefused = errors.New("refused")
+	// errDeclined is a subject's refusal of an assignment that the model takes, but that its device never needs.
+	errDeclined = errors.New("declined")
+)
 
 type runner struct {
 	env       *seamrun.Env
@@ -76,11 +80,24 @@ func (r *runner) apply(step Operation) {
 	}
 }
 
+// narrates is false for a subject, whose explanation has the protocol's own lines.
+func (r *runner) narrates() bool { return r.env.Tracing() && r.inspector != nil }
+
 func (r *runner) assign(a Assignment) {
-	r.env.Notef("assigns %v", a)
+	if r.narrates() {
+		r.env.Notef("assigns %v", a)
+	}
 	assigned, refusal := a.model(r.limits)
-	r.compareErrors(topic("assigning %v", a), a.Scheduler, refusal, func() error { return r.tracker.assign(a) })
-	if refusal == nil {
+	declined := false
+	r.compareErrors(topic("assigning %v", a), a.Scheduler, refusal, func() error {
+		err := r.tracker.assign(a)
+		declined = errors.Is(err, errDeclined)
+		if declined {
+			return nil
+		}
+		return err
+	})
+	if refusal == nil && !declined {
 		r.model = assigned
 		r.reachAssigned(a)
 		r.comparePaths(a)
@@ -115,7 +132,7 @@ func (r *runner) place(shape Shape, candidate int) {
 }
 
 func (r *runner) dispatch(bit int) {
-	if r.env.Tracing() {
+	if r.narrates() {
 		r.env.Notef("dispatches to bit %d", bit)
 	}
 	token, refusal := r.model.Dispatch(bit)
@@ -130,7 +147,7 @@ func (r *runner) observe(status call) {
 	if status.fin {
 		word = "FIN"
 	}
-	if r.env.Tracing() {
+	if r.narrates() {
 		r.env.Notef("sees %s of token %d at bit %d", word, status.token, status.index)
 	}
 	r.reachStatus(status)

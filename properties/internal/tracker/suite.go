@@ -40,24 +40,25 @@ var Suite = suite.Suite{
 	Goals:      append([]string{goalHighBit, goalStraddle}, contractGoals...),
 	Generate:   generateForRuntime,
 	New:        func() seamrun.Input { return new(Input) },
-	Small:      small,
+	Small:      runtimeScope.small,
 	SmallScope: "both assignment paths for every cluster count up to one past capacity on 1-2 schedulers, and every list of 4 steps on one core",
 }
 
-// small yields both paths for every cluster count up to one past the capacity
-// on one and two schedulers, then every list of four steps on one core.
-func small() iter.Seq[seamrun.Input] {
+// small yields both paths for every cluster count up to one past the most, on the
+// two lowest counts of schedulers, then every list of four steps on one core.
+func (s scope) small() iter.Seq[seamrun.Input] {
 	return func(yield func(seamrun.Input) bool) {
-		_ = smallAssignments(yield) && smallHistories(nil, yield)
+		_ = s.smallAssignments(yield) && s.smallHistories(nil, yield)
 	}
 }
 
-func smallAssignments(yield func(seamrun.Input) bool) bool {
-	fill := []Operation{{Kind: Place, Shape: "aic+aiv0+aiv1", Repeats: runtimeLimits.Clusters}}
-	for schedulers := 1; schedulers <= 2; schedulers++ {
-		for clusters := range schedulers*runtimeLimits.Clusters + 2 {
+func (s scope) smallAssignments(yield func(seamrun.Input) bool) bool {
+	fill := []Operation{{Kind: Place, Shape: "aic+aiv0+aiv1", Repeats: s.Clusters}}
+	for schedulers := s.minSchedulers; schedulers <= s.minSchedulers+1; schedulers++ {
+		for clusters := range s.mostClusters(schedulers) + 2 {
 			for _, barrierFree := range []bool{false, true} {
-				if !yield(&Input{Assignment{clusters, schedulers, schedulers - 1, barrierFree}, fill}) {
+				assignment := Assignment{clusters, schedulers, schedulers - 1, barrierFree}
+				if !yield(&Input{Assignment: assignment, Steps: fill}) {
 					return false
 				}
 			}
@@ -66,16 +67,16 @@ func smallAssignments(yield func(seamrun.Input) bool) bool {
 	return true
 }
 
-func smallHistories(steps []Operation, yield func(seamrun.Input) bool) bool {
+func (s scope) smallHistories(steps []Operation, yield func(seamrun.Input) bool) bool {
 	if len(steps) == 4 {
-		return yield(&Input{Assignment{Clusters: 1, Schedulers: 1}, steps})
+		return yield(&Input{Assignment: Assignment{Clusters: 1, Schedulers: s.minSchedulers}, Steps: steps})
 	}
 	for _, next := range []Operation{
 		{Kind: Dispatch},
 		{Kind: Status, Token: 1}, {Kind: Status, Token: 1, Fin: true},
 		{Kind: Status, Token: 2}, {Kind: Status, Token: 2, Fin: true},
 	} {
-		if !smallHistories(append(steps[:len(steps):len(steps)], next), yield) {
+		if !s.smallHistories(append(steps[:len(steps):len(steps)], next), yield) {
 			return false
 		}
 	}
