@@ -43,7 +43,10 @@ linters:
         runtime:
           list-mode: strict
           files: ["**/runtime/**", "!**/runtime/seam/**", "!$test"]
-          allow: [$gostd, github.com/lockstep/lockstep/runtime]
+          allow:
+            - $gostd
+            - github.com/lockstep/lockstep/runtime
+            - github.com/lockstep/lockstep/internal/perfetto
           deny:
             - {pkg: sync, desc: use runtime/seam/sync and runtime/seam/atomic}
         model:

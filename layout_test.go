@@ -13,7 +13,7 @@ const module = "github.com/lockstep/lockstep/"
 // layers before its own, so no folders import each other in a circle.
 var layers = [][]string{
 	{"internal/opcode", "internal/atomicfile", "internal/frames", "internal/picture", "internal/scratch", "internal/qwen3",
-		"internal/history", "internal/junit", "model"},
+		"internal/history", "internal/junit", "internal/perfetto", "model"},
 	{"internal/hook", "internal/search"},
 	{"runtime", "internal/seamrun", "internal/driver", "internal/draws"},
 	{"internal/worker", "internal/suite"},
