@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/lockstep/lockstep/internal/formats/capture"
+	"github.com/lockstep/lockstep/internal/formats/dag"
 	"github.com/lockstep/lockstep/internal/search"
 )
 
@@ -33,12 +34,12 @@ var bySeverity = []search.Verdict{search.Held, search.Inconclusive, Unreadable, 
 
 func auditDevice(location capture.Location, skew uint64) Device {
 	var device Device
-	deps, records, err := location.Read()
+	read, err := location.Read()
 	if err != nil {
 		device = newDevice(Unreadable)
 		device.Error = err.Error()
 	} else {
-		device = judge(deps, records, skew)
+		device = judge(read, skew)
 	}
 	device.Path = location.Path
 	device.DepsFile = location.Deps
@@ -47,25 +48,58 @@ func auditDevice(location capture.Location, skew uint64) Device {
 }
 
 type auditor struct {
+	capture *capture.Capture
 	deps    *capture.Deps
 	records *capture.Records
 	skew    uint64
-	// runs sums up the rows of each of deps.Tasks.
-	runs   []run
-	result Device
+	graph   *dag.Graph
+	order   []int32 // topological
+	// opaqueGraphs holds the outer tasks of nodes that have rows but are not listed.
+	opaqueGraphs map[int32]bool
+	// strangers holds the ids that have rows, and are neither listed nor nodes.
+	strangers map[uint64]bool
+
+	// run is the one in hand, or nil while the graph alone is checked.
+	run *capture.Run
+	// tallies sums up the run's rows for each of deps.Tasks.
+	tallies []tally
+	noted   map[string]bool // by format
+	result  Device
 }
 
-func judge(deps *capture.Deps, records *capture.Records, skew uint64) Device {
-	a := auditor{deps: deps, records: records, skew: skew, result: newDevice(search.Held)}
-	a.result.Tasks = deps.Listed
-	a.result.Rows = len(records.Kernels)
-	a.result.Cores = len(records.CoreTypes)
-	a.attributeRows()
+func judge(read *capture.Capture, skew uint64) Device {
+	a := auditor{
+		capture: read, deps: read.Deps, records: read.Records, skew: skew, result: newDevice(search.Held),
+		opaqueGraphs: map[int32]bool{}, strangers: map[uint64]bool{}, noted: map[string]bool{},
+	}
 	a.checkUniqueIDs()
-	a.checkOrder()
-	a.checkShapes()
-	a.checkCores()
+	acyclic := a.checkCycles()
+	for _, loss := range a.records.Losses {
+		a.incomplete("lost-records", evidence{}, "the file reports a loss: %s", loss)
+	}
+	for index := range read.Runs {
+		a.run = &read.Runs[index]
+		a.attributeRows()
+		a.checkOrder()
+		a.checkShapes()
+		a.checkCores()
+	}
+	a.run = nil
+	a.noteUncheckedTasks()
+	if len(a.records.Dispatches) == 0 {
+		a.notef("there are no scheduler_tasks or aicpu_tasks, so dispatch and finish times were not checked")
+	}
 	a.checkAssignment()
+	if acyclic {
+		size := len(a.deps.Tasks) + a.graph.EdgeCount() + len(a.deps.Accesses)
+		a.noteUnorderedConflicts(leastSteps + stepsPerItem*budget(size))
+	}
+	a.result.Notes = append(a.result.Notes, read.NameProblems...)
+	a.result.Tasks = a.countTasks()
+	a.result.Edges = a.graph.EdgeCount()
+	a.result.Rows = len(a.records.Kernels)
+	a.result.Cores = len(a.records.CoreTypes)
+	a.result.Runs = len(read.Runs)
 	if len(a.result.Violations) > 0 {
 		a.result.Verdict = search.Violated
 	} else if len(a.result.Incomplete) > 0 {
@@ -103,18 +137,32 @@ func (a *auditor) full(check string) bool {
 
 func (a *auditor) violated(check string, found evidence, format string, args ...any) {
 	if !a.full(check) {
-		a.result.Violations = append(a.result.Violations, found.finding(check, fmt.Sprintf(format, args...)))
+		a.result.Violations = append(a.result.Violations, found.finding(check, a.message(format, args...)))
 	}
 }
 
 func (a *auditor) incomplete(check string, found evidence, format string, args ...any) {
 	if !a.full(check) {
-		a.result.Incomplete = append(a.result.Incomplete, found.finding(check, fmt.Sprintf(format, args...)))
+		a.result.Incomplete = append(a.result.Incomplete, found.finding(check, a.message(format, args...)))
 	}
 }
 
+// notef adds a note. A kind of note that applies to several runs is given only for the first.
 func (a *auditor) notef(format string, args ...any) {
-	a.result.Notes = append(a.result.Notes, fmt.Sprintf(format, args...))
+	if a.run != nil && a.noted[format] {
+		return
+	}
+	a.noted[format] = true
+	a.result.Notes = append(a.result.Notes, a.message(format, args...))
+}
+
+// message says which run it is about, if there are several.
+func (a *auditor) message(format string, args ...any) string {
+	text := fmt.Sprintf(format, args...)
+	if a.run == nil || len(a.capture.Runs) == 1 {
+		return text
+	}
+	return fmt.Sprintf("in run %d, %s", a.run.Epoch, text)
 }
 
 func (e evidence) finding(check, message string) Finding {

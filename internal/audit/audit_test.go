@@ -53,7 +53,11 @@ func judgeText(depsText, recordsText string, skew uint64) (Device, error) {
 	if err != nil {
 		return Device{}, err
 	}
-	return judge(deps, records, skew), nil
+	read, err := capture.Join(deps, records)
+	if err != nil {
+		return Device{}, err
+	}
+	return judge(read, skew), nil
 }
 
 func TestEachCheckAndEachOddity(t *testing.T) {
@@ -132,20 +136,33 @@ func TestEachCheckAndEachOddity(t *testing.T) {
 		{"incomplete and violated", []string{"[-1, -1, -1]", "[7, -1, -1]", "1, 430", "1, 399"}, 0,
 			"violated missing-rows order"},
 	} {
-		text := cleanSample(t)
-		for edit := range slices.Chunk(each.edits, 2) {
-			if !strings.Contains(text, edit[0]) {
-				t.Fatalf("%s: the sample has no %q", each.name, edit[0])
-			}
-			text = strings.ReplaceAll(text, edit[0], edit[1])
-		}
-		deps, records, _ := strings.Cut(text, "\f")
-		device, err := judgeText(deps, records, each.skew)
-		got := strings.Join(append([]string{string(device.Verdict)}, slices.Sorted(maps.Keys(device.Counts))...), " ")
-		if err != nil || got != each.want {
-			t.Errorf("%s: got %q, %v; want %q\n%s", each.name, got, err, each.want, Report{Devices: []Device{device}})
+		device := judgeEdited(t, cleanSample(t), each.edits, each.skew)
+		if got := outcome(device); got != each.want {
+			t.Errorf("%s: got %q, want %q\n%s", each.name, got, each.want, Report{Devices: []Device{device}})
 		}
 	}
+}
+
+// judgeEdited judges two files, joined by a form feed, after edits: old, new, old, new...
+func judgeEdited(t *testing.T, text string, edits []string, skew uint64) Device {
+	t.Helper()
+	for edit := range slices.Chunk(edits, 2) {
+		if !strings.Contains(text, edit[0]) {
+			t.Fatalf("%q: the sample has no %q", edits, edit[0])
+		}
+		text = strings.ReplaceAll(text, edit[0], edit[1])
+	}
+	deps, records, _ := strings.Cut(text, "\f")
+	device, err := judgeText(deps, records, skew)
+	if err != nil {
+		t.Fatalf("%q: %v", edits, err)
+	}
+	return device
+}
+
+// outcome gives the verdict, and then the checks that failed.
+func outcome(device Device) string {
+	return strings.Join(append([]string{string(device.Verdict)}, slices.Sorted(maps.Keys(device.Counts))...), " ")
 }
 
 func TestFindingsAreCountedBeyondThoseListed(t *testing.T) {

@@ -10,22 +10,28 @@ import (
 // checkCores runs the checks that look at one core at a time.
 func (a *auditor) checkCores() {
 	cores := len(a.records.CoreTypes)
-	kernels := byCore(a.records.Kernels, cores, func(row *capture.Kernel) int { return row.Core })
-	dispatches := byCore(a.records.Dispatches, cores, func(row *capture.Dispatch) int { return row.Core })
+	kernels := byCore(a.run.Kernels, cores, func(row *capture.Kernel) int { return row.Core })
+	dispatches := byCore(a.run.Dispatches, cores, func(row *capture.Dispatch) int { return row.Core })
+	counted := !a.capture.TokensAreTaskIDs(*a.run)
 	for core, rows := range kernels {
 		slices.SortFunc(rows, func(x, y capture.Kernel) int {
 			return cmp.Or(cmp.Compare(x.Start, y.Start), cmp.Compare(x.End, y.End), cmp.Compare(x.Token, y.Token))
 		})
-		a.checkIntervals(rows)
+		a.checkIntervals(rows, counted)
 		slices.SortStableFunc(rows, func(x, y capture.Kernel) int { return cmp.Compare(x.Token, y.Token) })
-		a.checkTokens(rows)
+		a.checkTokens(rows, counted)
 		if len(a.records.Dispatches) > 0 {
 			a.checkDispatches(rows, dispatches[core])
 		}
 	}
-	if len(a.records.Dispatches) == 0 {
-		a.notef("there are no aicpu_tasks, so dispatch and finish times were not checked")
+}
+
+// mustCount takes two tokens of a core that do not count up by one, and reports whether they should have.
+func (a *auditor) mustCount(counted bool) bool {
+	if !counted {
+		a.notef("every token is its task's id, as on a5, so the order of tokens and gaps between them were not checked")
 	}
+	return counted
 }
 
 func byCore[Row any](rows []Row, cores int, coreOf func(*Row) int) [][]Row {
@@ -45,23 +51,24 @@ func byCore[Row any](rows []Row, cores int, coreOf func(*Row) int) [][]Row {
 }
 
 // checkIntervals takes one core's rows in order of time. They share a clock, so skew excuses nothing.
-func (a *auditor) checkIntervals(rows []capture.Kernel) {
+func (a *auditor) checkIntervals(rows []capture.Kernel, counted bool) {
 	var previous, latest *capture.Kernel
 	for index := range rows {
 		row := &rows[index]
 		if row.End < row.Start {
-			a.violated("times", rowsEvidence(row), "task %d on core %d ends at cycle %d, before it starts at cycle %d",
-				row.Task, row.Core, row.End, row.Start)
+			a.violated("times", rowsEvidence(row), "%s on core %d ends at cycle %d, before it starts at cycle %d",
+				a.task(row.Task), row.Core, row.End, row.Start)
 		}
 		if latest != nil && row.Start < latest.End {
 			a.violated("overlap", rowsEvidence(latest, row),
-				"two kernels overlap on core %d: task %d runs in cycles %d-%d, and task %d in %d-%d",
-				row.Core, latest.Task, latest.Start, latest.End, row.Task, row.Start, row.End)
+				"two kernels overlap on core %d: %s runs in cycles %d-%d, and %s in %d-%d",
+				row.Core, a.task(latest.Task), latest.Start, latest.End, a.task(row.Task), row.Start, row.End)
 		}
-		if previous != nil && row.Token < previous.Token {
+		if previous != nil && row.Token < previous.Token && a.mustCount(counted) {
 			a.violated("tokens", rowsEvidence(previous, row),
-				"core %d runs token %d (task %d, cycle %d) after token %d (task %d, cycle %d)",
-				row.Core, row.Token, row.Task, row.Start, previous.Token, previous.Task, previous.Start)
+				"core %d runs token %d (%s, cycle %d) after token %d (%s, cycle %d)",
+				row.Core, row.Token, a.task(row.Task), row.Start,
+				previous.Token, a.task(previous.Task), previous.Start)
 		}
 		previous = row
 		if latest == nil || row.End > latest.End {
@@ -72,20 +79,19 @@ func (a *auditor) checkIntervals(rows []capture.Kernel) {
 
 // checkTokens takes one core's rows in order of token. The first may have any
 // token, since a core's count can go on from an earlier run.
-func (a *auditor) checkTokens(rows []capture.Kernel) {
+func (a *auditor) checkTokens(rows []capture.Kernel, counted bool) {
 	for index := 1; index < len(rows); index++ {
 		previous, row := &rows[index-1], &rows[index]
-		switch row.Token - previous.Token {
-		case 0:
+		switch step := row.Token - previous.Token; {
+		case step == 0:
 			a.violated("tokens", rowsEvidence(previous, row),
-				"core %d runs token %d twice: task %d at cycle %d, and task %d at cycle %d",
-				row.Core, row.Token, previous.Task, previous.Start, row.Task, row.Start)
-		case 1:
-		default:
+				"core %d runs token %d twice: %s at cycle %d, and %s at cycle %d",
+				row.Core, row.Token, a.task(previous.Task), previous.Start, a.task(row.Task), row.Start)
+		case step > 1 && a.mustCount(counted):
 			a.incomplete("token-gap", rowsEvidence(previous, row),
-				"core %d has no rows between token %d (task %d, ends at cycle %d) "+
-					"and token %d (task %d, starts at cycle %d)",
-				row.Core, previous.Token, previous.Task, previous.End, row.Token, row.Task, row.Start)
+				"core %d has no rows between token %d (%s, ends at cycle %d) "+
+					"and token %d (%s, starts at cycle %d)",
+				row.Core, previous.Token, a.task(previous.Task), previous.End, row.Token, a.task(row.Task), row.Start)
 		}
 	}
 }
@@ -121,8 +127,8 @@ func (a *auditor) checkDispatches(rows []capture.Kernel, dispatches []capture.Di
 
 func (a *auditor) reportUndispatched(row *capture.Kernel) {
 	a.incomplete("unjoined-row", rowsEvidence(row),
-		"task %d ran on core %d at cycle %d with token %d, which has no row in aicpu_tasks",
-		row.Task, row.Core, row.Start, row.Token)
+		"%s ran on core %d at cycle %d with token %d, for which the scheduler has no row",
+		a.task(row.Task), row.Core, row.Start, row.Token)
 }
 
 func (a *auditor) checkWindow(row *capture.Kernel, dispatch capture.Dispatch) {
@@ -131,7 +137,7 @@ func (a *auditor) checkWindow(row *capture.Kernel, dispatch capture.Dispatch) {
 		found := rowsEvidence(row)
 		found.cycles = []uint64{dispatch.Dispatched, row.Start, row.End, dispatch.Finished}
 		a.violated("times", found,
-			"task %d on core %d (token %d) has times out of order: dispatch %d, start %d, end %d, finish %d",
-			row.Task, row.Core, row.Token, dispatch.Dispatched, row.Start, row.End, dispatch.Finished)
+			"%s on core %d (token %d) has times out of order: dispatch %d, start %d, end %d, finish %d",
+			a.task(row.Task), row.Core, row.Token, dispatch.Dispatched, row.Start, row.End, dispatch.Finished)
 	}
 }

@@ -14,35 +14,39 @@ type bound struct {
 	producer int32           // the task of row
 }
 
-// checkOrder checks that the graph has no cycle and that no task starts before
-// its producers have ended. A task with no rows hands on its producers' bound.
-func (a *auditor) checkOrder() {
-	graph := dag.New(len(a.deps.Tasks), a.deps.Edges)
-	a.result.Edges = graph.EdgeCount()
-	order, cycle := graph.Order()
+// checkCycles orders the graph, and reports whether it has no cycle.
+func (a *auditor) checkCycles() (acyclic bool) {
+	a.graph = dag.New(len(a.deps.Tasks), a.deps.Edges)
+	order, cycle := a.graph.Order()
+	a.order = order
 	if cycle != nil {
 		a.reportCycle(cycle)
 	}
-	bounds := make([]bound, len(order))
-	for _, task := range order {
+	return cycle == nil
+}
+
+// checkOrder checks that no task starts before its producers have
+// ended. A task with no rows hands on its producers' bound.
+func (a *auditor) checkOrder() {
+	bounds := make([]bound, len(a.order))
+	for _, task := range a.order {
 		var latest bound
 		var through int32
-		for _, edge := range graph.Into(task) {
+		for _, edge := range a.graph.Into(task) {
 			each := bounds[edge.From]
 			if each.row != nil && (latest.row == nil || each.row.End > latest.row.End) {
 				latest, through = each, edge.From
 			}
 		}
-		run := &a.runs[task]
-		if run.first != nil {
-			bounds[task] = bound{run.last, task}
-			if latest.row != nil && a.exceeds(latest.row.End, run.first.Start) {
+		if rows := &a.tallies[task]; rows.hasRows() {
+			bounds[task] = bound{rows.last, task}
+			if latest.row != nil && a.exceeds(latest.row.End, rows.first.Start) {
 				a.reportEarlyStart(latest, through, task)
 			}
 			continue
 		}
 		bounds[task] = latest
-		if id := a.deps.Tasks[task].ID; int(task) >= a.deps.Listed && len(graph.Into(task)) > 0 {
+		if id := a.deps.Tasks[task].ID; int(task) >= a.deps.Listed && len(a.graph.Into(task)) > 0 {
 			a.reportUnlisted(id, evidence{tasks: []uint64{id}}, "is the succ of an edge")
 		}
 	}
@@ -58,10 +62,10 @@ func (a *auditor) reportCycle(cycle dag.Cycle) {
 }
 
 func (a *auditor) reportEarlyStart(latest bound, through, consumer int32) {
-	end, start := latest.row, a.runs[consumer].first
+	end, start := latest.row, a.tallies[consumer].first
 	route := ""
 	if through != latest.producer {
-		route = fmt.Sprintf(" (through task %d, which has no rows)", a.deps.Tasks[through].ID)
+		route = fmt.Sprintf(" (through %s, which has no rows)", a.listed(through))
 	}
 	found := evidence{
 		tasks:  []uint64{a.deps.Tasks[latest.producer].ID, a.deps.Tasks[consumer].ID},
@@ -70,13 +74,6 @@ func (a *auditor) reportEarlyStart(latest bound, through, consumer int32) {
 	}
 	a.violated("order", found,
 		"%s starts on core %d at cycle %d, %d cycles before its producer, %s, ends on core %d at cycle %d%s",
-		a.describe(consumer, start), start.Core, start.Start, end.End-start.Start, a.describe(latest.producer, end),
+		a.task(start.Task), start.Core, start.Start, end.End-start.Start, a.task(end.Task),
 		end.Core, end.End, route)
-}
-
-func (a *auditor) describe(task int32, row *capture.Kernel) string {
-	if id := a.deps.Tasks[task].ID; id != row.Task {
-		return fmt.Sprintf("node %d of task %d", row.Task&nodeMask, id)
-	}
-	return fmt.Sprintf("task %d", row.Task)
 }

@@ -36,13 +36,15 @@ type Device struct {
 	Edges int `json:"edges"`
 	Rows  int `json:"rows"`
 	Cores int `json:"cores"`
+	// Runs counts the executions of the graph that the records hold. Rows is their sum.
+	Runs int `json:"runs"`
 
 	Violations []Finding `json:"violations"`
 	// Incomplete holds the signs that records were lost.
 	Incomplete []Finding `json:"incomplete"`
 	// Counts gives the number of findings of each check, listed or not.
 	Counts map[string]int `json:"counts"`
-	// Notes say what this capture did not allow to be checked.
+	// Notes say what this capture did not allow to be checked, and which conflicts no edges order.
 	Notes []string `json:"notes"`
 }
 
@@ -112,8 +114,12 @@ func (d *Device) print(text *strings.Builder) {
 		fmt.Fprintf(text, "%s %s\n  %s\n", verdict, d.Path, d.Error)
 		return
 	}
-	fmt.Fprintf(text, "%s %s: %d tasks, %d edges, %d rows, %d cores\n",
+	fmt.Fprintf(text, "%s %s: %d tasks, %d edges, %d rows, %d cores",
 		verdict, d.RecordsFile, d.Tasks, d.Edges, d.Rows, d.Cores)
+	if d.Runs > 1 {
+		fmt.Fprintf(text, ", %d runs", d.Runs)
+	}
+	text.WriteString("\n")
 	d.printFindings(text, "", d.Violations)
 	d.printFindings(text, "incomplete, ", d.Incomplete)
 	for _, note := range d.Notes {

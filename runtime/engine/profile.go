@@ -1,8 +1,12 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/lockstep/lockstep/runtime/cores"
+	"github.com/lockstep/lockstep/runtime/graph"
 	"github.com/lockstep/lockstep/runtime/profiler"
+	"github.com/lockstep/lockstep/runtime/ringheap"
 	"github.com/lockstep/lockstep/runtime/seam"
 	"github.com/lockstep/lockstep/runtime/seam/atomic"
 )
@@ -12,9 +16,18 @@ type profile struct {
 	profiler *profiler.Profiler
 	capture  *profiler.Capture
 	kernels  map[string]int32 // numbered by task name
+	// Recordings are known by tag, since a pointer to one would keep its kernels alive.
+	graphs     map[ringheap.Tag]*profiler.Graph
+	unnumbered []unnumberedGraph
 
 	// The calls of the user's Collect that have begun, and those that have returned.
 	begun, returned atomic.Uint64
+}
+
+// An unnumberedGraph gets its kernels' numbers when the run ends, so that those of tasks do not depend on any graph.
+type unnumberedGraph struct {
+	graph *profiler.Graph
+	nodes []graph.Node // without their kernels
 }
 
 type collections struct{ returned, begun uint64 }
@@ -47,34 +60,69 @@ func newProfile(config profiler.Config, schedulers []*scheduler) (*profile, erro
 }
 
 func (p *profile) start(config *Config) error {
-	p.capture, p.kernels = &profiler.Capture{Clusters: config.Clusters, Schedulers: config.Schedulers}, map[string]int32{}
+	p.capture = &profiler.Capture{Clusters: config.Clusters, Schedulers: config.Schedulers}
+	p.kernels = map[string]int32{}
+	p.graphs = map[ringheap.Tag]*profiler.Graph{}
 	return p.profiler.Start()
 }
 
 func (p *profile) stop() error {
+	for _, each := range p.unnumbered {
+		each.graph.Nodes = make([]profiler.Task, len(each.nodes))
+		for index := range each.nodes {
+			each.graph.Nodes[index] = p.describe(uint64(index), &each.nodes[index])
+		}
+	}
+	p.unnumbered = nil
 	result, err := p.profiler.Stop()
 	p.capture.Records = result.Records
 	return err
 }
 
 func (p *profile) addTask(t *task) {
-	kernel, known := p.kernels[t.node.Name]
+	p.capture.Tasks = append(p.capture.Tasks, p.describe(t.ID, &t.node))
+	if t.definition != nil {
+		p.capture.Launches = append(p.capture.Launches, profiler.Launch{Task: t.ID, Graph: p.graphOf(t.definition)})
+	}
+}
+
+func (p *profile) describe(id uint64, node *graph.Node) profiler.Task {
+	kernel, known := p.kernels[node.Name]
 	if !known {
 		kernel = int32(len(p.kernels))
-		p.kernels[t.node.Name] = kernel
+		p.kernels[node.Name] = kernel
+		p.capture.Names = append(p.capture.Names, node.Name)
 	}
-	shape := t.node.Shape
+	shape := node.Shape
 	if shape == cores.AIV1 {
 		shape = cores.AIV
 	}
-	added := profiler.Task{ID: t.ID, Blocks: t.node.Blocks, SyncStart: t.node.SyncStart}
-	for lane := range added.Kernels {
-		added.Kernels[lane] = profiler.NoKernel
+	described := profiler.Task{ID: id, Blocks: node.Blocks, SyncStart: node.SyncStart}
+	for lane := range described.Kernels {
+		described.Kernels[lane] = profiler.NoKernel
 		if shape&(1<<lane) != 0 {
-			added.Kernels[lane] = kernel
+			described.Kernels[lane] = kernel
 		}
 	}
-	p.capture.Tasks = append(p.capture.Tasks, added)
+	return described
+}
+
+// graphOf returns the one description of a recording in this run.
+func (p *profile) graphOf(definition *graph.Definition) *profiler.Graph {
+	if known := p.graphs[definition.Tag()]; known != nil {
+		return known
+	}
+	described := new(profiler.Graph)
+	nodes := slices.Clone(definition.Nodes())
+	for node := range nodes {
+		nodes[node].Kernel = nil
+		for _, predecessor := range definition.Predecessors(node) {
+			described.Edges = append(described.Edges, profiler.Edge{From: uint64(predecessor), To: uint64(node)})
+		}
+	}
+	p.graphs[definition.Tag()] = described
+	p.unnumbered = append(p.unnumbered, unnumberedGraph{described, nodes})
+	return described
 }
 
 func (p *profile) addEdge(from, to uint64, explicit bool) {
@@ -89,9 +137,7 @@ func (s *scheduler) record(work *Work) {
 	work.ran = false
 	id := work.task.ID
 	if work.node != itself {
-		// The format labels only so many nodes of a launch; further ones reuse the labels.
-		const labels = 1024
-		id, _ = profiler.NodeID(id, int(work.node)%labels)
+		id = profiler.NodeRecordID(id, int(work.node))
 	}
 	s.run.check(s.records.Append(profiler.Record{
 		Task: id, Token: uint64(work.token), Core: int32(work.call.Core),

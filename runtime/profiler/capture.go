@@ -3,8 +3,10 @@ package profiler
 import (
 	"bufio"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,12 +31,6 @@ type Edge struct {
 	Explicit bool // asked for, rather than found from overlapping arguments
 }
 
-// NodeID returns the id under which a graph's node is recorded. It reports
-// false if the format has no room for the pair: from outer task 2^22, or node 1,024.
-func NodeID(outer uint64, node int) (uint64, bool) {
-	return 1<<32 | outer<<10 | uint64(node), outer < 1<<22 && node >= 0 && node < 1<<10
-}
-
 // A Capture is one run on one device, in the form that `lockstep audit` checks.
 type Capture struct {
 	Clusters   int // cluster c has the cores c, Clusters+2c and Clusters+2c+1
@@ -42,9 +38,28 @@ type Capture struct {
 	Tasks      []Task
 	Edges      []Edge
 	Records    []Record // in any order
+	// Names holds the names of tasks and nodes, by the numbers in [Task.Kernels]. It may be short or empty.
+	Names []string
+	// Launches describes the nodes of the tasks that ran a graph. Those are not in Tasks, nor their edges in Edges.
+	Launches []Launch
 }
 
-const maxClusters = 1 << 16
+const (
+	maxClusters = 1 << 16
+	clockHertz  = 1_000_000_000 // a record's times are nanoseconds
+	// swimlaneLevel is simpler's level for kernels with dispatch and finish times, and no scheduler phases.
+	swimlaneLevel = 2
+)
+
+// nameOf returns the name of a task's first kernel, or "".
+func (c *Capture) nameOf(task Task) string {
+	for _, kernel := range task.Kernels {
+		if kernel >= 0 && int(kernel) < len(c.Names) {
+			return c.Names[kernel]
+		}
+	}
+	return ""
+}
 
 // Write saves deps.json and chip_swimlane_records.json in directory, which it
 // creates if need be. Neither file is replaced until both are fully written.
@@ -68,6 +83,11 @@ func (c *Capture) validate() error {
 	for index, record := range c.Records {
 		if record.Core < 0 || int(record.Core) >= 3*c.Clusters {
 			return fmt.Errorf("profiler: record %d: Core %d is outside 0 to %d", index, record.Core, 3*c.Clusters-1)
+		}
+	}
+	for index, launch := range c.Launches {
+		if err := launch.validate(); err != nil {
+			return fmt.Errorf("profiler: launch %d: %w", index, err)
 		}
 	}
 	return nil
@@ -111,15 +131,22 @@ func stage(directory string, encode func(*bufio.Writer)) (string, error) {
 // encodeDeps writes ids as strings, because many readers round large JSON numbers.
 func (c *Capture) encodeDeps(out *bufio.Writer) {
 	fmt.Fprint(out, `{"tasks": `)
-	encodeRows(out, c.Tasks, func(task Task) {
+	encodeRows(out, c.allTasks(), func(task listedTask) {
 		fmt.Fprintf(out, `{"task_id": "%d", "kernel_ids": [%d, %d, %d], `, task.ID, task.Kernels[0], task.Kernels[1], task.Kernels[2])
+		if name := c.nameOf(task.Task); name != "" {
+			quoted, _ := json.Marshal(name) // any string can be encoded
+			fmt.Fprintf(out, `"name": %s, `, quoted)
+		}
+		if task.isNode {
+			fmt.Fprintf(out, `"outer_task": "%d", "node": %d, `, task.outer, task.node)
+		}
 		if task.Blocks > 0 {
 			fmt.Fprintf(out, `"block_num": %d, `, task.Blocks)
 		}
 		fmt.Fprintf(out, `"sync_start": %t, "args": []}`, task.SyncStart)
 	})
 	fmt.Fprint(out, `, "tensors": [], "edges": `)
-	encodeRows(out, c.Edges, func(edge Edge) {
+	encodeRows(out, c.allEdges(), func(edge Edge) {
 		source := "tensormap"
 		if edge.Explicit {
 			source = "explicit"
@@ -136,31 +163,32 @@ func (c *Capture) encodeSwimlane(out *bufio.Writer) {
 		types[cluster], types[aiv], types[aiv+1] = "aic", "aiv", "aiv"
 		threads[cluster], threads[aiv], threads[aiv+1] = thread, thread, thread
 	}
-	fmt.Fprintf(out, `{"metadata": {"clock_freq_hz": 1000000000, "num_cores": %d, "core_types": `, len(types))
-	encodeRows(out, types, func(name string) { fmt.Fprintf(out, "%q", name) })
+	fmt.Fprintf(out, `{"chip_swimlane_level": %d, `, swimlaneLevel)
+	fmt.Fprintf(out, `"metadata": {"clock_freq_hz": %d, "num_cores": %d, "core_types": `, clockHertz, len(types))
+	encodeRows(out, slices.Values(types), func(name string) { fmt.Fprintf(out, "%q", name) })
 	fmt.Fprint(out, `, "core_to_thread": `)
-	encodeRows(out, threads, func(thread int) { fmt.Fprint(out, thread) })
+	encodeRows(out, slices.Values(threads), func(thread int) { fmt.Fprint(out, thread) })
 
 	records := slices.Clone(c.Records)
 	slices.SortFunc(records, func(a, b Record) int {
 		return cmp.Or(cmp.Compare(a.Core, b.Core), cmp.Compare(a.Token, b.Token))
 	})
 	fmt.Fprint(out, `}, "aicore_tasks": `)
-	encodeRows(out, records, func(r Record) {
+	encodeRows(out, slices.Values(records), func(r Record) {
 		fmt.Fprintf(out, "[%d, %d, %d, %d, %d]", r.Core, r.Task, r.Token, r.Start, r.End)
 	})
 	fmt.Fprint(out, `, "aicpu_tasks": `)
-	encodeRows(out, records, func(r Record) {
+	encodeRows(out, slices.Values(records), func(r Record) {
 		fmt.Fprintf(out, "[%d, %d, %d, %d]", r.Core, r.Token, r.Dispatch, r.Finish)
 	})
 	fmt.Fprintln(out, "}")
 }
 
 // encodeRows writes a JSON array, one element a line. out keeps the first error for Flush.
-func encodeRows[T any](out *bufio.Writer, rows []T, encode func(T)) {
+func encodeRows[T any](out *bufio.Writer, rows iter.Seq[T], encode func(T)) {
 	fmt.Fprint(out, "[")
 	separator := "\n  "
-	for _, row := range rows {
+	for row := range rows {
 		fmt.Fprint(out, separator)
 		encode(row)
 		separator = ",\n  "

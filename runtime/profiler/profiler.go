@@ -28,7 +28,7 @@ var (
 // A Record times one block of a task on one core. Times are nanoseconds on one
 // clock, with 0 <= Dispatch <= Start <= End <= Finish.
 type Record struct {
-	Task     uint64 // a [Task.ID], or a [NodeID]
+	Task     uint64 // a [Task.ID], or a [NodeRecordID]
 	Token    uint64 // numbers the core's dispatches 1, 2, 3 and so on
 	Dispatch int64  // the scheduler gave the block to the core
 	Start    int64  // the kernel began

@@ -72,7 +72,7 @@ func TestCaptureWritesBothFilesAndNothingElse(t *testing.T) {
 			{"task_id": "3", "kernel_ids": [1,1,-1], "block_num": 1, "sync_start": true, "args": []}],
 			"tensors": [],
 			"edges": [{"pred": "4611686018427387905", "succ": "2", "source": "tensormap"}, {"pred": "2", "succ": "3", "source": "explicit"}]}`,
-		"chip_swimlane_records.json": `{"metadata": {"clock_freq_hz": 1000000000, "num_cores": 6,
+		"chip_swimlane_records.json": `{"chip_swimlane_level": 2, "metadata": {"clock_freq_hz": 1000000000, "num_cores": 6,
 			"core_types": ["aic","aic","aiv","aiv","aiv","aiv"], "core_to_thread": [0,1,0,0,1,1]},
 			"aicore_tasks": [[0,4611686018427387905,1,1,10], [1,4611686018427387905,1,2,20], [1,3,2,32,42], [4,3,1,31,40]],
 			"aicpu_tasks": [[0,1,0,11], [1,1,1,21], [1,2,30,43], [4,1,30,41]]}`,

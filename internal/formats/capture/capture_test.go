@@ -18,9 +18,26 @@ func text(content string) *textfile.File { return &textfile.File{Path: "f", Text
 
 func TestRefusals(t *testing.T) {
 	for _, each := range []struct{ old, replacement, want string }{
-		{`"aicpu_tasks"`, `"scheduler_tasks"`, "not supported"},
-		{"20, -3]", "20, 3, 1]", "f:1:19: this row has 7 columns"},
-		{"5, 25]", "5, 25, 1]", "run_epoch column, is not supported"},
+		{`"aicpu_tasks"`, `"scheduler_tasks"`, "expected an object"},
+		{`"aicpu_tasks"`, `"scheduler_tasks": {}, "x"`, `has no "records"`},
+		{`"aicpu_tasks"`, `"scheduler_tasks": {"records": [[1, 1, 5, 25]]}, "aicpu_tasks"`, "both"},
+		{"20, -3]", "20, 3, 1, 1]", "f:1:19: this row has 8 columns"},
+		{"20, -3]", "20, 3, -1]", "a run_epoch, an exact whole number"},
+		{"20, -3]", "20, 3], [1, 7, 1, 10, 20, 3, 2]", "only some rows"},
+		{"20, -3]", "20, 3, 1], [1, 7, 1, 10, 20, 3, 2]", "cannot be joined"},
+		{"5, 25]", "5, 25, 1], [1, 1, 5, 25, 2]", "f:1:19: these rows have no run_epoch"},
+		{"5, 25]", "5, 25, 1, 1]", "too many"},
+		{`"num_cores"`, `"collection": {"unpublished_loss": []}, "num_cores"`, "a value for unpublished_loss"},
+		{`"block_num": 2`, `"predicated": "no"`, "expected true or false"},
+		{`"block_num": 2`, `"outer_task": 1`, `no whole number as its "node"`},
+		{`"block_num": 2`, `"outer_task": 1, "node": 0`, "must be listed"},
+		{`"block_num": 2`, `"outer_task": 7, "node": 0`, "have no kernel"},
+		{`"tasks": [`, `"tasks": [{"task_id": 1, "outer_task": 1, "node": 0}, `, "do not nest"},
+		{`"tasks"`, `"graph_shells": [{"task_id": 7, "definition": 0}], "tasks"`, "definition 0 is not in"},
+		{`"tasks"`, `"graph_shells": [{"task_id": 7}], "tasks"`, "needs both"},
+		{`"tasks"`, `"graph_definitions": [{"tasks": [{}], "edges": [[0, 1]]}], "tasks"`, "leaves its graph"},
+		{`"tasks"`, `"graph_definitions": [{"tasks": [{"index": 1}]}], "tasks"`, "another index"},
+		{`"tasks"`, `"graph_definitions": [{}, {"definition": 0}], "tasks"`, "listed twice"},
 		{", 20, -3]", "]", "too few"},
 		{`[[1, "7"`, `[[2, "7"`, "f:1:19: core 2 does not exist"},
 		{"0, -1]", "0, 0]", "core 2 does not exist"},
@@ -53,6 +70,9 @@ func TestRefusals(t *testing.T) {
 
 func FuzzDeps(f *testing.F) {
 	f.Add(someDeps)
+	f.Add(`{"tasks": [{"task_id": 1, "args": [{"type": "INPUT", "tensor_id": 1, "shape": [2], "strides": [1],
+		"start_offset": 0}]}, {"task_id": 2, "outer_task": 1, "node": 5}], "edges": [],
+		"graph_definitions": [{"tasks": [{}, {}], "edges": [[0, 1]]}], "graph_shells": [{"task_id": 1, "definition": 0}]}`)
 	f.Fuzz(func(t *testing.T, content string) {
 		deps, err := ParseDeps(text(content), Limits)
 		if err != nil {

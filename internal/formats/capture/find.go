@@ -12,12 +12,13 @@ import (
 
 // Find locates the captures that paths name. A folder is searched with all the
 // folders below it, through symbolic links. A lone pair of files belongs
-// together; any other file is paired with its partner in the same folder.
+// together; any other file is paired with its partner in the same folder, or
+// for a retained run in the one above.
 //
 // Nothing stops the search. A place that may hold a capture but cannot be read
 // becomes a Location with an error, and so does a path that leads to no capture.
 func Find(paths []string) Found {
-	search := finder{visited: map[string]*visit{}}
+	search := finder{visited: map[string]*visit{}, listings: map[string]*listing{}}
 	var named candidates
 	for _, path := range paths {
 		info, err := os.Stat(path)
@@ -33,7 +34,9 @@ func Find(paths []string) Found {
 		}
 	}
 	search.pairNamed(named)
+	search.excuseSharedDeps()
 	search.dropRepeats()
+	search.findNames()
 	return search.Found
 }
 
@@ -41,6 +44,15 @@ type finder struct {
 	Found
 	// visited holds folders by their real path, because links may form loops.
 	visited map[string]*visit
+	// listings saves listing a folder again for each retained run below it.
+	listings map[string]*listing
+}
+
+func (f *finder) list(folder string) *listing {
+	if f.listings[folder] == nil {
+		f.listings[folder] = newListing(folder)
+	}
+	return f.listings[folder]
 }
 
 // visit remembers the search of a folder.
@@ -71,8 +83,8 @@ func (f *finder) walk(folder string) (hasLocation bool) {
 	current := &visit{path: folder}
 	f.visited[resolved] = current
 	before := len(f.Locations)
-	here := list(folder)
-	f.pair(here.candidates)
+	here := f.list(folder)
+	f.pair(candidates{deps: f.depsFor(folder, here.records), records: here.records})
 	f.Locations = append(f.Locations, here.problems.Locations...)
 	f.Skipped = append(f.Skipped, here.problems.Skipped...)
 	current.hasLocation = len(f.Locations) > before
@@ -122,7 +134,13 @@ func (f *finder) addNamed(named *candidates, path string) {
 func (f *finder) pairNamed(named candidates) {
 	if len(named.deps) == 1 && len(named.records) == 1 {
 		f.pair(named)
+		f.Locations[len(f.Locations)-1].names = named.names
 		return
+	}
+	if len(named.deps)+len(named.records) == 0 {
+		for _, file := range named.names {
+			f.fail(file.path, fmt.Errorf("%s: a name_map is no capture: give its folder", file.path))
+		}
 	}
 	byFolder := map[string]*candidates{}
 	for part, files := range map[role][]candidate{depsRole: named.deps, recordsRole: named.records} {
@@ -137,11 +155,24 @@ func (f *finder) pairNamed(named candidates) {
 	for _, folder := range slices.Sorted(maps.Keys(byFolder)) {
 		here := byFolder[folder]
 		if len(here.deps) == 0 {
-			here.deps = preferCertain(list(folder).deps)
+			here.deps = preferCertain(f.depsFor(folder, here.records))
 		} else if len(here.records) == 0 {
-			here.records = preferCertain(list(folder).records)
+			here.records = preferCertain(f.list(folder).records)
+			f.pairRetainedRuns(folder, here.deps)
 		}
 		f.pair(*here)
+	}
+}
+
+// findNames gives each capture the name_map files beside its records, or else those beside its deps.json.
+func (f *finder) findNames() {
+	for index := range f.Locations {
+		location := &f.Locations[index]
+		for _, file := range []string{location.Records, location.Deps} {
+			if location.Err == nil && len(location.names) == 0 {
+				location.names = preferCertain(f.list(filepath.Dir(file)).names)
+			}
+		}
 	}
 }
 

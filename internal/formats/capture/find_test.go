@@ -45,7 +45,7 @@ func expectFound(t *testing.T, arguments string, want ...string) {
 	found := Find(strings.Fields(arguments))
 	var got []string
 	for _, location := range found.Locations {
-		if _, _, err := location.Read(); err != nil {
+		if _, err := location.Read(); err != nil {
 			got = append(got, fmt.Sprint("error ", err))
 		} else {
 			got = append(got, "read "+location.Deps+" "+location.Records)
@@ -142,6 +142,21 @@ func TestFindAccountsForEverythingInAFolder(t *testing.T) {
 				"skipped d/up: the same folder as .",
 			},
 		},
+		"retained runs": {
+			tree{"deps.json": someDeps, "swimlane-0/records_e1.json": someRecords, "swimlane-1/a.json": someRecords},
+			[]string{"read deps.json swimlane-0/records_e1.json", "read deps.json swimlane-1/a.json"},
+		},
+		"retained runs beside a plain one": {
+			tree{
+				"deps.json": someDeps, chip: someRecords, "swimlane-0/records_e1.json": "{",
+				"swimlane-1/records_e2.json": someRecords, "swimlane-1/deps.json": someDeps,
+			},
+			[]string{usual, "error swimlane-0/records_e1.json:1:2: truncated", "read swimlane-1/deps.json"},
+		},
+		"records below a graph that is not theirs": {
+			tree{"deps.json": someDeps, "d0/" + chip: someRecords},
+			[]string{"error deps.json: its partner is missing", "error d0/" + chip + ": its partner"},
+		},
 		"nothing": {tree{"x.json": "{}"}, []string{"error .: no capture in or below"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -167,6 +182,49 @@ func TestFindFollowsItsArguments(t *testing.T) {
 	expectFound(t, "none absent run/r0", "error none: no capture", "error ", first)
 	expectFound(t, "none/x.json", "error none/x.json:1:1: unknown format")
 	expectFound(t, "cut/deps.json cut/"+chip, "error cut/"+chip+":1:2: truncated")
+}
+
+func TestFindPairsARetainedRunHoweverItIsNamed(t *testing.T) {
+	tree{"d/deps.json": someDeps, "d/swimlane-0/records_e1.json": someRecords, "d/name_map.json": "{}"}.create(t)
+	for _, arguments := range []string{
+		"d", "d/swimlane-0", "d/swimlane-0/records_e1.json", "d/deps.json", "d/deps.json d/name_map.json d/swimlane-0",
+	} {
+		expectFound(t, arguments, "read d/deps.json d/swimlane-0/records_e1.json")
+	}
+	expectFound(t, "d/name_map.json", "error d/name_map.json: a name_map is no capture")
+	t.Chdir("d/swimlane-0")
+	expectFound(t, ".", "read ../deps.json records_e1.json")
+}
+
+func TestNamesComeFromTheMapsBesideACapture(t *testing.T) {
+	const names = `{"level": 2, "callable_id_to_name": {"1": "QK", "2": "SF", "3": null}}`
+	for _, each := range []struct {
+		files         tree
+		name, problem string
+	}{
+		{tree{"name_map_Test_basic.json": names}, "QK+SF", ""},
+		{tree{"swimlane-0/name_map.json.gz": textfiletest.Gzip(t, names)}, "QK+SF", ""},
+		{tree{"renamed.json": names}, "QK+SF", ""},
+		{tree{"name_map.json": `{"2": "SF"}`}, "SF", ""},
+		{tree{"name_map_a.json": names, "name_map_b.json": `{"1": "QK"}`}, "QK+SF", ""},
+		{tree{"name_map_a.json": names, "name_map_b.json": `{"1": "PV"}`}, "", "disagree on kernel 1"},
+		{tree{"name_map.json": strings.Replace(names, "2", "3", 1)}, "", "only level 2"},
+		{tree{"name_map.json": names[:30]}, "", "truncated"},
+		{tree{"name_map.json": `{"names": {}}`}, "", `expected "callable_id_to_name"`},
+		{tree{"name_map.json": `{"1": "QK", "01": "PV"}`}, "", "named twice"},
+	} {
+		each.files["deps.json"] = someDeps
+		each.files["swimlane-0/records_e1.json"] = someRecords
+		each.files.create(t)
+		read, err := Find([]string{"."}).Locations[0].Read()
+		if err != nil {
+			t.Fatal(err)
+		}
+		name, problem := read.Name(0, AIC, AIV), strings.Join(read.NameProblems, "")
+		if name != each.name || !strings.Contains(problem, each.problem) || each.problem == "" && problem != "" {
+			t.Errorf("%v: got %q and the problem %q", each.files, name, problem)
+		}
+	}
 }
 
 func TestFindReportsAFolderThatItMayNotRead(t *testing.T) {

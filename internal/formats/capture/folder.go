@@ -23,8 +23,8 @@ type listing struct {
 	unopenedJSON []Location
 }
 
-func list(folder string) listing {
-	var here listing
+func newListing(folder string) *listing {
+	here := new(listing)
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		here.problems.fail(folder, err)

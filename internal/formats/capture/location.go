@@ -16,27 +16,46 @@ type Location struct {
 	Deps, Records string
 	// Err says why there is no pair of files to read.
 	Err error
+
+	names []candidate
 }
 
-// Read reads both files.
-func (l Location) Read() (*Deps, *Records, error) {
+// Files returns every file that Read reads.
+func (l Location) Files() []string {
+	files := []string{l.Deps, l.Records}
+	for _, file := range l.names {
+		files = append(files, file.path)
+	}
+	return files
+}
+
+// Read reads both files, and the names beside them.
+func (l Location) Read() (*Capture, error) {
 	if l.Err != nil {
-		return nil, nil, l.Err
+		return nil, l.Err
 	}
 	file, err := textfile.Read(l.Records)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	records, err := ParseRecords(file)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	file, err = textfile.Read(l.Deps)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	deps, err := ParseDeps(file, Limits)
-	return deps, records, err
+	if err != nil {
+		return nil, err
+	}
+	read, err := Join(deps, records)
+	if err != nil {
+		return nil, err
+	}
+	read.readNames(l.names)
+	return read, nil
 }
 
 // Skipped is a file or folder that was passed over: a repeat of another, or one that is unlikely to be a capture.

@@ -25,7 +25,7 @@ type candidate struct {
 }
 
 // candidates holds files that may belong together.
-type candidates struct{ deps, records []candidate }
+type candidates struct{ deps, records, names []candidate }
 
 func (c *candidates) add(part role, file candidate) {
 	switch {
@@ -33,6 +33,8 @@ func (c *candidates) add(part role, file candidate) {
 		c.deps = append(c.deps, file)
 	case part == recordsRole && !slices.Contains(c.records, file):
 		c.records = append(c.records, file)
+	case part == namesRole && !slices.Contains(c.names, file):
+		c.names = append(c.names, file)
 	}
 }
 

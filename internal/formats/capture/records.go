@@ -1,6 +1,3 @@
-// Package capture finds and reads what a device's profiler leaves behind: a
-// deps.json, which holds the task graph, and the swimlane records, which say
-// when each kernel ran on which core. It checks form only; package audit judges.
 package capture
 
 import (
@@ -41,25 +38,35 @@ type Records struct {
 	Kernels    []Kernel
 	// Dispatches is empty at the lowest capture level.
 	Dispatches []Dispatch
+	// Hertz is clock_freq_hz, or 0 if the file gives no whole number.
+	Hertz uint64
+	// Losses holds the file's own reports of records that it lacks.
+	Losses []string
+
+	runtime   string
+	hasEpochs bool
+	skips     []skip
 }
 
 // Kernel is a row of aicore_tasks: one block's run on one core.
 type Kernel struct {
 	Core                    int
 	Task, Token, Start, End uint64
+	Epoch                   uint64 // 0 in a layout without runs
 }
 
-// Dispatch is a row of aicpu_tasks: the scheduler's view of the kernel with the same core and token.
+// Dispatch is a row of scheduler_tasks or aicpu_tasks: the scheduler's
+// view of the kernel with the same epoch, core and token.
 type Dispatch struct {
 	Core                        int
 	Token, Dispatched, Finished uint64
+	Epoch                       uint64
 }
-
-const unsupported = "the newer layout, with scheduler_tasks and a run_epoch column, is not supported"
 
 type recordsParser struct {
 	*jsonscan.Scanner
-	records Records
+	records             Records
+	kernels, dispatches table
 	// The metadata may come after the rows, so cores are checked at the end.
 	highestCore, highestCoreOffset int
 }
@@ -71,7 +78,8 @@ func ParseRecords(file *textfile.File) (*Records, error) {
 	rows := min(bytes.Count(file.Text, []byte("["))/2, MaxRows)
 	parser.records = Records{Kernels: make([]Kernel, 0, rows), Dispatches: make([]Dispatch, 0, rows)}
 	hasMetadata, hasKernels := false, false
-	for key := range parser.Object("metadata", "aicore_tasks", "aicpu_tasks", "scheduler_tasks") {
+	for key := range parser.Object("metadata", "aicore_tasks", "aicpu_tasks", "scheduler_tasks",
+		"scheduler_records", "aicpu_scheduler_phases") {
 		switch key {
 		case "metadata":
 			hasMetadata = true
@@ -81,10 +89,15 @@ func ParseRecords(file *textfile.File) (*Records, error) {
 			parser.readKernels()
 		case "aicpu_tasks":
 			parser.readDispatches()
+		case "scheduler_tasks":
+			parser.readSchedulerTasks()
+		case "scheduler_records":
+			parser.readStreams()
 		default:
-			parser.Failf(parser.Offset(), unsupported)
+			parser.readOlderPhases()
 		}
 	}
+	parser.alignEpochs()
 	if err := parser.Finish(); err != nil {
 		return nil, err
 	}
@@ -101,8 +114,14 @@ func ParseRecords(file *textfile.File) (*Records, error) {
 
 func (p *recordsParser) readMetadata() {
 	start, stated := p.Offset(), -1
-	for key := range p.Object("num_cores", "core_types", "core_to_thread") {
+	for key := range p.Object("num_cores", "core_types", "core_to_thread", "runtime", "clock_freq_hz", "collection") {
 		switch key {
+		case "runtime":
+			p.records.runtime = optionalText(p.Scanner)
+		case "clock_freq_hz":
+			tryRead(p.Scanner, func(value *jsonscan.Scanner) { p.records.Hertz = value.Uint64("a frequency") })
+		case "collection":
+			p.readCollection()
 		case "num_cores":
 			stated = p.Int("num_cores", 0, MaxCores)
 		case "core_types":
@@ -155,62 +174,4 @@ func (p *recordsParser) noteCore(core, offset int) {
 	if core > p.highestCore {
 		p.highestCore, p.highestCoreOffset = core, offset
 	}
-}
-
-// rowLayout describes the columns that follow a row's core.
-type rowLayout struct {
-	columns  []string
-	optional int // trailing columns that no check needs
-	spelled  string
-}
-
-var (
-	kernelLayout = rowLayout{
-		columns:  []string{"a task id", "a token", "a start time", "an end time"},
-		optional: 1,
-		spelled:  "[core, task id, token, start, end]",
-	}
-	dispatchLayout = rowLayout{
-		columns: []string{"a token", "a dispatch time", "a finish time"},
-		spelled: "[core, token, dispatch, finish]",
-	}
-)
-
-func (p *recordsParser) readKernels() {
-	for count := range p.Array() {
-		core, values := p.readRow(count, &kernelLayout)
-		p.records.Kernels = append(p.records.Kernels, Kernel{core, values[0], values[1], values[2], values[3]})
-	}
-}
-
-func (p *recordsParser) readDispatches() {
-	for count := range p.Array() {
-		core, values := p.readRow(count, &dispatchLayout)
-		p.records.Dispatches = append(p.records.Dispatches, Dispatch{core, values[0], values[1], values[2]})
-	}
-}
-
-func (p *recordsParser) readRow(count int, layout *rowLayout) (core int, values [4]uint64) {
-	start, width := p.Offset(), 0
-	for column := range p.Array() {
-		width++
-		switch {
-		case column == 0:
-			core = p.Int("a core", 0, MaxCores-1)
-		case column <= len(layout.columns):
-			values[column-1] = p.Uint64(layout.columns[column-1])
-		default:
-			p.Skip()
-		}
-	}
-	switch needed := 1 + len(layout.columns); {
-	case count == MaxRows:
-		p.Failf(start, "more rows than the limit of %d", MaxRows)
-	case width < needed:
-		p.Failf(start, "this row has %d columns, too few for %s", width, layout.spelled)
-	case width > needed+layout.optional:
-		p.Failf(start, "this row has %d columns, too many for %s: %s", width, layout.spelled, unsupported)
-	}
-	p.noteCore(core, start)
-	return core, values
 }

@@ -17,6 +17,7 @@ const (
 	noRole role = iota
 	depsRole
 	recordsRole
+	namesRole
 )
 
 var (
@@ -40,6 +41,12 @@ func splitName(path string) (stem, compression string) {
 
 func roleByName(path string) role {
 	stem, _ := splitName(path)
+	switch {
+	case retainedRecords.MatchString(stem):
+		return recordsRole
+	case strings.HasPrefix(stem, "name_map") && filepath.Ext(stem) == ".json":
+		return namesRole
+	}
 	return usualNames[stem]
 }
 
@@ -47,12 +54,14 @@ func roleByName(path string) role {
 // only with noRole: damage to a file that has a role is left for its parser to report.
 func roleByContent(file *textfile.File) (role, error) {
 	recordsKeys := []string{"aicore_tasks", "aicpu_tasks", "scheduler_tasks"}
-	keys, err := jsonscan.Keys(file, append(recordsKeys, "edges", "nodes")...)
+	keys, err := jsonscan.Keys(file, append(recordsKeys, "edges", "nodes", namesKey)...)
 	switch {
 	case slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(recordsKeys, key) }):
 		return recordsRole, nil
-	case slices.Equal(keys, []string{"edges"}):
+	case slices.Contains(keys, "edges") && !slices.Contains(keys, "nodes"):
 		return depsRole, nil
+	case slices.Equal(keys, []string{namesKey}):
+		return namesRole, nil
 	case err != nil && bytes.Contains(file.Text, []byte(`"core_types"`)) && !isTrace(file):
 		return recordsRole, nil // They were cut short before their first table.
 	}

@@ -3,12 +3,16 @@ package contract
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/audit"
 	"github.com/lockstep/lockstep/internal/formats/capture"
+	"github.com/lockstep/lockstep/internal/perfetto"
 	"github.com/lockstep/lockstep/internal/scratch"
 	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/suite"
@@ -50,7 +54,69 @@ func (t *trial) soundCapture() *profiler.Capture {
 			made.Edges = append(made.Edges, profiler.Edge{From: from, To: task.ID, Explicit: t.below(2) == 1})
 		}
 	}
+	made.Names = []string{"load", "a \"quoted\"\nname", ""}[:t.below(4)]
+	if t.below(2) == 1 {
+		t.addLaunches(made, tokens[0], now)
+	}
 	return made
+}
+
+// addLaunches adds two launches of a chain of nodes, which run on core 0 after that token and time.
+func (t *trial) addLaunches(made *profiler.Capture, token uint64, now int64) {
+	const none = profiler.NoKernel
+	chain := new(profiler.Graph)
+	for node := range uint64(1 + t.below(3)) {
+		chain.Nodes = append(chain.Nodes, profiler.Task{ID: node, Kernels: [3]int32{int32(node), none, none}, Blocks: 1})
+		if node > 0 {
+			chain.Edges = append(chain.Edges, profiler.Edge{From: node - 1, To: node})
+		}
+	}
+	for _, outer := range []uint64{1<<22 - 1, 1 << 22} { // the last with short ids, and the first with wide ones
+		made.Tasks = append(made.Tasks, profiler.Task{ID: outer, Kernels: [3]int32{none, none, none}})
+		made.Launches = append(made.Launches, profiler.Launch{Task: outer, Graph: chain})
+		for node := range chain.Nodes {
+			token++
+			now++
+			made.Records = append(made.Records, profiler.Record{
+				Task: profiler.NodeRecordID(outer, node), Token: token, Dispatch: now, Start: now, End: now + 1, Finish: now + 1,
+			})
+		}
+	}
+}
+
+// A writtenTask is an entry of the tasks in deps.json.
+type writtenTask struct {
+	profiler.Task
+	Name, Outer string
+	Node        int
+}
+
+// written returns what deps.json must list: the tasks and their edges, and then those of each launch.
+func written(made *profiler.Capture) (tasks []writtenTask, edges []profiler.Edge) {
+	nameOf := func(task profiler.Task) string {
+		if kernel := int(slices.Max(task.Kernels[:])); kernel >= 0 && kernel < len(made.Names) {
+			return made.Names[kernel]
+		}
+		return ""
+	}
+	for _, task := range made.Tasks {
+		tasks = append(tasks, writtenTask{Task: task, Name: nameOf(task)})
+	}
+	edges = slices.Clone(made.Edges)
+	for _, launch := range made.Launches {
+		first := 1<<32 + 1024*launch.Task
+		if launch.Task >= 1<<22 {
+			first = 1<<62 + launch.Task<<32
+		}
+		for index, node := range launch.Graph.Nodes {
+			node.ID += first
+			tasks = append(tasks, writtenTask{node, nameOf(node), strconv.FormatUint(launch.Task, 10), index})
+		}
+		for _, edge := range launch.Graph.Edges {
+			edges = append(edges, profiler.Edge{From: first + edge.From, To: first + edge.To})
+		}
+	}
+	return tasks, edges
 }
 
 // inFolder calls use with an empty temporary folder.
@@ -92,10 +158,11 @@ func (t *trial) writeCapture() {
 func (t *trial) judgeFiles(made *profiler.Capture, folder string) {
 	t.holdsOnly(folder, recordsFile, depsFile)
 	location := capture.Location{Deps: filepath.Join(folder, depsFile), Records: filepath.Join(folder, recordsFile)}
-	_, records, err := location.Read()
+	read, err := location.Read()
 	t.accepted("reading a capture back", err)
 	t.judgeDeps(made, location.Deps)
-	t.judgeRecords(made, records)
+	t.judgeRecords(made, read.Records)
+	t.judgeTrace(made, read)
 	if report := audit.Run([]string{folder}, 0); report.Verdict != search.Held {
 		t.env.Failf("model", "the audit of a capture", "a sound capture is %s once it is written", report.Verdict)
 	}
@@ -109,6 +176,9 @@ func (t *trial) judgeDeps(made *profiler.Capture, path string) {
 			Kernels   [3]int32 `json:"kernel_ids"`
 			Blocks    *int     `json:"block_num"`
 			SyncStart bool     `json:"sync_start"`
+			Name      string   `json:"name"`
+			Outer     string   `json:"outer_task"`
+			Node      int      `json:"node"`
 		} `json:"tasks"`
 		Edges []struct {
 			From   uint64 `json:"pred,string"`
@@ -119,20 +189,34 @@ func (t *trial) judgeDeps(made *profiler.Capture, path string) {
 	content, err := os.ReadFile(path)
 	t.prepared(err)
 	t.accepted("reading a capture back", json.Unmarshal(content, &deps))
-	var read profiler.Capture
+	var tasks []writtenTask
+	var edges []profiler.Edge
 	for _, task := range deps.Tasks {
 		blocks := *cmp.Or(task.Blocks, new(0))
 		suite.Equal(t.env, "whether a task's blocks are written", blocks > 0, task.Blocks != nil)
-		read.Tasks = append(
-			read.Tasks,
-			profiler.Task{ID: task.ID, Kernels: task.Kernels, Blocks: blocks, SyncStart: task.SyncStart},
-		)
+		described := profiler.Task{ID: task.ID, Kernels: task.Kernels, Blocks: blocks, SyncStart: task.SyncStart}
+		tasks = append(tasks, writtenTask{described, task.Name, task.Outer, task.Node})
 	}
 	for _, edge := range deps.Edges {
-		read.Edges = append(read.Edges, profiler.Edge{From: edge.From, To: edge.To, Explicit: edge.Source == "explicit"})
+		edges = append(edges, profiler.Edge{From: edge.From, To: edge.To, Explicit: edge.Source == "explicit"})
 	}
-	suite.EqualSlices(t.env, "the tasks that were written", made.Tasks, read.Tasks)
-	suite.EqualSlices(t.env, "the edges that were written", made.Edges, read.Edges)
+	wantTasks, wantEdges := written(made)
+	suite.EqualSlices(t.env, "the tasks that were written", wantTasks, tasks)
+	suite.EqualSlices(t.env, "the edges that were written", wantEdges, edges)
+}
+
+// judgeTrace compares the profiler's trace with the one that is made from its files.
+func (t *trial) judgeTrace(made *profiler.Capture, read *capture.Capture) {
+	// The files have the records in this order, which decides that of the events.
+	sorted := *made
+	sorted.Records = slices.SortedFunc(slices.Values(made.Records), func(a, b profiler.Record) int {
+		return cmp.Or(cmp.Compare(a.Core, b.Core), cmp.Compare(a.Token, b.Token))
+	})
+	var got, want strings.Builder
+	t.accepted("writing a trace", sorted.WriteTrace(&got))
+	trace := perfetto.NewWriter(&want)
+	t.accepted("tracing a capture's files", errors.Join(read.Trace(trace, "lockstep"), trace.Close()))
+	suite.EqualSlices(t.env, "a capture's trace", strings.Split(want.String(), "\n"), strings.Split(got.String(), "\n"))
 }
 
 func (t *trial) judgeRecords(made *profiler.Capture, read *capture.Records) {
@@ -184,6 +268,14 @@ func (t *trial) refuseCapture() {
 		t.refused("a capture of no schedulers", write(mostClusters, 0, 0), nil, "Schedulers")
 		t.refused("a record of a negative core", write(2, 1, -1), nil, "Core")
 		t.refused("a record of a core past the last", write(2, 1, 6), nil, "Core")
+		launch := func(task uint64, graph *profiler.Graph) error {
+			made := profiler.Capture{Clusters: 1, Schedulers: 1, Launches: []profiler.Launch{{Task: task, Graph: graph}}}
+			return made.Write(folder)
+		}
+		outward := &profiler.Graph{Nodes: make([]profiler.Task, 1), Edges: []profiler.Edge{{To: 1}}}
+		t.refused("a launch of no graph", launch(0, nil), nil, "Graph")
+		t.refused("a launch whose nodes have no ids", launch(1<<30, new(profiler.Graph)), nil, "outside")
+		t.refused("an edge that leaves its graph", launch(0, outward), nil, "edge")
 		t.holdsOnly(folder)
 
 		blocked := pick(t, depsFile, recordsFile)

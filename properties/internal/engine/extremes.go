@@ -55,7 +55,8 @@ func (g *generator) drawManyTasks() []Operation {
 	return []Operation{{Task: &first}, {Do: Open}, {Task: &branch, Repeats: count - 1}, {Task: &last}}
 }
 
-// drawManyNodes launches a graph that is past the default limit on nodes, and then replays it.
+// drawManyNodes launches a graph that is past the default limit on nodes, and then replays it,
+// perhaps in a profile, where the last nodes have wide ids.
 func (g *generator) drawManyNodes() []Operation {
 	first, branch, last := g.fan()
 	graph := Graph{Parameters: []Parameter{{1, ReadWrite}}, Nodes: []Task{first}}
@@ -64,10 +65,13 @@ func (g *generator) drawManyNodes() []Operation {
 	}
 	graph.Nodes = append(graph.Nodes, last)
 	g.input.Graphs, g.input.HeapLaunches = []Graph{graph}, 1
+	if g.chance(50) {
+		g.input.Profiler = &Profiler{}
+	}
 	return []Operation{{Launch: &Launch{}, Repeats: 1}}
 }
 
-// drawManyBlocks has a task of thousands of blocks, and then more launches than a profile has labels for nodes.
+// drawManyBlocks has a task of thousands of blocks, and then more launches than a short id has room for nodes.
 func (g *generator) drawManyBlocks() []Operation {
 	const labels = 1024
 	in, wide := g.input, g.drawKernel()

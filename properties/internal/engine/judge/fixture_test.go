@@ -66,7 +66,8 @@ func storyPlan() *Plan {
 
 func newStory() *story {
 	s := &story{plan: storyPlan(), tokens: map[int]uint64{}, outcome: &Outcome{
-		Stats: engine.Stats{Tasks: 5, Launches: 1, Drains: 1, HighWater: 256}, Profile: &profiler.Capture{Clusters: 2, Schedulers: 2},
+		Stats:   engine.Stats{Tasks: 5, Launches: 1, Drains: 1, HighWater: 256},
+		Profile: &profiler.Capture{Clusters: 2, Schedulers: 2, Names: []string{""}},
 	}}
 	s.submit(producer)
 	s.submit(consumer, producer)
@@ -118,11 +119,22 @@ func (s *story) submit(id uint64, after ...uint64) {
 	}
 	s.add(engine.Submitted, id, -1)
 	s.add(Answered, id, -1)
-	listed := profiler.Task{ID: id, Blocks: step.Blocks, SyncStart: step.SyncStart}
+	profile.Tasks = append(profile.Tasks, describedInProfile(step))
+	if step.Graph != nil {
+		nodes := step.Graph.Steps()
+		profile.Launches = append(profile.Launches, profiler.Launch{Task: id, Graph: &profiler.Graph{
+			Nodes: []profiler.Task{describedInProfile(nodes[0]), describedInProfile(nodes[1])},
+			Edges: []profiler.Edge{{From: 0, To: 1}},
+		}})
+	}
+}
+
+func describedInProfile(step *tasks.Step) profiler.Task {
+	listed := profiler.Task{ID: uint64(step.ID), Blocks: step.Blocks, SyncStart: step.SyncStart}
 	for lane := range listed.Kernels {
 		listed.Kernels[lane] = int32(step.Shape>>lane&1) - 1
 	}
-	profile.Tasks = append(profile.Tasks, listed)
+	return listed
 }
 
 // work dispatches a task's calls to those cores, and then runs and retires each.

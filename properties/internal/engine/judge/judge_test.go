@@ -82,6 +82,8 @@ func TestEdgesFails(t *testing.T) {
 			s.insert(Event{Event: engine.Event{Kind: engine.Edge, From: producer, Task: theGang, Node: -1}}, s.first(engine.Submitted, theGang))
 		}},
 		{"edge missing from the profile", func(s *story) { s.outcome.Profile.Edges = nil }},
+		{"edge missing from the profile", func(s *story) { s.outcome.Profile.Launches[0].Graph.Edges = nil }},
+		{"false edge in the profile", func(s *story) { s.outcome.Profile.Launches[0].Graph.Edges[0].To = 2 }},
 		{"false edge in the profile", func(s *story) { s.outcome.Profile.Edges[0].To = launch }},
 	})
 }
@@ -365,6 +367,12 @@ func TestModelFails(t *testing.T) {
 		{"the high-water mark", func(s *story) { s.outcome.Stats.HighWater = 320 }},
 		{"the run's statistics", func(s *story) { s.outcome.Stats.Drains++ }},
 		{"a task in the profile", func(s *story) { s.outcome.Profile.Tasks[theGang].SyncStart = false }},
+		{"a kernel's number in the profile", func(s *story) { s.outcome.Profile.Names[0] = "other" }},
+		{"a kernel's number in the profile", func(s *story) { s.outcome.Profile.Names = []string{"", ""} }},
+		{"a launch in the profile", func(s *story) { s.outcome.Profile.Launches = nil }},
+		{"a launch in the profile", func(s *story) { s.outcome.Profile.Launches = slices.Repeat(s.outcome.Profile.Launches, 2) }},
+		{"the number of nodes in the profile", func(s *story) { s.outcome.Profile.Launches[0].Graph.Nodes = nil }},
+		{"a task in the profile", func(s *story) { s.outcome.Profile.Launches[0].Graph.Nodes[0].Blocks++ }},
 		{"the number of tasks in the profile", func(s *story) { s.outcome.Profile.Tasks = nil }},
 	})
 }

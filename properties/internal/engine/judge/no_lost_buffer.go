@@ -101,6 +101,18 @@ func (n *noLostBuffer) reconcile(profile *profiler.Capture) *search.Violation {
 	return nil
 }
 
+// recordID spells out the format's ids, so that it shares no mistake with the profiler.
+func recordID(u *unit) uint64 {
+	id := uint64(u.ID)
+	switch {
+	case u.outer == nil:
+		return id
+	case u.outer.ID < 1<<22 && id < 1<<10:
+		return 1<<32 | uint64(u.outer.ID)<<10 | id
+	}
+	return 1<<62 | uint64(u.outer.ID)<<32 | id
+}
+
 func (n *noLostBuffer) collect(record profiler.Record) *search.Violation {
 	core, index := int(record.Core), record.Token-1
 	if core < 0 || core >= len(n.calls) || index >= n.forgotten[core]+uint64(len(n.calls[core])) {
@@ -110,10 +122,7 @@ func (n *noLostBuffer) collect(record profiler.Record) *search.Violation {
 		return violated("no-lost-buffer", "record repeated", "the record %+v is collected twice", record)
 	}
 	call := &n.calls[core][index-n.forgotten[core]]
-	id := uint64(call.unit.ID)
-	if call.unit.outer != nil {
-		id = 1<<32 | uint64(call.unit.outer.ID)<<10 | id
-	}
+	id := recordID(call.unit)
 	switch {
 	case !call.due:
 		return violated("no-lost-buffer", "record invented", "the record %+v is for a kernel that did not run to its end", record)
