@@ -99,6 +99,7 @@ Exit status: 0 held, 1 violated, 2 could not run, 3 inconclusive.`,
 	root.AddCommand(newMutateCommand())
 	root.AddCommand(newTestCommand())
 	root.AddCommand(newAuditCommand())
+	root.AddCommand(newTraceCommand())
 	root.AddCommand(newStressCommand(), newWorkerCommand())
 	root.AddCommand(newMergeCommand())
 	return root

@@ -8,6 +8,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"golang.org/x/term"
@@ -23,6 +24,26 @@ const defaultOut = "lockstep-out"
 func checkOut(folder string) error {
 	if err := atomicfile.CheckFolder(folder); err != nil {
 		return fmt.Errorf("--out: %w", err)
+	}
+	return nil
+}
+
+// checkOutputFile refuses to replace anything that is not a plain file, or one of inputs, which a message calls role.
+func checkOutputFile(output, role string, inputs ...string) error {
+	if err := atomicfile.CheckFolder(filepath.Dir(output)); err != nil {
+		return fmt.Errorf("-o: %w", err)
+	}
+	existing, err := os.Stat(output)
+	if err != nil {
+		return nil //nolint:nilerr // there is nothing to lose, and writing will name any other trouble
+	}
+	if !existing.Mode().IsRegular() {
+		return fmt.Errorf("-o %s is not a regular file", output)
+	}
+	for _, input := range inputs {
+		if saved, err := os.Stat(input); err == nil && os.SameFile(existing, saved) {
+			return fmt.Errorf("-o %s is %s", output, role)
+		}
 	}
 	return nil
 }

@@ -3,8 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -34,7 +32,10 @@ if the case fails, 0 if it no longer does, and 3 if it no longer fits the code.`
 		Example: `  lockstep report corpus/cases/no-fence.json --fault no-fence -o no-fence.html`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, arguments []string) error {
-			if err := checkPageName(output, arguments[0]); err != nil {
+			if output == "" {
+				return errors.New("report needs -o FILE, the page to write")
+			}
+			if err := checkOutputFile(output, "the case itself", arguments[0]); err != nil {
 				return err
 			}
 			opened, err := subject.open(command.Context(), arguments[0])
@@ -63,27 +64,6 @@ if the case fails, 0 if it no longer does, and 3 if it no longer fits the code.`
 	addFaultFlag(command)
 	subject.register(command)
 	return command
-}
-
-// checkPageName refuses to replace the case, or anything that is not a plain file.
-func checkPageName(output, casePath string) error {
-	if output == "" {
-		return errors.New("report needs -o FILE, the page to write")
-	}
-	if err := atomicfile.CheckFolder(filepath.Dir(output)); err != nil {
-		return fmt.Errorf("-o: %w", err)
-	}
-	existing, err := os.Stat(output)
-	if err != nil {
-		return nil //nolint:nilerr // there is nothing to lose, and writing will name any other trouble
-	}
-	if !existing.Mode().IsRegular() {
-		return fmt.Errorf("-o %s is not a regular file", output)
-	}
-	if saved, err := os.Stat(casePath); err == nil && os.SameFile(existing, saved) {
-		return fmt.Errorf("-o %s is the case itself", output)
-	}
-	return nil
 }
 
 func drawCase(opened *openCase, replayed driver.Outcome, path, output string) error {

@@ -4,6 +4,7 @@ package atomicfile
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,16 +13,28 @@ import (
 // Write replaces the file at path with data, creating its folder if need be. A
 // process that is killed meanwhile may leave a hidden file ending in ".tmp".
 func Write(path string, data []byte) error {
-	if err := write(path, data); err != nil {
+	return Stream(path, writing(data))
+}
+
+// Stream is Write for content that is too large to hold. If fill fails, the file stays as it was.
+func Stream(path string, fill func(io.Writer) error) error {
+	if err := write(path, fill); err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	return nil
 }
 
+func writing(data []byte) func(io.Writer) error {
+	return func(out io.Writer) error {
+		_, err := out.Write(data)
+		return err
+	}
+}
+
 // CheckFolder says why Write would fail in folder, so that a search need not find
 // that out with a failure in hand. It leaves nothing behind, not even the folder.
 func CheckFolder(folder string) error {
-	probe, err := stage(filepath.Join(nearestExisting(folder), "probe"), []byte("lockstep"))
+	probe, err := stage(filepath.Join(nearestExisting(folder), "probe"), writing([]byte("lockstep")))
 	if probe != "" {
 		_ = os.Remove(probe) // it is hidden, and harmless
 	}
@@ -39,7 +52,7 @@ func nearestExisting(folder string) string {
 	return folder
 }
 
-func write(path string, data []byte) error {
+func write(path string, fill func(io.Writer) error) error {
 	folder := filepath.Dir(path)
 	if err := os.MkdirAll(folder, 0o755); err != nil {
 		return err
@@ -48,7 +61,7 @@ func write(path string, data []byte) error {
 	if existing, err := os.Stat(path); err == nil && !existing.Mode().IsRegular() {
 		return errors.New("it exists and is not a regular file")
 	}
-	temporary, err := stage(path, data)
+	temporary, err := stage(path, fill)
 	if err == nil {
 		err = os.Rename(temporary, path)
 	}
@@ -58,12 +71,12 @@ func write(path string, data []byte) error {
 	return err
 }
 
-// stage writes data to a temporary file beside path, and returns its name.
-func stage(path string, data []byte) (string, error) {
+// stage fills a temporary file beside path, and returns its name.
+func stage(path string, fill func(io.Writer) error) (string, error) {
 	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*.tmp")
 	if err != nil {
 		return "", err
 	}
-	_, err = file.Write(data)
+	err = fill(file)
 	return file.Name(), errors.Join(err, file.Chmod(0o644), file.Sync(), file.Close())
 }
