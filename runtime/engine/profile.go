@@ -112,7 +112,11 @@ func (p *profile) graphOf(definition *graph.Definition) *profiler.Graph {
 	if known := p.graphs[definition.Tag()]; known != nil {
 		return known
 	}
-	described := new(profiler.Graph)
+	edges := 0
+	for node := range definition.Len() {
+		edges += len(definition.Predecessors(node))
+	}
+	described := &profiler.Graph{Edges: make([]profiler.Edge, 0, edges)}
 	nodes := slices.Clone(definition.Nodes())
 	for node := range nodes {
 		nodes[node].Kernel = nil

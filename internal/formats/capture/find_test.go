@@ -205,7 +205,7 @@ func TestNamesComeFromTheMapsBesideACapture(t *testing.T) {
 		{tree{"name_map_Test_basic.json": names}, "QK+SF", ""},
 		{tree{"swimlane-0/name_map.json.gz": textfiletest.Gzip(t, names)}, "QK+SF", ""},
 		{tree{"renamed.json": names}, "QK+SF", ""},
-		{tree{"name_map.json": `{"2": "SF"}`}, "SF", ""},
+		{tree{"name_map.json": `{"2": "SF", "comment": []}`}, "SF", ""},
 		{tree{"name_map_a.json": names, "name_map_b.json": `{"1": "QK"}`}, "QK+SF", ""},
 		{tree{"name_map_a.json": names, "name_map_b.json": `{"1": "PV"}`}, "", "disagree on kernel 1"},
 		{tree{"name_map.json": strings.Replace(names, "2", "3", 1)}, "", "only level 2"},

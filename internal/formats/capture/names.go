@@ -83,7 +83,11 @@ func parseNames(file *textfile.File) (map[int32]string, error) {
 	}
 	scanner := jsonscan.New(file)
 	if len(keys) == 0 {
-		return readNameTable(scanner), scanner.Finish()
+		names := readNameTable(scanner)
+		if len(names) == 0 {
+			scanner.Failf(0, "expected %q, or kernel ids as keys", namesKey)
+		}
+		return names, scanner.Finish()
 	}
 	var names map[int32]string
 	for key := range scanner.Object(namesKey, "level") {
@@ -105,8 +109,8 @@ func readNameTable(scanner *jsonscan.Scanner) map[int32]string {
 		start := scanner.Offset()
 		kernel, err := strconv.ParseUint(string(key), 10, 31)
 		if err != nil {
-			scanner.Failf(start, "expected %q or a kernel id as the key, found %s",
-				namesKey, textfile.Quote(string(key)))
+			scanner.Skip() // an unknown field
+			continue
 		}
 		if _, repeated := names[int32(kernel)]; repeated {
 			scanner.Failf(start, "kernel %d is named twice", kernel)

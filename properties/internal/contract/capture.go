@@ -78,7 +78,8 @@ func (t *trial) addLaunches(made *profiler.Capture, token uint64, now int64) {
 			token++
 			now++
 			made.Records = append(made.Records, profiler.Record{
-				Task: profiler.NodeRecordID(outer, node), Token: token, Dispatch: now, Start: now, End: now + 1, Finish: now + 1,
+				Task: profiler.NodeRecordID(outer, node), Token: token,
+				Dispatch: now, Start: now, End: now + 1, Finish: now + 1,
 			})
 		}
 	}

@@ -53,7 +53,8 @@ func (m *model) checkDescription(profile *profiler.Capture, got profiler.Task, u
 				m.name(u), name, kernel, profile.Names)
 		}
 	}
-	if got.ID != uint64(u.ID) || lanes != shape || lanes != 0 && (got.Blocks != u.Blocks || got.SyncStart != u.SyncStart) {
+	sameBlocks := got.Blocks == u.Blocks && got.SyncStart == u.SyncStart
+	if got.ID != uint64(u.ID) || lanes != shape || lanes != 0 && !sameBlocks {
 		return violated("model", "a task in the profile", "the profile describes %s, of shape %s and %d blocks, as %+v",
 			m.name(u), shapeName(u.Shape), u.Blocks, got)
 	}
@@ -97,7 +98,8 @@ func (m *model) checkNodes(profile *profiler.Capture, got *profiler.Graph, launc
 		return m.about(launch, differs("the number of nodes in the profile", len(nodes), len(got.Nodes)))
 	}
 	for index, node := range nodes {
-		if violation := m.checkDescription(profile, got.Nodes[index], &unit{Step: node, outer: launch}); violation != nil {
+		violation := m.checkDescription(profile, got.Nodes[index], &unit{Step: node, outer: launch})
+		if violation != nil {
 			return violation
 		}
 	}
@@ -110,8 +112,8 @@ func (m *model) checkNodeEdges(got *profiler.Graph, launch *unit) *search.Violat
 	for _, edge := range got.Edges {
 		inGraph := edge.From < edge.To && edge.To < uint64(len(nodes))
 		if !inGraph || edge.Explicit || !justified(nodes[edge.From], nodes[edge.To]) {
-			return violated("edges", "false edge in the profile", "the profile lists %+v in the graph of %s, which has no such edge",
-				edge, m.name(launch))
+			return violated("edges", "false edge in the profile",
+				"the profile lists %+v in the graph of %s, which has no such edge", edge, m.name(launch))
 		}
 		present[edge] = true
 	}
