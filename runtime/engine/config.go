@@ -67,7 +67,8 @@ type Config struct {
 	// as read. It is for tests: it copies those arguments, and kernels that have any run one at a time.
 	CheckAccess bool
 	// Profiler, if set, times every dispatch for [Engine.Profile]. Each scheduler gets a shard,
-	// whatever Shards says. Its Collect takes the records, but the profile still grows by each task and edge.
+	// whatever Shards says. Its Collect takes the records, but the profile still grows by each task, edge
+	// and launch, and by the nodes and edges of each distinct Definition.
 	// A Collect that does not return for Stall is a stall too.
 	Profiler *profiler.Config
 	// Observer, if set, is called with each [Event] by the thread that causes it,
