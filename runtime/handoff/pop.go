@@ -6,7 +6,7 @@ import "time"
 // [ErrEmpty], or [ErrClosed] once the ring is closed.
 func (r *Ring[T]) TryPop() (T, error) {
 	var zero T
-	if r.consumer.count == r.consumer.limit {
+	if r.consumer.count >= r.consumer.limit {
 		if err := r.findItems(); err != nil {
 			return zero, err
 		}
@@ -17,8 +17,8 @@ func (r *Ring[T]) TryPop() (T, error) {
 	return item, nil
 }
 
-// Pop removes the oldest item, waiting while the ring is empty. Its only error
-// is [ErrClosed], once the ring is both closed and empty.
+// Pop removes the oldest item, waiting while the ring is empty. Used rightly, its
+// only error is [ErrClosed], once the ring is both closed and empty.
 func (r *Ring[T]) Pop() (T, error) {
 	if r.consumer.count == r.consumer.limit && r.looks > 0 {
 		r.keepSlack(&r.consumer, r.findItems)
@@ -55,7 +55,7 @@ func (r *Ring[T]) TryPopBatch(into []T) (int, error) {
 	if len(into) == 0 {
 		return 0, nil
 	}
-	if r.consumer.limit-r.consumer.count < uint64(len(into)) {
+	if r.consumer.count+uint64(len(into)) > r.consumer.limit {
 		if err := r.findItems(); err != nil {
 			return 0, err
 		}
@@ -83,7 +83,7 @@ func (r *Ring[T]) findItems() error {
 	pushed := r.pushed.Load()
 	r.consumer.limit = pushed &^ flagBits
 	if r.consumer.count != r.consumer.limit {
-		return nil
+		return r.checkLimit(&r.consumer)
 	}
 	return closedError(pushed, ErrEmpty)
 }

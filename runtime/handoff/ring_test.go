@@ -87,3 +87,23 @@ func TestASecondProducerOrConsumerIsNamed(t *testing.T) {
 		t.Errorf("the producer of two consumers gets %v", err)
 	}
 }
+
+// Two goroutines can both find the last slot free, and then take turns so that each count follows the one before.
+func TestASideThatOverrunsItsLimitIsNamed(t *testing.T) {
+	ring := mustNew[int](t, 2)
+	_ = ring.Push(1)
+	_, _ = ring.Pop()
+	ring.release(1)
+	_, err := ring.TryPop()
+	if _, batchErr := ring.TryPopBatch(make([]int, 2)); !errors.Is(err, ErrConcurrent) || !errors.Is(batchErr, ErrConcurrent) {
+		t.Errorf("consumers that took one item twice get %v and %v", err, batchErr)
+	}
+
+	ring = mustNew[int](t, 2)
+	_, _ = ring.PushBatch([]int{1, 2})
+	_ = ring.publish(1)
+	err = ring.TryPush(3)
+	if _, batchErr := ring.TryPushBatch([]int{4}); !errors.Is(err, ErrConcurrent) || !errors.Is(batchErr, ErrConcurrent) {
+		t.Errorf("producers that overfilled the ring get %v and %v", err, batchErr)
+	}
+}

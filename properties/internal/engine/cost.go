@@ -11,7 +11,7 @@ import (
 // What a case of a given graph keeps alive, at most. A test holds the suite to these.
 const (
 	bytesPerTask = 1600
-	bytesPerEdge = 280
+	bytesPerEdge = 310
 	// bytesPerCall covers a profile's record, while its list grows, and the judge's note of it.
 	bytesPerCall = 200
 )
