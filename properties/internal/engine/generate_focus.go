@@ -19,7 +19,7 @@ func (g *generator) focus() {
 		g.focusOnStalls, g.focusOnRefusals, g.focusOnSharing, g.focusOnLaunches, g.focusOnJoins, g.focusOnIdling,
 		g.focusOnTiles,
 	}
-	if g.chance(12) {
+	if g.chance(15) {
 		g.focusOnWalks()
 		g.faults, g.recoveries = pick(g.dice, 0, 0, 100), 15
 		g.input.StallMicros = pick(g.dice, 0, 1000)

@@ -10,7 +10,7 @@ func (g *generator) focusOnWalks() {
 	}
 	in.Workers, in.InFlight, in.Spins = 0, 0, pick(g.dice, 1, 1, 3, 3, 0)
 	in.Unobserved, in.HeapLaunches = g.chance(30), g.between(1, 2)
-	in.WindowBits = pick(g.dice, 0, 0, 1, 2) // with one slot, each launch follows the one before
+	in.WindowBits = pick(g.dice, 0, 0, 0, 0, 1, 2) // with one slot, each launch follows the one before
 	if g.chance(85) {
 		in.Profiler = nil
 	}
@@ -22,19 +22,26 @@ func (g *generator) focusOnWalks() {
 // drawLayers returns a graph whose layers have a node or two for each scheduler, each after some of the layer before.
 func (g *generator) drawLayers() Graph {
 	var graph Graph
-	width, pause := g.input.Schedulers*pick(g.dice, 1, 1, 2), pick(g.dice, 0, 1, 1, 1, 400)
-	uneven, plain := pick(g.dice, 0, 0, 25), pick(g.dice, 0, 70, 100)
-	for layer := range g.between(1, 4) {
+	width, pause := g.input.Schedulers*pick(g.dice, 1, 1, 2, 2, 3), pick(g.dice, 0, 1, 1, 1, 1, 1, 1, 400)
+	uneven, plain := pick(g.dice, 0, 25, 50), pick(g.dice, 0, 70, 100)
+	// One node of several blocks keeps a whole graph from being split, so few graphs have any.
+	wide, density := pick(g.dice, 0, 0, 0, 0, 0, 25), pick(g.dice, 0, 40, 70, 100)
+	for layer := range g.between(1, min(4, 12/width+1)) {
 		for place := range width {
 			node := Task{Shape: pick(g.dice, g.shapes...), PauseMicros: pause, NoScalar: g.chance(plain)}
 			if g.chance(uneven) {
-				node.PauseMicros, node.ExtraBlocks = pick(g.dice, 0, 2, 3), pick(g.dice, 0, 0, 0, 1)
+				node.PauseMicros = pick(g.dice, 0, 0, 2, 3, 5)
+			}
+			if g.chance(wide) {
+				node.ExtraBlocks = 1
 			}
 			if g.chance(g.yields) {
 				node.Yields = g.between(1, 2)
 			}
-			for edges := g.below(3); layer > 0 && edges > 0; edges-- {
-				node.After = append(node.After, place+g.below(width))
+			for earlier := 0; layer > 0 && earlier < width; earlier++ {
+				if g.chance(density) {
+					node.After = append(node.After, place+earlier)
+				}
 			}
 			graph.Nodes = append(graph.Nodes, node)
 		}
