@@ -100,6 +100,18 @@ func TestCheckersHaveNoRacesOfTheirOwn(t *testing.T) {
 	checkWants(t, explore(t, generated(true, "properties"), "Every|Some|Holds", 30))
 }
 
+func TestAVariableThatKernelsCaptureIsARace(t *testing.T) {
+	long(t)
+	needC(t)
+	reports := explore(t, generated(true, "kernels"), "Captured|Declared", 500)
+	if failed := reports["TestCaptured"].Failed; failed == nil || failed.Violation.Invariant != "race" {
+		t.Errorf("captured: got %+v", reports["TestCaptured"].Outcome)
+	}
+	if declared := reports["TestDeclared"]; declared.Verdict != search.Held {
+		t.Errorf("declared: got %+v", declared.Outcome)
+	}
+}
+
 func TestGeneratedValuesWorkWithAProcessForEachSchedule(t *testing.T) {
 	if os.Getenv("LOCKSTEP_LONG") != "1" {
 		t.Skip("set LOCKSTEP_LONG=1")

@@ -2,7 +2,10 @@ package graph_test
 
 import (
 	"errors"
+	"log"
 	"math"
+	"os"
+	"strings"
 	"testing"
 
 	"github.com/lockstep/lockstep/runtime/graph"
@@ -97,6 +100,23 @@ func TestCacheTellsKernelsApartThoughTheirHashesAgree(t *testing.T) {
 	plain, first, second := intern(nothing), intern(failing(graph.ErrTask)), intern(failing(graph.ErrRange))
 	if intern(nothing) != plain || first == second || first.Hash() != second.Hash() || cache.Len() != 3 {
 		t.Errorf("the cache keeps %d Definitions, want one for each of 3 kernels", cache.Len())
+	}
+}
+
+func TestCacheWarnsOnceOfEverNewClosures(t *testing.T) {
+	var logged strings.Builder
+	log.SetOutput(&logged) // where slog's default logger writes
+	defer log.SetOutput(os.Stderr)
+	var cache graph.Cache
+	for count := range 600 {
+		if count == 100 && logged.Len() > 0 {
+			t.Errorf("100 recordings give %q", &logged)
+		}
+		kernel := func(call *graph.Call) error { call.Node = count; return nil }
+		cache.Intern(record(t, graph.Signature{}, graph.Task{Name: "fresh", Kernel: kernel}))
+	}
+	if strings.Count(logged.String(), "first_node=fresh") != 1 {
+		t.Errorf("600 recordings give %q", &logged)
 	}
 }
 
