@@ -17,7 +17,7 @@ func (g *generator) focus() {
 	focuses := []func(){
 		g.focusOnConflicts, g.focusOnGangs, g.focusOnFailures, g.focusOnShutdown,
 		g.focusOnStalls, g.focusOnRefusals, g.focusOnSharing, g.focusOnLaunches, g.focusOnJoins, g.focusOnIdling,
-		g.focusOnTiles,
+		g.focusOnTiles, g.focusOnLoneWalks,
 	}
 	if g.chance(15) {
 		g.focusOnWalks()

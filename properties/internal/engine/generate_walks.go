@@ -5,9 +5,6 @@ package engine
 func (g *generator) focusOnWalks() {
 	g.race(2, 3, 3, 4)
 	in := g.input
-	if g.params.Clusters == 0 && g.params.Schedulers == 0 && g.chance(15) {
-		in.Clusters, in.Schedulers = 1, 1
-	}
 	in.Workers, in.InFlight, in.Spins = 0, 0, pick(g.dice, 1, 1, 3, 3, 0)
 	in.Unobserved, in.HeapLaunches = g.chance(30), g.between(1, 2)
 	in.WindowBits = pick(g.dice, 0, 0, 0, 0, 1, 2) // with one slot, each launch follows the one before
@@ -17,6 +14,15 @@ func (g *generator) focusOnWalks() {
 	g.launches, g.edges, g.gangs, g.yields = pick(g.dice, 100, 100, 80), 70, pick(g.dice, 0, 0, 30), pick(g.dice, 0, 30)
 	g.shapes = pick(g.dice, []Shape{AIV}, []Shape{AIC, AIV}, []Shape{AIC, AIC, AIC, AIV, AIV, AIV, Dummy, MIX})
 	in.Graphs = []Graph{g.drawLayers()}
+}
+
+// focusOnLoneWalks leaves a walk to one scheduler, which is fastest through its nodes if nothing observes it.
+func (g *generator) focusOnLoneWalks() {
+	g.focusOnWalks()
+	if in := g.input; g.params.Clusters == 0 && g.params.Schedulers == 0 {
+		in.Clusters, in.Schedulers = 1, 1
+	}
+	g.input.Unobserved = g.chance(80)
 }
 
 // drawLayers returns a graph whose layers have a node or two for each scheduler, each after some of the layer before.
