@@ -60,7 +60,7 @@ func (r *Ring[T]) TryPopBatch(into []T) (int, error) {
 			return 0, err
 		}
 	}
-	count := min(len(into), int(r.consumer.limit-r.consumer.count))
+	count := min(len(into), int(r.consumer.ahead()))
 	front, back := r.span(r.consumer.index, count)
 	copy(into[copy(into, front):], back)
 	r.forget(r.consumer.index, count)

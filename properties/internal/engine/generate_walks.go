@@ -25,7 +25,7 @@ func (g *generator) focusOnLoneWalks() {
 	g.input.Unobserved = g.chance(80)
 }
 
-// drawLayers returns a graph whose layers have a node or two for each scheduler, each after some of the layer before.
+// drawLayers returns a graph whose layers have up to three nodes for each scheduler, each after some of the layer before.
 func (g *generator) drawLayers() Graph {
 	var graph Graph
 	width, pause := g.input.Schedulers*pick(g.dice, 1, 1, 2, 2, 3), pick(g.dice, 0, 1, 1, 1, 1, 1, 1, 400)
