@@ -18,7 +18,7 @@ var layers = [][]string{
 	{"runtime", "internal/seamrun", "internal/driver", "internal/draws"},
 	{"internal/worker", "internal/suite"},
 	{"internal/formats"},
-	{"internal/gotest", "internal/subject", "internal/report", "internal/audit"},
+	{"internal/gotest", "internal/native", "internal/subject", "internal/report", "internal/audit"},
 	{"internal/check", "properties", ""},
 	{"internal/campaign", "internal/mutate"},
 	{"cmd", "fuzz", "examples", "bench"},

@@ -14,6 +14,7 @@ import (
 	"github.com/lockstep/lockstep/internal/driver"
 	"github.com/lockstep/lockstep/internal/gotest"
 	"github.com/lockstep/lockstep/internal/mutate"
+	"github.com/lockstep/lockstep/internal/native"
 	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/search/casefile"
 	"github.com/lockstep/lockstep/internal/search/explain"
@@ -116,7 +117,7 @@ func (c *openCase) keep(ctx context.Context, out string) (file string, err error
 	defer showProgress("")
 	c.Fault, c.Subject = mutate.Current().ID, c.subject != ""
 	shrinker, folder := c.Handler, &driver.Folder{Path: out}
-	if local, ok := shrinker.(*driver.Driver); ok {
+	if local, ok := shrinker.(*driver.Driver); ok && c.Suite != native.Suite { // its runtime finds races itself
 		shrinker = worker.ShrinkerFor(c.Case, local, []string{workerCommand})
 	}
 	c.Case, err = driver.Keep(ctx, c.Case, shrinker, folder)

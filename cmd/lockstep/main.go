@@ -16,6 +16,7 @@ import (
 
 	_ "github.com/lockstep/lockstep" // embeds what `test` carries into users' builds
 	"github.com/lockstep/lockstep/internal/mutate"
+	"github.com/lockstep/lockstep/internal/native"
 	"github.com/lockstep/lockstep/internal/search"
 )
 
@@ -87,7 +88,8 @@ that replays exactly.
 Exit status: 0 held, 1 violated, 2 could not run, 3 inconclusive.`,
 		Example: `  lockstep check               # every suite, for ten seconds
   lockstep mutate lost-wakeup  # watch it catch a known bug
-  lockstep test ./...          # explore your own Go tests`,
+  lockstep test ./...          # explore your own Go tests
+  lockstep run -- ./ring_test  # or a C++ program that lockstep c++ has built`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -98,6 +100,7 @@ Exit status: 0 held, 1 violated, 2 could not run, 3 inconclusive.`,
 	root.AddCommand(newReportCommand())
 	root.AddCommand(newMutateCommand())
 	root.AddCommand(newTestCommand())
+	root.AddCommand(newCompileCommand(native.CXX, "C++"), newCompileCommand(native.C, "C"), newRunCommand())
 	root.AddCommand(newAuditCommand())
 	root.AddCommand(newTraceCommand())
 	root.AddCommand(newStressCommand(), newWorkerCommand())

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/check"
 	"github.com/lockstep/lockstep/internal/gotest"
+	"github.com/lockstep/lockstep/internal/native"
 	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/search/casefile"
 	"github.com/lockstep/lockstep/internal/subject"
@@ -72,6 +73,9 @@ func (f *subjectFlag) openText(ctx context.Context, path string, content []byte)
 		if input, err := gotest.Inputs(name); err == nil {
 			return input, nil
 		}
+		if input, err := native.Inputs(name); err == nil {
+			return input, nil
+		}
 		return check.Inputs(suites)(name)
 	})
 	switch {
@@ -80,12 +84,15 @@ func (f *subjectFlag) openText(ctx context.Context, path string, content []byte)
 	case saved.Subject && !f.given:
 		return nil, fmt.Errorf("%s was found in another program: name that again with --subject CMD", path)
 	case !saved.Subject && f.given:
-		return nil, fmt.Errorf("%s was found in lockstep's own runtime or in a Go test, so it "+
+		return nil, fmt.Errorf("%s was found in lockstep's own runtime or in a test, so it "+
 			"cannot run with --subject", path)
 	case f.given:
 		if suites, err = f.suites([]string{saved.Suite}, suite.Params{}); err != nil {
 			return nil, err
 		}
+	}
+	if saved.Suite == native.Suite {
+		return openProgram(saved, false)
 	}
 	if of, err := check.Find(suites, saved.Suite); err == nil {
 		return openSuite(of, saved), nil

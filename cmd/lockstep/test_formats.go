@@ -63,13 +63,13 @@ func (r *results) emitTest(report gotest.Report) {
 	if !slices.ContainsFunc(r.reports, func(earlier gotest.Report) bool { return earlier.Package == path }) {
 		r.emit(event{Action: "start", Package: path})
 	}
-	action, seconds := r.action(verdictOf(report)), report.Spent.Round(time.Millisecond).Seconds()
+	action, seconds := r.action(verdictOf(report.Outcome)), report.Spent.Round(time.Millisecond).Seconds()
 	r.emit(event{Action: "run", Package: path, Test: test})
 	r.emitText(path, test, fmt.Sprintf("=== RUN   %s\n%s--- %s: %s (%.2fs)\n",
 		test, r.describe(report, unpainted), strings.ToUpper(action), test, seconds))
 	r.emit(event{
 		Action: action, Package: path, Test: test, Elapsed: &seconds,
-		Verdict: verdictOf(report), Schedules: &report.Schedules, Case: report.File,
+		Verdict: verdictOf(report.Outcome), Schedules: &report.Schedules, Case: report.File,
 	})
 }
 
@@ -112,7 +112,7 @@ func (r *results) writeJUnit(file string) error {
 			text := alone.describe(report, unpainted)
 			test := junit.Case{Name: report.Test, Class: path, Time: junit.Seconds(report.Spent.Seconds())}
 			problem := &junit.Problem{Message: strings.SplitN(report.Reason, "\n", 2)[0], Text: text}
-			switch verdict := verdictOf(report); {
+			switch verdict := verdictOf(report.Outcome); {
 			case report.Failed != nil:
 				problem.Message, test.Failure = report.Failed.Violation.String(), problem
 			case r.fails(verdict):

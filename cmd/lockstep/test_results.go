@@ -54,15 +54,6 @@ func (r *results) showNotices() {
 	r.notices = nil
 }
 
-const skipped search.Verdict = "skipped"
-
-func verdictOf(report gotest.Report) search.Verdict {
-	if report.Verdict == search.Held && report.Skipped {
-		return skipped
-	}
-	return report.Verdict
-}
-
 func (r *results) add(report gotest.Report) {
 	if report.Unmatched {
 		return
@@ -81,7 +72,7 @@ func unpainted(_ search.Verdict, text string) string { return text }
 // describe gives a test's line, and what follows it.
 func (r *results) describe(report gotest.Report, paint func(search.Verdict, string) string) string {
 	var text strings.Builder
-	word := fmt.Sprintf("%-12s", verdictOf(report))
+	word := fmt.Sprintf("%-12s", verdictOf(report.Outcome))
 	fmt.Fprintf(&text, "%s %s%s\n", paint(report.Verdict, word), report.String(), r.detail(report))
 	if report.Verdict == search.Held && report.Note != "" {
 		fmt.Fprintf(&text, "  note: %s; --leaks makes that a violation\n", explain.Printable(report.Note))
@@ -102,7 +93,7 @@ func (r *results) describe(report gotest.Report, paint func(search.Verdict, stri
 
 func (r *results) detail(report gotest.Report) string {
 	kept := explain.Printable(report.Kept)
-	switch verdict := verdictOf(report); {
+	switch verdict := verdictOf(report.Outcome); {
 	case kept != "" && verdict == search.Violated:
 		return ": " + kept + " fails"
 	case kept != "":
@@ -191,37 +182,19 @@ func (r *results) conclude() error {
 
 // sum gives the last line for some tests.
 func (r *results) sum(reports []gotest.Report, paint func(search.Verdict, string) string) (search.Verdict, string) {
-	verdict, counts, schedules := search.Held, map[search.Verdict]int{}, 0
+	total := tally{cutShort: r.cutShort}
 	for _, report := range reports {
-		verdict = search.Worst(verdict, report.Verdict)
-		counts[verdictOf(report)]++
-		schedules += report.Schedules
+		total.add(verdictOf(report.Outcome), report.Schedules)
 	}
-	var parts []string
-	if r.cutShort != "" {
-		verdict, parts = search.Worst(verdict, search.Inconclusive), []string{r.cutShort}
+	if r.of.Budget == 0 { // nothing was searched for, so these are replays
+		return total.verdict(), total.line("case", paint) + "\n"
 	}
-	noun, how := "test", "sampled"
+	how := "sampled"
 	if r.of.Exhaustive {
 		how = "run"
 	}
-	if r.of.Budget == 0 { // nothing was searched for, so these are replays
-		noun = "case"
-	}
-	for _, word := range []search.Verdict{search.Held, search.Violated, search.Inconclusive, skipped} {
-		if counts[word] > 0 {
-			parts = append(parts, explain.Count(counts[word], noun)+" "+string(word))
-		}
-	}
-	opening := paint(verdict, strings.ToUpper(string(verdict)))
-	if verdict == search.Held && counts[search.Held] == 0 {
-		opening = paint(search.Inconclusive, "NO TEST RAN")
-	}
-	line := opening + ": " + strings.Join(parts, ", ")
-	if noun == "test" {
-		line += fmt.Sprintf("; %s %s, seed %d", explain.Count(schedules, "schedule"), how, r.of.Seed)
-	}
-	return verdict, line + "\n"
+	return total.verdict(), fmt.Sprintf("%s; %s %s, seed %d\n",
+		total.line("test", paint), explain.Count(total.schedules, "schedule"), how, r.of.Seed)
 }
 
 // particulars are what tells apart two reasons that have one cause: a subtest's name, a place, an address, a count.

@@ -24,6 +24,9 @@ type reshaper interface {
 	Tighten(search.Input) search.Input
 }
 
+// An ownDetector is a target that finds data races without Go's race detector.
+type ownDetector interface{ DetectsRacesItself() }
+
 // Shrink returns a failure made as small as the usual budget of work allows, in at most so much time unless
 // that is 0. A race shrinks only where the detector reports it again and again; see package worker.
 func (d *Driver) Shrink(ctx context.Context, failed *casefile.Case, budget time.Duration) *casefile.Case {
@@ -31,7 +34,7 @@ func (d *Driver) Shrink(ctx context.Context, failed *casefile.Case, budget time.
 		return failed
 	}
 	work := shrink.DefaultWork
-	if failed.Violation.IsRace() {
+	if _, isCheap := d.Target.(ownDetector); failed.Violation.IsRace() && !isCheap {
 		work /= 50 // steps are slow under the detector, and a report costs more than a run
 	}
 	ctx, cancel := context.WithTimeout(ctx, min(cmp.Or(budget, shrinkTimeLimit), shrinkTimeLimit))

@@ -1,0 +1,183 @@
+// Each location keeps its last few stores, in the order in which they ran, and a load may read any that
+// happens-before and coherence allow (after Lidbury and Donaldson, POPL 2017). Every outcome is thus one that
+// C++ allows. Those that need another order of stores, or a load of a store that has yet to run, are not reached.
+#include "memory_model.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "scheduler.h"
+#include "timekeeper.h"
+
+namespace lockstep {
+
+struct Stored {
+  Value value;
+  uint64_t number;  // among all the stores of the program
+  Nanoseconds time;
+  Epoch made;
+  VectorClock released;  // what an acquire of it learns
+  Vector<Epoch> seen;    // each thread's first load of it
+  // A sequentially consistent operation has used it, so no later one may read an older store.
+  bool in_total_order;
+};
+
+struct History {
+  Vector<Stored> stores;  // oldest first
+  size_t size;
+  uint32_t stale_loads;  // since the latest store
+};
+
+namespace {
+
+constexpr size_t kKeptStores = 4;
+constexpr size_t kKeptGlances = 64;
+// Programs rightly expect a store to be seen before long.
+constexpr Nanoseconds kVisibleAfter = 20 * kMicrosecond;
+constexpr uint32_t kMostStaleLoads = 8;
+
+uint64_t stores_made;
+uint64_t stores_at_last_fence;  // a sequentially consistent one, of any thread
+
+// The upper bits of an order are hints for the processor.
+int Plain(int order) { return order & 0x7fff; }
+bool Acquires(int order) { return Plain(order) != __ATOMIC_RELAXED && Plain(order) != __ATOMIC_RELEASE; }
+bool Releases(int order) { return Plain(order) >= __ATOMIC_RELEASE; }
+bool IsSequential(int order) { return Plain(order) == __ATOMIC_SEQ_CST; }
+
+// JoinOverlapping treats atomics of other sizes on the same bytes as synchronized, since C++ says nothing of them.
+void JoinOverlapping(const Object* location, size_t size) {
+  for (Object* other = ObjectsNear(reinterpret_cast<void*>(location->address)); other != nullptr;
+       other = other->neighbour) {
+    if (other->history == nullptr || (other == location && other->history->size == size)) continue;
+    if (other->address < location->address + size && location->address < other->address + other->history->size) {
+      Vector<Stored>& stores = other->history->stores;
+      stores.erase(stores.begin(), stores.end() - 1);
+      running->Acquire(stores.back().released);
+    }
+  }
+}
+
+// HistoryOf starts afresh if something that is no atomic store has changed the memory.
+History& HistoryOf(Object* location, size_t size) {
+  JoinOverlapping(location, size);
+  if (location->history == nullptr) location->history = Make<History>();
+  History& history = *location->history;
+  Value in_memory = 0;
+  {
+    const Exit for_a_crash;  // a bad pointer is the program's fault
+    for (size_t byte = 0; byte < size; byte++) {
+      in_memory |= Value{reinterpret_cast<const volatile uint8_t*>(location->address)[byte]} << (8 * byte);
+    }
+  }
+  if (history.stores.empty() || history.size != size || history.stores.back().value != in_memory) {
+    // An atomic update in code that is not instrumented would have continued the release sequence.
+    VectorClock released = history.stores.empty() ? VectorClock{} : history.stores.back().released;
+    history.stores.assign(1, Stored{in_memory, 0, 0, {}, std::move(released), {}, false});
+    history.size = size;
+  }
+  return history;
+}
+
+// Hides reports whether the running thread may no longer read what a store has overwritten.
+bool Hides(const Stored& store, int order) {
+  const VectorClock& clock = running->clock;
+  return clock.Knows(store.made) || store.number <= clock.fenced_stores || Now() - store.time >= kVisibleAfter ||
+         (IsSequential(order) && (store.in_total_order || store.number <= stores_at_last_fence)) ||
+         std::any_of(store.seen.begin(), store.seen.end(), [&](Epoch load) { return clock.Knows(load); });
+}
+
+// Staleness returns how many stores behind the latest a load reads.
+uint32_t Staleness(History& history, int order) {
+  uint32_t most = 0;
+  while (most + 1 < history.stores.size() && !Hides(history.stores[history.stores.size() - 1 - most], order)) most++;
+  const uint32_t chosen = history.stale_loads < kMostStaleLoads ? Choose(most + 1) : 0;
+  history.stale_loads += chosen > 0 ? 1 : 0;
+  return chosen;
+}
+
+void Observe(Stored& store, int order) {
+  const auto is_own = [](Epoch load) { return load.thread == running->id; };
+  if (std::none_of(store.seen.begin(), store.seen.end(), is_own)) store.seen.push_back(running->Now());
+  store.in_total_order = store.in_total_order || IsSequential(order);
+  (Acquires(order) ? running->clock : running->for_acquire_fence).Join(store.released);
+}
+
+// Signed reads a value as most programs mean it.
+long long Signed(Value value, size_t size) {
+  const int unused = size == 1 || size >= 8 ? 0 : 64 - 8 * static_cast<int>(size);
+  return static_cast<long long>(static_cast<uint64_t>(value) << unused) >> unused;
+}
+
+}  // namespace
+
+Value Load(Object* location, size_t size, int order, bool latest) {
+  Access(reinterpret_cast<void*>(location->address), size, Use::kAtomicRead);
+  History& history = HistoryOf(location, size);
+  const uint32_t staleness = latest ? 0 : Staleness(history, order);
+  Stored& store = history.stores[history.stores.size() - 1 - staleness];
+  Observe(store, order);
+  if (running->glances.size() < kKeptGlances) running->glances.push_back({location, store.number});
+  const Stored& newest = history.stores.back();
+  if (staleness == 0) {
+    Describe("reads %lld", Signed(store.value, size));
+  } else {
+    Describe("reads %lld, which is stale: thread %u's store of %lld is not ordered before this",
+             Signed(store.value, size), newest.made.thread, Signed(newest.value, size));
+  }
+  return store.value;
+}
+
+void Store(Object* location, size_t size, Value value, int order, bool is_update) {
+  const bool watched = Access(reinterpret_cast<void*>(location->address), size, Use::kAtomicWrite);
+  History& history = HistoryOf(location, size);
+  const Stored& before = history.stores.back();
+  if (before.value != value) NoteWrite(watched || !before.seen.empty());
+  Stored added = {value, ++stores_made, Now(), running->Now(), {}, {}, IsSequential(order)};
+  // Before C++20 a later store of the same thread continued the sequence too, and programs rely on that.
+  if (is_update || before.made.thread == running->id) added.released = before.released;
+  if (Releases(order)) {
+    running->Release(added.released);
+  } else {
+    added.released.Join(running->at_release_fence);
+  }
+  if (history.stores.size() == kKeptStores) history.stores.erase(history.stores.begin());
+  history.stores.push_back(std::move(added));
+  history.stale_loads = 0;
+  memcpy(reinterpret_cast<void*>(location->address), &value, size);
+  Describe("writes %lld", Signed(value, size));
+}
+
+// A sequentially consistent fence shows its thread every store that has run so far. That is more than
+// C++ promises, but a schedule in which the fence comes earlier gives the outcomes that this one lacks.
+void Fence(int order) {
+  if (Acquires(order)) running->Acquire(running->for_acquire_fence);
+  if (IsSequential(order)) {
+    stores_at_last_fence = stores_made;
+    running->clock.fenced_stores = stores_made;
+  }
+  if (Releases(order)) running->Release(running->at_release_fence);
+}
+
+void AssemblyFence() {
+  lockstep_assembly_fence = 0;
+  Fence(__ATOMIC_SEQ_CST);
+}
+
+const Object* ChangedUnseen(const VectorClock& clock) {
+  const Vector<Glance>& glances = running->glances;
+  if (glances.size() == kKeptGlances) return nullptr;  // a later load may have seen the change
+  for (auto glance = glances.begin(); glance != glances.end(); ++glance) {
+    const auto is_again = [&](const Glance& later) { return later.location == glance->location; };
+    const Stored& newest = glance->location->history->stores.back();
+    if (newest.number > glance->store && newest.made.thread != running->id && clock.Knows(newest.made) &&
+        std::none_of(glance + 1, glances.end(), is_again)) {
+      return glance->location;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace lockstep
+
+__attribute__((visibility("default"))) char lockstep_assembly_fence;

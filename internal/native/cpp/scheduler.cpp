@@ -1,0 +1,275 @@
+#include "scheduler.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+
+#include "shadow.h"
+#include "timekeeper.h"
+
+namespace lockstep {
+namespace {
+
+// A thread spins once it has taken so many steps since anything that others watch has changed.
+// After more it is idle: while all that can run are, they take turns, and lockstep is not asked.
+constexpr uint32_t kStepsToSpin = 24;
+constexpr uint32_t kStepsToIdle = 64;
+constexpr uint32_t kStepsPerYield = 8;
+constexpr uint64_t kStepsPerIdleTurn = 32;
+constexpr uint64_t kMostSteps = 100'000'000;
+
+void SendOutputSize() {
+  struct stat output = {};
+  if (shared->tracing != 0 && fstat(STDOUT_FILENO, &output) == 0)
+    Send(Event::kOutput, {static_cast<uint64_t>(output.st_size)});
+}
+
+class Scheduler {
+ public:
+  Thread* Add(Fiber* fiber) {
+    Thread* added = Make<Thread>();
+    added->id = count_++;
+    added->fiber = fiber;
+    added->clock.ticks.resize(count_);
+    added->clock.ticks[added->id] = 1;
+    live_.push_back(added);
+    if (running != nullptr) {
+      running->Release(added->clock);
+      if (shared->tracing != 0) SendStack();
+      Send(Event::kSpawn, {running->id});
+      NoteWrite(true);
+    }
+    return added;
+  }
+
+  bool Step(const Operation& operation) {
+    Thread* thread = running;
+    const int saved_errno = errno;
+    thread->next = operation;
+    thread->announced = false;
+    thread->site = HashCall(thread->calls.Current(), thread->return_address);
+    thread->accesses_since_step = 0;
+    thread->clock_reads_since_step = 0;
+    RunNext();
+    errno = saved_errno;
+    return operation.ready.Holds();
+  }
+
+  [[noreturn]] void EndThread() {
+    running->done = true;
+    live_.erase(std::find(live_.begin(), live_.end(), running));
+    Send(Event::kExit, {running->id});
+    NoteWrite(true);
+    if (live_.empty()) End(0);  // main has called pthread_exit
+    RunNext();
+    __builtin_unreachable();
+  }
+
+  uint32_t Choose(uint32_t count) const {
+    if (count < 2 || !asking_) return 0;
+    Send(Event::kChoose, {running->id, count});
+    return Ask();
+  }
+
+  void NoteReadOnly() { last_.read_only = true; }
+  void NoteWrite(bool watched) {
+    time_.NoteWrite();
+    changes_ += watched ? 1 : 0;
+  }
+
+  bool IsAsking() const { return asking_; }
+  bool IsConcurrent() const { return count_ > 1; }
+  uint64_t Steps() const { return steps_; }
+  Timekeeper& Time() { return time_; }
+
+  // Announce tells lockstep of what has changed since it was last told.
+  void Announce() {
+    SendOutputSize();
+    for (Thread* thread : live_) {
+      if (!thread->announced) {
+        if (shared->tracing != 0 && thread == running) SendStack();
+        Send(Event::kAnnounce,
+             {thread->id, static_cast<uint64_t>(thread->next.kind), Number(thread->next.object), thread->site});
+        thread->announced = true;
+      }
+      if (const bool can_run = CanRun(thread); can_run != thread->enabled) {
+        thread->enabled = can_run;
+        Send(Event::kEnabled, {thread->id, can_run ? 1U : 0U});
+      }
+    }
+  }
+
+ private:
+  struct Taken {
+    uint32_t thread;
+    Kind kind;
+    uint32_t object;
+    bool read_only;
+  };
+
+  // A Survey is of the live threads.
+  struct Survey {
+    uint32_t enabled = 0;
+    Thread* in_turn = nullptr;  // the first that can run after the running one, or else the first of all
+    bool all_idle = true;       // of those that can run
+    Deadlines deadlines;
+  };
+
+  bool CanRun(const Thread* thread) const { return thread->next.deadline <= time_.Now() || thread->next.ready.Holds(); }
+  uint32_t IdleSteps(const Thread* thread) const { return thread->changes_seen == changes_ ? thread->idle_steps : 0; }
+
+  Survey TakeSurvey() const {
+    Survey survey;
+    for (Thread* thread : live_) {
+      const bool idle = IdleSteps(thread) >= kStepsToIdle;
+      if (CanRun(thread)) {
+        survey.enabled++;
+        survey.all_idle = survey.all_idle && idle;
+        if (survey.in_turn == nullptr || (survey.in_turn->id <= running->id && thread->id > running->id)) {
+          survey.in_turn = thread;
+        }
+      } else if (thread->next.deadline != kNever) {
+        Nanoseconds& earliest = thread->next.kind == Kind::kSleep ? survey.deadlines.sleep : survey.deadlines.timeout;
+        earliest = std::min(earliest, thread->next.deadline);
+        survey.deadlines.of_busy_thread = survey.deadlines.of_busy_thread || !idle;
+      }
+    }
+    return survey;
+  }
+
+  void RunNext() {
+    if (++steps_ > kMostSteps) GiveUp("one schedule had not ended after 100,000,000 steps");
+    shared->heartbeat = steps_;
+    Thread* next = nullptr;
+    while (next == nullptr) next = PickOrPassTime();
+    Take(next);
+    if (next != running) {
+      Thread* from = running;
+      running = next;
+      Switch(from->fiber, next->fiber);
+    }
+  }
+
+  Thread* PickOrPassTime() {
+    const Survey survey = TakeSurvey();
+    if (survey.enabled == 0) {
+      if (survey.deadlines.Earliest() == kNever) FailStuck(Failure::kDeadlock);
+      time_.MoveTo(survey.deadlines.Earliest());
+      return nullptr;
+    }
+    if (survey.all_idle) {
+      asking_ = false;
+      time_.Idle(survey.deadlines);
+      if (time_.IsHopeless(survey.deadlines)) FailStuck(Failure::kSpin);
+      return steps_ % kStepsPerIdleTurn != 0 && !running->done && CanRun(running) ? running : survey.in_turn;
+    }
+    const int64_t spun = time_.EndIdling();
+    asking_ = IsConcurrent();
+    if (!asking_) return running;
+    if (spun > 0 && shared->tracing != 0) Send(Event::kSpun, {static_cast<uint64_t>(spun)});
+    return AskForPick(survey);
+  }
+
+  // AskForPick returns null if lockstep holds every thread up until the next deadline.
+  Thread* AskForPick(const Survey& survey) {
+    Announce();
+    const Nanoseconds delay = survey.deadlines.Earliest() - time_.Now();
+    const bool can_delay = delay <= shared->max_delay - delayed_;
+    const bool spinning = last_.kind == Kind::kYield || IdleSteps(running) >= kStepsToSpin;
+    const uint64_t flags = (last_.read_only ? kReadOnly : 0) | (spinning ? kSpinning : 0) | (can_delay ? kCanDelay : 0);
+    const bool is_question = survey.enabled > 1 || can_delay;
+    Send(Event::kPick, {last_.thread, static_cast<uint64_t>(last_.kind), last_.object, flags,
+                        static_cast<uint64_t>(time_.Now()), is_question ? UINT64_MAX : survey.in_turn->id});
+    if (!is_question) return survey.in_turn;
+    const int64_t picked = Ask();
+    if (picked != kDelay) {
+      return *std::find_if(live_.begin(), live_.end(), [picked](const Thread* each) { return each->id == picked; });
+    }
+    delayed_ += delay;
+    time_.MoveTo(survey.deadlines.Earliest());
+    Send(Event::kDelayed, {static_cast<uint64_t>(delay)});
+    return nullptr;
+  }
+
+  void Take(Thread* thread) {
+    const Operation& operation = thread->next;
+    last_ = {thread->id, operation.kind, operation.object == nullptr ? 0 : operation.object->id, false};
+    thread->idle_steps =
+        std::min(IdleSteps(thread) + (operation.kind == Kind::kYield ? kStepsPerYield : 1), kStepsToIdle);
+    thread->changes_seen = changes_;
+    time_.Tick(operation.kind);
+  }
+
+  [[noreturn]] void FailStuck(Failure failure) {
+    Announce();
+    const auto reads = [](const Thread* each) { return each->next.kind == Kind::kRead; };
+    if (std::any_of(live_.begin(), live_.end(), reads)) {
+      GiveUp("it waits for a descriptor, which only something outside the program could make ready");
+    }
+    Fail(failure);
+  }
+
+  // Number gives an object its id when lockstep first hears of it.
+  uint32_t Number(Object* object) {
+    if (object == nullptr) return 0;
+    if (object->id == 0) {
+      object->id = ++objects_;
+      if (shared->tracing != 0) Send(Event::kObject, {object->id, object->address}, object->noun);
+    }
+    return object->id;
+  }
+
+  Vector<Thread*> live_;  // by id
+  uint32_t count_ = 0;
+  uint32_t objects_ = 0;
+  uint64_t steps_ = 0;
+  uint64_t changes_ = 0;
+  bool asking_ = false;  // lockstep knows of the step in hand
+  Taken last_{0, Kind::kStart, 0, false};
+  Timekeeper time_;
+  Nanoseconds delayed_ = 0;
+};
+
+}  // namespace
+
+Thread* AddThread(Fiber* fiber) { return Global<Scheduler>().Add(fiber); }
+bool IsConcurrent() { return Global<Scheduler>().IsConcurrent(); }
+bool Step(const Operation& operation) { return Global<Scheduler>().Step(operation); }
+void EndThread() { Global<Scheduler>().EndThread(); }
+uint32_t Choose(uint32_t count) { return Global<Scheduler>().Choose(count); }
+void NoteReadOnly() { Global<Scheduler>().NoteReadOnly(); }
+void NoteWrite(bool watched) { Global<Scheduler>().NoteWrite(watched); }
+Nanoseconds Now() { return Global<Scheduler>().Time().Now(); }
+uint64_t StepsTaken() { return running == nullptr ? 0 : Global<Scheduler>().Steps(); }
+
+Nanoseconds ReadClock() {
+  // Two readings with no step between them may be a loop that waits for the time.
+  if (++running->clock_reads_since_step > 2) Step({Kind::kResume});
+  return Global<Scheduler>().Time().Read();
+}
+
+void Describe(const char* format, ...) {
+  if (shared->tracing == 0 || !Global<Scheduler>().IsAsking()) return;
+  char text[256];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(text, sizeof(text), format, arguments);
+  va_end(arguments);
+  Send(Event::kResult, {}, text);
+}
+
+void Fail(Failure failure, int number, const char* text) {
+  inside = true;
+  SendStack();
+  Send(Event::kFailure,
+       {static_cast<uint64_t>(failure), running == nullptr ? 0 : running->id, static_cast<uint64_t>(number)}, text);
+  End(0);
+}
+
+void GiveUp(const char* reason) { Fail(Failure::kEscape, 0, reason); }
+
+}  // namespace lockstep

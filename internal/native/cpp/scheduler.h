@@ -1,0 +1,37 @@
+// Runs one thread at a time, in the order that lockstep picks, and keeps virtual time.
+#pragma once
+
+#include <cstdint>
+
+#include "thread.h"
+
+namespace lockstep {
+
+// AddThread makes a thread that is ready to start. The first is the one that is running.
+Thread* AddThread(Fiber* fiber);
+bool IsConcurrent();
+
+// Step lets other threads run until it is this one's turn to do an operation.
+// It returns false if the deadline came before the operation was ready.
+bool Step(const Operation& operation);
+// EndThread gives the processor away for good.
+[[noreturn]] void EndThread();
+// Choose returns a number below count, where any would be correct. 0 is the plainest.
+uint32_t Choose(uint32_t count);
+
+// The step in hand has only read.
+void NoteReadOnly();
+// It has written something. If another thread may be watching that, nobody counts as idle any more.
+void NoteWrite(bool watched);
+// Describe adds to the step in hand what came of it, when the run is traced.
+__attribute__((format(printf, 1, 2))) void Describe(const char* format, ...);
+
+Nanoseconds Now();
+// ReadClock is Now for the program, which takes time.
+Nanoseconds ReadClock();
+uint64_t StepsTaken();
+
+// Fail ends the run. The number is an exit status or a signal.
+[[noreturn]] void Fail(Failure failure, int number = 0, const char* text = nullptr);
+
+}  // namespace lockstep

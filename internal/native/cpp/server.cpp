@@ -1,0 +1,149 @@
+#include "server.h"
+
+#include <fcntl.h>
+#include <malloc.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+
+#include "real.h"
+#include "scheduler.h"
+
+namespace lockstep {
+namespace {
+
+// lockstep sends this to learn where a run that takes no step is.
+constexpr int kWhereSignal = SIGSTKFLT;
+constexpr size_t kSignalStackBytes = 128 << 10;
+constexpr int kCountedDescriptors = 64;
+
+bool instrumented;
+int descriptors_at_start;
+
+int CountDescriptors() {
+  int open = 0;
+  for (int descriptor = 0; descriptor < kCountedDescriptors; descriptor++)
+    open += fcntl(descriptor, F_GETFD) >= 0 ? 1 : 0;
+  return open;
+}
+
+void OnSignal(int signal) {
+  if (self == nullptr) ReportForeignThread();
+  if (signal == kWhereSignal) GiveUp("it takes no step");
+  Fail(Failure::kSignal, signal);
+}
+
+void CatchSignals() {
+  const stack_t stack = {Arena::Take(kSignalStackBytes), 0, kSignalStackBytes};  // for a thread that overflows its own
+  sigaltstack(&stack, nullptr);
+  struct sigaction action = {};
+  action.sa_handler = OnSignal;
+  action.sa_flags = SA_ONSTACK;
+  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS, kWhereSignal}) {
+    sigaction(signal, &action, nullptr);
+  }
+  const rlimit no_core = {0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
+}
+
+// Leaving comes before the program's destructors, which other threads may still run beside.
+void Leaving(const Entry& entry, int status) {
+  if (!entry) return;
+  if (status % 256 != 0) {
+    fflush(nullptr);
+    Fail(Failure::kExit, status);
+  }
+  Step({Kind::kResume});
+}
+
+// It is registered first, and so runs last.
+void AfterDestructors() {
+  if (const Entry entry; entry) {
+    fflush(nullptr);
+    End(0);
+  }
+}
+
+// Fork bypasses the library's, which would reclaim the stacks that threads are to borrow.
+pid_t Fork() { return static_cast<pid_t>(REAL(syscall)(SYS_clone, SIGCHLD, 0, 0, 0, 0)); }
+
+__attribute__((constructor(101))) void InitializeEarly() { Initialize(false); }
+
+}  // namespace
+
+void ReportForeignThread() {
+  shared->foreign = 1;
+  _exit(0);
+}
+
+void Initialize(bool from_instrumented_code) {
+  instrumented = instrumented || from_instrumented_code;
+  if (shared != nullptr) return;
+  Attach();
+  if (shared == nullptr) return;
+  mallopt(M_ARENA_MAX, 1);  // each thread would map its own, in each schedule
+  setvbuf(stdout, nullptr, _IOLBF, 0);
+  descriptors_at_start = CountDescriptors();
+  CatchSignals();
+  if (atexit(AfterDestructors) != 0) GiveUp("there is no room for a function to run at exit");
+  self = AddThread(AdoptMainThread());
+  running = self;
+}
+
+void Serve() {
+  static bool served;
+  if (std::exchange(served, true)) return;
+  KeepFibersReady();
+  fflush(nullptr);
+  struct stat output = {};
+  fstat(STDOUT_FILENO, &output);
+  Send(Event::kServing, {CountDescriptors() > descriptors_at_start ? 1U : 0U});
+  HandOver();
+  struct sigaction own_handler = {};
+  const struct sigaction no_handler = {};
+  sigaction(SIGCHLD, &no_handler, &own_handler);
+  for (;;) {
+    const pid_t child = Fork();
+    if (child < 0) GiveUp("the system refuses another process");
+    if (child == 0) break;
+    int status = 0;
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+    }
+    if (std::exchange(shared->ended, 0) == 0) {
+      AwaitTurn();
+      Send(Event::kEnd, {shared->heartbeat, static_cast<uint64_t>(status)});
+      HandOver();
+    }
+  }
+  sigaction(SIGCHLD, &own_handler, nullptr);
+  AwaitTurn();
+  shared->process = getpid();
+  // Only what was printed before the fork belongs to this run too.
+  if (ftruncate(STDOUT_FILENO, output.st_size) != 0) GiveUp("the program has replaced its standard output");
+}
+
+extern "C" int __real_main(int count, char** arguments, char** environment);
+
+extern "C" int __wrap_main(int count, char** arguments, char** environment) {
+  if (const Entry entry; entry) {
+    if (!instrumented) GiveUp("it was linked by lockstep, but none of it was compiled by lockstep");
+    if (shared->fork_early != 0) Serve();
+  }
+  const int status = __real_main(count, arguments, environment);
+  Leaving(Entry(), status);
+  return status;
+}
+
+INTERPOSE void exit(int status) noexcept {
+  Leaving(Entry(), status);
+  REAL(exit)(status);
+  __builtin_unreachable();
+}
+
+}  // namespace lockstep

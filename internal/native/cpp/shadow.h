@@ -1,0 +1,47 @@
+// What the runtime knows of the program's memory: who last used each byte, to
+// find data races, and the objects that threads synchronize on.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "thread.h"
+
+namespace lockstep {
+
+struct History;
+
+// An Object is an atomic, a lock or the like.
+struct Object {
+  uint32_t id;  // 0 until lockstep has heard of it
+  uintptr_t address;
+  const char* noun;
+  Object* neighbour;  // the next in the same line of memory
+
+  VectorClock released;
+  History* history;  // of an atomic
+  uint64_t size;     // of a barrier
+
+  struct Waiter {
+    Thread* thread;
+    uint32_t mask;  // of a futex
+    bool woken;
+  };
+  Vector<Waiter*> waiters;  // oldest first
+  // What the threads knew that notified a condition variable, when the latest did.
+  VectorClock notified;
+};
+
+enum class Use : uint8_t { kRead, kWrite, kFree, kAtomicRead, kAtomicWrite };
+
+// Access checks a use of some bytes against earlier ones, and fails the run if it races with one.
+// It reports whether another thread has used any of them.
+bool Access(const volatile void* start, size_t size, Use use);
+// Forget clears what is known of memory that is to be reused.
+void Forget(const void* start, size_t size);
+
+Object* ObjectAt(const volatile void* address, const char* noun);
+// ObjectsNear returns the first of a list that has every object within the same aligned 16 bytes.
+Object* ObjectsNear(const volatile void* address);
+
+}  // namespace lockstep

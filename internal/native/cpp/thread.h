@@ -1,0 +1,150 @@
+// The program's threads, and how one enters the runtime.
+#pragma once
+
+#include <cerrno>
+#include <cstdint>
+
+#include "arena.h"
+#include "channel.h"
+#include "fiber.h"
+#include "stacks.h"
+#include "vector_clock.h"
+
+namespace lockstep {
+
+struct Object;
+
+using Nanoseconds = int64_t;
+constexpr Nanoseconds kNever = INT64_MAX;
+
+// The kinds of step, in the order of the table in run.go.
+enum class Kind : uint8_t {
+  kStart,
+  kResume,
+  kYield,
+  kSleep,
+  kLoad,
+  kStore,
+  kUpdate,
+  kCompareAndSwap,
+  kLock,
+  kTryLock,
+  kUnlock,
+  kReadLock,
+  kTryReadLock,
+  kEnlist,
+  kConditionWait,
+  kSignal,
+  kBroadcast,
+  kJoin,
+  kPark,
+  kUnpark,
+  kRead,
+  kWrite,
+};
+
+// A Condition refers to a function that says whether a step can be taken. The default one always can.
+class Condition {
+ public:
+  Condition() = default;
+  template <class Function>
+  Condition(const Function& function)  // NOLINT(google-explicit-constructor)
+      : function_(&function), call_([](const void* erased) { return (*static_cast<const Function*>(erased))(); }) {}
+  bool Holds() const { return call_ == nullptr || call_(function_); }
+
+ private:
+  const void* function_ = nullptr;
+  bool (*call_)(const void*) = nullptr;
+};
+
+// An Operation is the step that a thread is to take next.
+struct Operation {
+  Kind kind = Kind::kStart;
+  Object* object = nullptr;
+  Condition ready = {};
+  Nanoseconds deadline = kNever;
+};
+
+// A Glance is an atomic load, with the store that it read.
+struct Glance {
+  const Object* location;
+  uint64_t store;
+};
+
+struct Thread {
+  Epoch Now() const { return {id, clock.ticks[id]}; }
+  void Acquire(const VectorClock& from) { clock.Join(from); }
+  void Release(VectorClock& into) {
+    into.Join(clock);
+    clock.ticks[id]++;
+  }
+
+  uint32_t id;
+  Fiber* fiber;
+  CallStack calls;
+  uintptr_t return_address;  // into the program, from its latest entry
+
+  // For the scheduler.
+  Operation next;
+  uint64_t site;
+  bool announced, enabled, done;
+  uint64_t changes_seen;
+  uint32_t idle_steps;
+  uint32_t accesses_since_step, clock_reads_since_step;
+
+  // For the memory model.
+  VectorClock clock;
+  VectorClock at_release_fence, for_acquire_fence;
+  Vector<Glance> glances;  // since it last took a mutex
+  int ignoring;            // the depth of annotations that turn the race detector off
+};
+
+// running is the thread that has the processor, and inside says that it is in the runtime.
+inline Thread* running;
+inline bool inside;
+// self differs from running only on a thread that lockstep did not start.
+inline thread_local Thread* self __attribute__((tls_model("initial-exec")));
+
+[[noreturn]] void ReportForeignThread();
+void AssemblyFence();
+
+}  // namespace lockstep
+
+// fences.h makes a fence in inline assembly set this.
+extern "C" char lockstep_assembly_fence;
+
+namespace lockstep {
+
+// An Entry is the time that a call of the program spends in the runtime. It is false
+// if the call is to do what it always does: lockstep is absent, or the runtime itself is calling.
+class Entry {
+ public:
+  explicit Entry(void* return_address = __builtin_return_address(0)) {
+    if (running == nullptr) return;
+    if (self == nullptr) ReportForeignThread();
+    if (inside) return;
+    inside = true;
+    entered_ = true;
+    running->return_address = reinterpret_cast<uintptr_t>(return_address);
+    if (lockstep_assembly_fence != 0) AssemblyFence();  // no other thread has run since
+  }
+  ~Entry() {
+    if (entered_) inside = false;
+  }
+  Entry(const Entry&) = delete;
+  Entry& operator=(const Entry&) = delete;
+  explicit operator bool() const { return entered_; }
+
+ private:
+  bool entered_ = false;
+};
+
+// An Exit is the time that the runtime spends calling back into the program.
+struct Exit {
+  Exit() { inside = false; }
+  ~Exit() { inside = true; }
+  Exit(const Exit&) = delete;
+  Exit& operator=(const Exit&) = delete;
+};
+
+}  // namespace lockstep

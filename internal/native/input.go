@@ -1,0 +1,73 @@
+package native
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/explain"
+)
+
+// Suite is the suite of every case of a C or C++ program.
+const Suite = "native"
+
+// An Input is a program to run, or one of its tests.
+type Input struct {
+	Program   string   `json:"program"`
+	Arguments []string `json:"arguments,omitempty" shrink:"-"`
+	// Test is the name of a gtest test, or is empty for the whole program.
+	Test string `json:"test,omitempty"`
+	// MaxDelay is how long a schedule may hold threads up while time passes.
+	MaxDelay string `json:"max_delay,omitempty"`
+}
+
+// Inputs is the casefile.NewInput for these cases.
+func Inputs(suite string) (search.Input, error) {
+	if suite != Suite {
+		return nil, fmt.Errorf("the case is of the suite %q, not of a C or C++ program; use lockstep replay", suite)
+	}
+	return new(Input), nil
+}
+
+// Validate implements search.Input.
+func (i *Input) Validate() error {
+	switch delay, err := time.ParseDuration(cmp.Or(i.MaxDelay, "0")); {
+	case i.Program == "":
+		return errors.New(`"program" must name a program`)
+	case err != nil || delay < 0:
+		return fmt.Errorf(`"max_delay" must be a duration such as "2ms", not %q`, i.MaxDelay)
+	case strings.ContainsAny(i.Test, "*?:-"):
+		return fmt.Errorf(`"test" must name one test, not %q`, i.Test)
+	}
+	return nil
+}
+
+// Operations implements search.Input.
+func (*Input) Operations() int { return 1 }
+
+// Names returns what the test is called, and where it is.
+func (i *Input) Names() (test, program string) {
+	program = filepath.Base(i.Program)
+	words := []string{program}
+	for _, argument := range i.Arguments {
+		words = append(words, explain.ShellWord(argument))
+	}
+	return cmp.Or(i.Test, strings.Join(words, " ")), program
+}
+
+func (i *Input) String() string {
+	test, program := i.Names()
+	if i.Test == "" {
+		return test
+	}
+	return test + " in " + program
+}
+
+func (i *Input) delay() time.Duration {
+	delay, _ := time.ParseDuration(i.MaxDelay) // none is 0
+	return delay
+}

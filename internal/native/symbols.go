@@ -1,0 +1,138 @@
+package native
+
+import (
+	"debug/dwarf"
+	"debug/elf"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/lockstep/lockstep/internal/search"
+)
+
+// A module is a program or a library, as it lies in a process.
+type module struct {
+	bias, start, end uint64
+	path             string
+}
+
+// symbols names the addresses of a process. What cannot be read is left without a name.
+type symbols struct {
+	modules []module
+	files   map[string]*objectFile
+}
+
+type objectFile struct {
+	debug     *dwarf.Data
+	units     map[dwarf.Offset]*unit
+	variables []elf.Symbol
+	known     map[uint64][]search.Frame
+}
+
+func (s *symbols) add(loaded module) {
+	if !slices.Contains(s.modules, loaded) {
+		s.modules = append(s.modules, loaded)
+	}
+}
+
+// find returns the file that has an address, or nil, and the address as that file gives it.
+func (s *symbols) find(address uint64) (*objectFile, uint64) {
+	for _, each := range slices.Backward(s.modules) {
+		if each.start <= address && address < each.end {
+			if s.files == nil {
+				s.files = map[string]*objectFile{}
+			}
+			if s.files[each.path] == nil {
+				s.files[each.path] = readObjectFile(each.path)
+			}
+			return s.files[each.path], address - each.bias
+		}
+	}
+	return nil, 0
+}
+
+func readObjectFile(path string) *objectFile {
+	read := &objectFile{units: map[dwarf.Offset]*unit{}, known: map[uint64][]search.Frame{}}
+	file, err := elf.Open(path)
+	if err != nil {
+		return read
+	}
+	defer file.Close() //nolint:errcheck // it is only read
+	read.debug, _ = file.DWARF()
+	all, _ := file.Symbols()
+	read.variables = slices.DeleteFunc(all, func(symbol elf.Symbol) bool {
+		return elf.ST_TYPE(symbol.Info) != elf.STT_OBJECT
+	})
+	return read
+}
+
+// toolchainFile matches the source of the standard libraries and of gtest, which say nothing of the user's program.
+var toolchainFile = regexp.MustCompile(
+	`/include/(.*/)?c\+\+/|/lib/(gcc|clang|llvm-\d+)/|/include/(.*/)?bits/|/gtest/|/googletest/`)
+
+// frames returns the user's, innermost first, given return addresses.
+func (s *symbols) frames(stack []uint64) (frames []search.Frame) {
+	const most = 8
+	for _, address := range stack {
+		file, offset := s.find(address - 1)
+		if file == nil || file.debug == nil || len(frames) >= most {
+			continue
+		}
+		if _, known := file.known[offset]; !known {
+			file.known[offset] = slices.DeleteFunc(file.framesAt(offset), func(frame search.Frame) bool {
+				return frame.Line == 0 || toolchainFile.MatchString(frame.File)
+			})
+		}
+		frames = append(frames, file.known[offset]...)
+	}
+	return frames
+}
+
+func (f *objectFile) framesAt(address uint64) []search.Frame {
+	reader := f.debug.Reader()
+	entry, err := reader.SeekPC(address)
+	if err != nil {
+		return nil
+	}
+	if f.units[entry.Offset] == nil {
+		f.units[entry.Offset] = readUnit(f.debug, reader, entry)
+	}
+	return f.units[entry.Offset].framesAt(address)
+}
+
+// nameOr names the global variable at an address, or returns otherwise.
+func (s *symbols) nameOr(address uint64, otherwise string) string {
+	file, offset := s.find(address)
+	if file == nil {
+		return otherwise
+	}
+	for _, variable := range file.variables {
+		switch into := offset - variable.Value; {
+		case into == 0 && variable.Size > 0:
+			return plainName(variable.Name)
+		case into < variable.Size:
+			return fmt.Sprint(plainName(variable.Name), "+", into)
+		}
+	}
+	return otherwise
+}
+
+var lengthPrefix = regexp.MustCompile(`[1-9]\d*`)
+
+// plainName returns the last identifier of a mangled name, in which each follows its length.
+func plainName(symbol string) string {
+	name := symbol
+	for rest := symbol; len(symbol) > 2 && symbol[:2] == "_Z"; {
+		digits := lengthPrefix.FindStringIndex(rest)
+		if digits == nil {
+			break
+		}
+		length, _ := strconv.Atoi(rest[digits[0]:digits[1]])
+		if rest = rest[digits[1]:]; length > len(rest) {
+			break
+		}
+		name, rest = rest[:length], rest[length:]
+	}
+	return name
+}

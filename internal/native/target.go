@@ -1,0 +1,163 @@
+package native
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"syscall"
+
+	"github.com/lockstep/lockstep/internal/driver"
+	"github.com/lockstep/lockstep/internal/search"
+)
+
+// forkSteps is about what a run costs besides its steps.
+const forkSteps = 5000
+
+// A target runs one input, whatever input it is given: there is nothing in one to generate or to shrink.
+type target struct {
+	input   Input
+	process *process // nil between processes
+	symbols symbols
+	// forkEarly is set once runs that begin at the first thread are known to disturb each other.
+	forkEarly bool
+	// confirmed has the bugs that have also shown in a process of their own.
+	confirmed []search.Violation
+	// skipped is what the first run of the process said, and unbuilt that the program has no runtime.
+	skipped bool
+	unbuilt error
+
+	schedule search.Schedule // whose room is reused
+}
+
+func newDriver(input Input) *driver.Driver {
+	return &driver.Driver{Name: Suite, Target: &target{input: input}}
+}
+
+func (t *target) Generate(uint64) (search.Input, error) { return &t.input, nil }
+func (t *target) NewInput() search.Input                { return new(Input) }
+func (t *target) LateEscape() string                    { return "" }
+func (t *target) Unseen(search.Violation) string        { return "" }
+func (t *target) MustRecur(search.Violation) bool       { return true }
+
+// DetectsRacesItself says that a data race is as cheap to run again as any other failure.
+func (t *target) DetectsRacesItself() {}
+
+func (t *target) Close() {
+	if t.process != nil {
+		t.process.stop()
+		t.process, t.symbols.modules = nil, nil
+	}
+}
+
+func (t *target) Run(ctx context.Context, _ search.Input, strategy search.Strategy) search.Result {
+	return t.runConfirmed(ctx, strategy, false)
+}
+
+func (t *target) Trace(ctx context.Context, _ search.Input, strategy search.Strategy) search.Result {
+	return t.runConfirmed(ctx, strategy, true)
+}
+
+func (t *target) Repeat(
+	ctx context.Context, input search.Input, strategy search.Strategy, next func(*search.Result) search.Strategy,
+) {
+	for strategy != nil {
+		strategy = next(new(t.Run(ctx, input, strategy)))
+	}
+}
+
+// runConfirmed does not trust a failure that earlier runs may have caused, as by removing a file that was
+// made before the fork. If it does not recur in a new process, every run from then on begins before main.
+func (t *target) runConfirmed(ctx context.Context, strategy search.Strategy, traced bool) search.Result {
+	result := t.runOnce(ctx, strategy, traced)
+	if result.Verdict != search.Violated || t.process == nil || t.process.runs == 1 || t.forkEarly ||
+		slices.ContainsFunc(t.confirmed, result.Violation.SameBug) {
+		return result
+	}
+	result.Schedule = slices.Clone(result.Schedule)
+	t.Close()
+	again := t.runOnce(ctx, &search.Replay{Schedule: result.Schedule, Then: &search.Replay{}}, traced)
+	if again.Violation.SameBug(result.Violation) {
+		t.confirmed = append(t.confirmed, result.Violation)
+		return result
+	}
+	t.forkEarly = true
+	t.Close()
+	return again
+}
+
+func (t *target) runOnce(ctx context.Context, strategy search.Strategy, traced bool) search.Result {
+	if t.process == nil {
+		var err error
+		t.process, err = startProcess(t.input.Program, t.input.commandLine(), t.input.delay(), t.forkEarly)
+		if err != nil {
+			return search.Result{Verdict: search.Inconclusive, Reason: "it cannot be started: " + err.Error()}
+		}
+	}
+	r := &run{process: t.process, symbols: &t.symbols, strategy: strategy, schedule: t.schedule[:0]}
+	if traced {
+		r.tracer = newTracer(r)
+	}
+	r.runs++
+	err := r.follow(ctx)
+	if errors.Is(err, errSharesDescriptors) {
+		t.forkEarly = true
+		t.Close()
+		return t.runOnce(ctx, strategy, traced)
+	}
+	t.schedule = r.schedule
+	result := t.resultOf(ctx, r, err)
+	if traced {
+		result.Trace = r.tracer.finish(&result)
+	}
+	if err != nil || !r.serving {
+		t.Close()
+	}
+	return result
+}
+
+func (t *target) resultOf(ctx context.Context, r *run, err error) search.Result {
+	result := search.Result{
+		Verdict: search.Inconclusive, Schedule: r.schedule, Steps: r.steps, Overhead: forkSteps,
+		Sequential: len(r.state.Threads) == 1, Final: &r.state,
+	}
+	switch {
+	case err == nil:
+		r.judge(&result)
+	case ctx.Err() != nil:
+		result.Verdict = search.Stopped
+	case r.foreign.Load() != 0:
+		result.Reason = "it has a thread that was not started by pthread_create"
+	case !r.greeted || errors.Is(err, errOtherVersion):
+		t.unbuilt = r.whyUnbuilt(t.input.Program, err)
+		result.Reason = t.unbuilt.Error()
+	case errors.Is(err, errEnded) && !r.serving:
+		r.status = statusOf(r.process.state.Sys().(syscall.WaitStatus))
+		r.judge(&result)
+	default:
+		result.Reason = err.Error()
+	}
+	if r.runs == 1 && t.input.Test != "" {
+		t.skipped = gtestSkip.MatchString(r.printed(0, r.outputSize()))
+	}
+	result.Skipped = t.skipped && result.Verdict == search.Held
+	return result
+}
+
+func statusOf(status syscall.WaitStatus) int {
+	if status.Signaled() {
+		return int(status.Signal())
+	}
+	return status.ExitStatus() << 8
+}
+
+func (r *run) whyUnbuilt(program string, err error) error {
+	switch {
+	case r.greeted:
+		return fmt.Errorf("%s: %w", program, err)
+	case errors.Is(err, errEnded) && r.startErr != nil:
+		return r.startErr
+	}
+	return fmt.Errorf("%s did not come under lockstep's control; build it with lockstep c++ or lockstep cc%s",
+		program, r.lastWords())
+}
