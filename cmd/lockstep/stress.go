@@ -27,15 +27,15 @@ type stressFlags struct {
 	seed    uint64
 	shard   string
 	json    bool
-	// tests are for a campaign that is ofPackages.
-	tests      testFlags
-	ofPackages bool
+	kind    campaignKind
+	// tests are for a campaign ofPackages, and a few of them for one ofProgram.
+	tests testFlags
 }
 
 func newStressCommand() *cobra.Command {
 	var flags stressFlags
 	command := &cobra.Command{
-		Use:   "stress [SUITE... | PACKAGE...] --budget D --out DIR",
+		Use:   "stress --budget D --out DIR [SUITE... | PACKAGE... | -- PROGRAM [ARGUMENT...]]",
 		Short: "Run an unattended campaign that can be killed and resumed",
 		Long: `Replay old failures, then share the budget over the suites, with larger cases
 than check's and runs on real goroutines. It goes on after a failure, a crash
@@ -43,8 +43,11 @@ or a hang, and keeps summary.json, summary.md, junit.xml and the cases in DIR.
 Run it again with the same DIR to go on with fresh seeds.
 
 An argument that is no suite's name is a pattern of your own packages. Their
-tests are then explored as by lockstep test, in rounds with fresh seeds.`,
+tests are then explored as by lockstep test, in rounds with fresh seeds.
+Those of a program that lockstep c++ or lockstep cc has built are explored in
+the same way, as by lockstep run.`,
 		Example: `  lockstep stress ./... -race --budget 8h --out night
+  lockstep stress --budget 8h --out night -- build/tests --gtest_filter='Ring.*'
   lockstep stress --budget 8h --out night
   lockstep stress --budget 8h --shard 0/4 --out night/0  # then: lockstep merge night
   lockstep stress --budget 30s --out trial --fault lost-wakeup`,
@@ -58,7 +61,8 @@ tests are then explored as by lockstep test, in rounds with fresh seeds.`,
 	set.StringVar(&flags.shard, "shard", "",
 		"run shard `I/N`, with I from 0 (default: from a Slurm array or a Kubernetes Indexed Job, else 0/1)")
 	set.Uint64Var(&flags.seed, "seed", 0, "seed of the cases (default: the campaign's, or a fresh one)")
-	set.IntVar(&options.Workers, "workers", 0, "run `N` child processes (default: one for each processor)")
+	set.IntVar(&options.Workers, "workers", 0,
+		"run `N` child processes (default: one for each processor, or for every two with a program)")
 	set.DurationVar(&options.CaseTimeout, "case-timeout", 2*time.Minute,
 		"how long one case may take before it is run again alone, to see if it hangs")
 	set.StringVar(&options.Corpus, "corpus", "",
@@ -80,7 +84,8 @@ tests are then explored as by lockstep test, in rounds with fresh seeds.`,
 			return command.Help()
 		}
 		var err error
-		if flags.ofPackages, err = namesPackages(command, set.Args()); err != nil {
+		flags.kind, err = kindOf(command, set.Args())
+		if err != nil {
 			return err
 		}
 		return parsed(command, set.Args())
@@ -93,14 +98,21 @@ func (f *stressFlags) run(command *cobra.Command, names []string) error {
 	if err := errors.Join(f.check(command), f.resolve(command)); err != nil {
 		return err
 	}
-	if f.ofPackages {
+	switch f.kind {
+	case ofSuites:
+		if err := f.resolveSuites(command, names); err != nil {
+			return err
+		}
+	case ofPackages:
 		release, err := f.buildPackages(command.Context(), names)
 		if err != nil {
 			return err
 		}
 		defer release()
-	} else if err := f.resolveSuites(command, names); err != nil {
-		return err
+	case ofProgram:
+		if err := f.planProgram(command, names); err != nil {
+			return err
+		}
 	}
 	summary, err := campaign.Run(command.Context(), f.options)
 	showProgress("")
@@ -141,6 +153,7 @@ func (f *stressFlags) resolve(command *cobra.Command) (err error) {
 	if !given("workers") {
 		options.Workers = runtime.GOMAXPROCS(0)
 	}
+	options.AllowInconclusive = f.tests.allowInconclusive
 	options.Progress = func(summary campaign.Summary) {
 		cases, groups := explain.Count(int(summary.Cases), "case"), explain.Count(len(summary.Groups), "group")
 		showProgress(cases + ", " + groups + " of failures")

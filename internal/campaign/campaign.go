@@ -30,10 +30,13 @@ import (
 type Options struct {
 	// Suites are those to run, of AllSuites. Old cases of the others are passed over.
 	Suites, AllSuites []suite.Suite
-	// Packages, if not nil, are run in place of any suite, and need no Worker.
-	Packages *Packages
-	Folder   string
-	Shard    Shard
+	// Tests, if not nil, are run in place of any suite, and need no Worker.
+	Tests Tests
+	// AllowInconclusive keeps one of Tests that has no verdict from casting doubt on the campaign.
+	AllowInconclusive bool
+
+	Folder string
+	Shard  Shard
 	// Seed, if nil, is the folder's, or else random.
 	Seed *uint64
 	// The run ends after Budget, or sooner once each suite has run Cases more cases, unless that is 0.
@@ -63,6 +66,10 @@ type supervisor struct {
 	started time.Time
 	// replayBudget is how long an old case is tried under fresh schedules.
 	replayBudget time.Duration
+
+	// inventory is that of Tests, and remaining has the names of those that get another round.
+	inventory inventory
+	remaining map[string]bool
 
 	pause pause
 	// provenBugs holds the suspicions that this run has confirmed. It is used only during a pause.
@@ -114,18 +121,18 @@ func run(ctx context.Context, options Options, seed uint64) (Summary, error) {
 		return Summary{}, err
 	}
 	defer folder.unlock()
-	var executables []string
-	if options.Packages != nil {
-		executables = options.Packages.Plan.Executables()
+	var listed inventory
+	if options.Tests != nil {
+		listed = options.Tests.inventory()
 	} else {
-		executables = options.Worker[:1]
+		listed = inventory{code: options.Worker[:1], findsRaces: hook.RaceEnabled}
 	}
-	build, err := buildOf(executables...)
+	build, err := buildOf(listed.code...)
 	if err != nil {
 		return Summary{}, err
 	}
 	s := &supervisor{
-		Options: options, folder: folder, build: build, started: time.Now(),
+		Options: options, folder: folder, build: build, started: time.Now(), inventory: listed,
 		plan:       newPlan(options.Suites, options.Cases),
 		provenBugs: map[suspicion]bool{}, shrinking: map[string]bool{}, seen: map[string]bool{},
 	}
@@ -139,8 +146,8 @@ func run(ctx context.Context, options Options, seed uint64) (Summary, error) {
 		return Summary{}, err
 	}
 	work := s.work
-	if s.Packages != nil {
-		work = s.explorePackages
+	if s.Tests != nil {
+		work = s.exploreTests
 	}
 	workErr := cmp.Or(work(ctx), s.saveInputs())
 	s.record.Finished = workErr == nil && ctx.Err() == nil
@@ -153,6 +160,7 @@ func run(ctx context.Context, options Options, seed uint64) (Summary, error) {
 
 func (s *supervisor) resume(seed uint64) error {
 	earlier, err := loadSummary(s.Folder)
+	_, isOfProgram := s.Tests.(Program)
 	switch {
 	case err != nil:
 		return err
@@ -160,6 +168,9 @@ func (s *supervisor) resume(seed uint64) error {
 		s.record = ShardRecord{Shard: s.Shard, Seed: seed}
 	case earlier.Merged:
 		return fmt.Errorf("%s holds a merge, which cannot be resumed: give another --out", s.Folder)
+	case len(earlier.Suites) > 0 && (earlier.Suites[0].Program != "") != isOfProgram:
+		// Neither kind of run could replay the other's cases.
+		return fmt.Errorf("%s holds a campaign of %s: give another --out", s.Folder, earlier.Suites[0].describe())
 	case earlier.Shards[0].Shard != s.Shard:
 		return fmt.Errorf("%s holds shard %s, not %s: give each shard its own --out",
 			s.Folder, earlier.Shards[0].Shard, s.Shard)
@@ -171,7 +182,7 @@ func (s *supervisor) resume(seed uint64) error {
 	}
 	record := &s.record
 	s.earlier = *record
-	record.Build, record.Commit, record.Fault, record.Race = s.build, s.Commit, s.Fault, hook.RaceEnabled
+	record.Build, record.Commit, record.Fault, record.Race = s.build, s.Commit, s.Fault, s.inventory.findsRaces
 	record.Runs++
 	record.Finished = false
 	record.Replayed, record.Unreplayed = 0, nil
@@ -185,9 +196,8 @@ func (s *supervisor) resume(seed uint64) error {
 		total.Uses = each.Uses
 		total.keepMissed(each.Goals)
 	}
-	if s.Packages != nil {
+	if s.Tests != nil {
 		s.listTests()
-		record.Race = s.Packages.Plan.Tests[0].Build != ""
 	}
 	return s.findOldCases()
 }

@@ -91,16 +91,20 @@ func (s *supervisor) nextOldCase() (path string) {
 	return path
 }
 
+func readCase(path string, newInput casefile.NewInput) (*casefile.Case, error) {
+	content, err := check.ReadCase(path)
+	if err != nil {
+		return nil, err
+	}
+	return casefile.Decode(content, newInput)
+}
+
 // replayOld runs a saved case. One that cannot be read casts doubt on the run, but does not end it.
 func (s *slot) replayOld(ctx context.Context, path string) error {
 	doubt := func(reason string) {
 		s.locked(func() { s.record.Unreplayed = append(s.record.Unreplayed, path+" was not replayed: "+reason) })
 	}
-	var saved *casefile.Case
-	content, err := check.ReadCase(path)
-	if err == nil {
-		saved, err = casefile.Decode(content, check.Inputs(s.AllSuites))
-	}
+	saved, err := readCase(path, check.Inputs(s.AllSuites))
 	if err != nil {
 		doubt(err.Error())
 		return nil

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/lockstep/lockstep/internal/gotest/testjob"
 	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/search/casefile"
 	"github.com/lockstep/lockstep/internal/worker"
@@ -28,8 +27,8 @@ func (f *finding) failure() Failure {
 		Message:    violation.Message[:min(len(violation.Message), longestMessage)],
 		Operations: f.Input.Operations(), Shrunk: f.ShrunkFrom != nil && !f.unfinished,
 	}
-	if test, isGoTest := f.Input.(*testjob.Input); isGoTest {
-		failure.Suite, failure.Package = test.String(), test.Package
+	if test, found := testOf(f.Input); found {
+		failure.Suite, failure.Origin = test.name, test.Origin
 	}
 	if violation.Invariant == unknownInvariant {
 		failure.Status = Unsettled

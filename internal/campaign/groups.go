@@ -3,6 +3,7 @@ package campaign
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
 // Group is the open failures that one faulty component explains.
@@ -54,6 +55,12 @@ func group(failures []Failure, suites []SuiteTotal) []Group {
 		groups[index].Failures = append(groups[index].Failures, failure)
 	}
 	return groups
+}
+
+// sharesCause reports whether two tests of one origin fail at the same place, which is most likely for one bug.
+func sharesCause(one, other Failure) bool {
+	namesPlace := strings.HasPrefix(one.Cause, "in ") || strings.Contains(one.Cause, " at ")
+	return one.isUsersTest() && one.Origin == other.Origin && one.bug() == other.bug() && namesPlace
 }
 
 // components returns name and every suite that it uses, directly or not.

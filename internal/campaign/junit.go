@@ -41,8 +41,8 @@ func (s Summary) junitCase(suite SuiteTotal) junit.Case {
 	if suite.Cases == 0 {
 		test.Skipped = &junit.Problem{Message: "ran no case"}
 	}
-	if suite.Package != "" {
-		test.Name, test.Class = strings.TrimSuffix(suite.Name, " in "+suite.Package), suite.Package
+	if suite.isUsersTest() {
+		test.Name, test.Class = strings.TrimSuffix(suite.Name, " in "+suite.place()), suite.place()
 		test.Output = fmt.Sprintf("%d rounds, %d schedules", suite.Cases, suite.Schedules)
 	}
 	if suite.Inconclusive != "" { // unless it is excused, the campaign's own test has the error
@@ -50,7 +50,7 @@ func (s Summary) junitCase(suite SuiteTotal) junit.Case {
 	}
 	for _, group := range s.Groups {
 		isIn := slices.ContainsFunc(group.Failures, func(failure Failure) bool { return failure.Suite == suite.Name })
-		if group.Suite == suite.Name || isIn && suite.Package != "" {
+		if group.Suite == suite.Name || isIn && suite.isUsersTest() {
 			test.Skipped = nil
 			test.Failure = &junit.Problem{Message: group.Failures[0].title()}
 			for _, failure := range group.Failures {

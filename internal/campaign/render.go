@@ -40,7 +40,7 @@ func (f Failure) title() string {
 	if !f.Shrunk {
 		size = "not fully shrunk,"
 	}
-	if f.Package != "" {
+	if f.isUsersTest() {
 		return explain.Printable(fmt.Sprintf("%s: %s (%s)", f.Invariant, f.Cause, f.Suite))
 	}
 	return explain.Printable(fmt.Sprintf("%s: %s (suite %s, %s; %s %s)",
@@ -48,7 +48,7 @@ func (f Failure) title() string {
 }
 
 func (f Failure) headline() string {
-	if f.Package != "" { // the message may begin with a test's log
+	if f.isUsersTest() { // the message may begin with a test's log
 		return search.Violation{Invariant: f.Invariant, Cause: f.Cause, Message: f.Message}.Headline()
 	}
 	return firstLine(f.Message)
@@ -67,7 +67,7 @@ func (s Summary) Text(folder string, replayCommand func(path, fault string) stri
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, suite := range s.Suites {
-		if suite.Package != "" {
+		if suite.isUsersTest() {
 			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", explain.Printable(suite.Name), count(suite.Cases, "round"),
 				count(suite.Schedules, "schedule"), explain.Printable(suite.excuse()))
 			continue
@@ -116,13 +116,13 @@ func (s Summary) markdown() []byte {
 	for _, doubt := range s.Doubts {
 		fmt.Fprintf(&text, "\nNote: %s\n", escapeMarkdown(doubt))
 	}
-	if len(s.Suites) > 0 && s.Suites[0].Package != "" {
+	if len(s.Suites) > 0 && s.Suites[0].isUsersTest() {
 		text.WriteString("\n| Test | Rounds | Schedules | Note |\n|---|--:|--:|---|\n")
 	} else {
 		text.WriteString("\n| Suite | Cases | Schedules | On real goroutines | Goals missed |\n|---|--:|--:|--:|---|\n")
 	}
 	for _, suite := range s.Suites {
-		if suite.Package != "" {
+		if suite.isUsersTest() {
 			fmt.Fprintf(&text, "| %s | %d | %d | %s |\n",
 				escapeMarkdown(suite.Name), suite.Cases, suite.Schedules, escapeMarkdown(suite.excuse()))
 			continue

@@ -61,9 +61,8 @@ type ShardRecord struct {
 // SuiteTotal is what one suite has covered.
 type SuiteTotal struct {
 	Name string `json:"name"`
-	// Package is set if the suite is one of a user's tests. Inconclusive then says why the latest run
-	// had no verdict for it, and Excused that this is allowed.
-	Package      string `json:"package,omitempty"`
+	Origin
+	// Inconclusive says why the latest run had no verdict for a user's test, and Excused that this is allowed.
 	Inconclusive string `json:"inconclusive,omitempty"`
 	Excused      bool   `json:"excused,omitempty"`
 	// Uses names the suites of the components that this one also runs.
@@ -95,8 +94,7 @@ const (
 // Failure stands for all the cases of one suite that broke one invariant for one cause.
 type Failure struct {
 	Suite string `json:"suite"`
-	// Package is that of a user's test.
-	Package   string `json:"package,omitempty"`
+	Origin
 	Invariant string `json:"invariant"`
 	Cause     string `json:"cause"`
 	Message   string `json:"message"`
@@ -124,7 +122,7 @@ var unsafeInName = regexp.MustCompile(`[^a-z0-9]+`)
 func (f Failure) caseFile() string {
 	identity := sha256.Sum256([]byte(f.Suite + "\x00" + f.Invariant + "\x00" + f.Cause))
 	name := unsafeInName.ReplaceAllString(strings.ToLower(f.Suite+"-"+f.Invariant), "-")
-	return fmt.Sprintf("%s/%.60s-%x.json", casesFolder, name, identity[:4])
+	return fmt.Sprintf("%s/%.60s-%x.json", casesFolder, strings.TrimPrefix(name, "-"), identity[:4])
 }
 
 // compareExamples puts the better example of a failure first.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -57,6 +58,24 @@ func (i *Input) Names() (test, program string) {
 		words = append(words, explain.ShellWord(argument))
 	}
 	return cmp.Or(i.Test, strings.Join(words, " ")), program
+}
+
+// Command returns the command line that tells the test from those of the same name elsewhere. It is the same however
+// the path is spelt, and leaves out gtest's flags that have no effect on one test's run, such as its filter.
+func (i *Input) Command() string {
+	program := filepath.Clean(i.Program)
+	if strings.Contains(i.Program, "/") && !strings.Contains(program, "/") {
+		program = "./" + program // without that it is a program on the PATH
+	}
+	words := []string{explain.ShellWord(program)}
+	overriding := i.commandLine()[len(i.Arguments):]
+	for _, argument := range i.Arguments {
+		name, _, _ := strings.Cut(argument, "=")
+		if !slices.ContainsFunc(overriding, func(flag string) bool { return strings.HasPrefix(flag, name+"=") }) {
+			words = append(words, explain.ShellWord(argument))
+		}
+	}
+	return strings.Join(words, " ")
 }
 
 func (i *Input) String() string {

@@ -2,6 +2,7 @@ package native
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"debug/elf"
 	"errors"
@@ -39,6 +40,9 @@ type Search struct {
 	mutex sync.Mutex
 }
 
+// UsualWorkers is how many tests it takes to keep every processor busy.
+func UsualWorkers() int { return max(runtime.GOMAXPROCS(0)/2, 1) }
+
 // A Report is what exploring one test came to.
 type Report struct {
 	Input
@@ -64,6 +68,12 @@ func readProgram(program string) (executable string, built, isGtest bool, err er
 	has := func(mark string) bool { return bytes.Contains(content, []byte(mark)) }
 	built = bytes.HasPrefix(content, []byte(elf.ELFMAG)) && has("\x00__wrap_main\x00") && has(runtimeMark)
 	return executable, built, built && has(gtestMark), nil
+}
+
+// IsBuilt reports whether a program, which is looked for as a shell does, has lockstep's runtime.
+func IsBuilt(program string) bool {
+	_, built, _, _ := readProgram(program) // one that cannot be read has none
+	return built
 }
 
 // Plan lists the tests of the program that whole names.
@@ -122,10 +132,7 @@ func (s *Search) Explore(ctx context.Context) error {
 func (s *Search) pass(
 	ctx context.Context, reports []*Report, schedules int, end *time.Time,
 ) (unsettled []*Report, err error) {
-	workers := s.Workers
-	if workers == 0 {
-		workers = max(runtime.GOMAXPROCS(0)/2, 1)
-	}
+	workers := cmp.Or(s.Workers, UsualWorkers())
 	var group sync.WaitGroup
 	slots := make(chan struct{}, workers)
 	for index, report := range reports {
