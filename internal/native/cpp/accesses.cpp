@@ -27,6 +27,9 @@ void PlainAccess(const Entry& entry, const void* address, size_t size, Use use) 
     NoteWrite(false);  // it may just as well be a long computation
   }
   const bool watched = Access(address, size, use);
+  if (use == Use::kRead && running->mutexes_held > 0) {
+    running->glances.Add(reinterpret_cast<uintptr_t>(address), size, address);
+  }
   const Fiber* own = running->fiber;
   if (use == Use::kWrite && (watched || address < own->stack_start || address >= own->stack_end)) NoteWrite(watched);
 }

@@ -87,6 +87,7 @@ void Volatile(const Entry& entry, const void* address, size_t size, bool writes)
   } else {
     NoteReadOnly();
     running->Acquire(location->released);
+    running->glances.Add(location->address, size, address);
   }
 }
 

@@ -18,7 +18,8 @@ namespace lockstep {
 namespace {
 
 struct Descriptors {
-  Object all{0, 0, "a descriptor", nullptr, {}, nullptr, 0, {}, {}};
+  Descriptors() { all.noun = "a descriptor"; }
+  Object all = {};
 };
 
 // UseDescriptors reports whether the call was ready before the deadline.

@@ -8,7 +8,6 @@
 namespace lockstep {
 namespace {
 
-constexpr char kMutex[] = "mutex";
 // A deadline that has passed makes a lock a try.
 constexpr Nanoseconds kTry = -1;
 
@@ -83,12 +82,14 @@ int LockMutex(pthread_mutex_t* mutex, Nanoseconds deadline) {
     state.__count++;
     return 0;
   }
+  const Window window = running->glances.Open();
   if (!Take(
           mutex, false, [&state] { return state.__owner == 0; }, deadline))
     return Refusal(deadline);
   state.__owner = OwnerMark();
   state.__count = 1;
-  running->glances.clear();
+  running->mutexes_held++;
+  ObjectAt(mutex, kMutex)->window = window;
   return 0;
 }
 
@@ -101,6 +102,7 @@ int ReleaseMutex(pthread_mutex_t* mutex) {
   }
   state.__owner = 0;
   state.__count = 0;
+  running->mutexes_held--;
   running->Release(ObjectAt(mutex, kMutex)->released);
   return 0;
 }
@@ -133,6 +135,7 @@ LOCKS(pthread_rwlock, wrlock, pthread_rwlock_t, LockForWriting)
 INTERPOSE int pthread_mutex_unlock(pthread_mutex_t* mutex) noexcept {
   const Entry entry;
   if (!entry) return REAL(pthread_mutex_unlock)(mutex);
+  if (running->trial.mutex == mutex && Now() < running->trial.deadline) Fail(Failure::kLostWakeUp);
   if (mutex->__data.__count <= 1) StepToUnlock(mutex);
   return ReleaseMutex(mutex);
 }

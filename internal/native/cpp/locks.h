@@ -6,6 +6,8 @@
 
 namespace lockstep {
 
+constexpr char kMutex[] = "mutex";
+
 // StepOn is Step for the object at an address, whose memory must not be freed or written meanwhile.
 bool StepOn(const volatile void* address, const Operation& operation);
 

@@ -31,7 +31,6 @@ struct History {
 namespace {
 
 constexpr size_t kKeptStores = 4;
-constexpr size_t kKeptGlances = 64;
 // Programs rightly expect a store to be seen before long.
 constexpr Nanoseconds kVisibleAfter = 20 * kMicrosecond;
 constexpr uint32_t kMostStaleLoads = 8;
@@ -117,13 +116,13 @@ Value Load(Object* location, size_t size, int order, bool latest) {
   const uint32_t staleness = latest ? 0 : Staleness(history, order);
   Stored& store = history.stores[history.stores.size() - 1 - staleness];
   Observe(store, order);
-  if (running->glances.size() < kKeptGlances) running->glances.push_back({location, store.number});
+  running->glances.Add(location->address, size, &store.value);
   const Stored& newest = history.stores.back();
   if (staleness == 0) {
     Describe("reads %lld", Signed(store.value, size));
   } else {
-    Describe("reads %lld, which is stale: thread %u's store of %lld is not ordered before this",
-             Signed(store.value, size), newest.made.thread, Signed(newest.value, size));
+    Describe("reads %lld, which is stale: the store of %lld is not ordered before this",
+             Signed(store.value, size), Signed(newest.value, size));
   }
   return store.value;
 }
@@ -145,6 +144,8 @@ void Store(Object* location, size_t size, Value value, int order, bool is_update
   history.stores.push_back(std::move(added));
   history.stale_loads = 0;
   memcpy(reinterpret_cast<void*>(location->address), &value, size);
+  running->glances.Add(location->address, size, &value);
+  running->glances.NoteAction();
   Describe("writes %lld", Signed(value, size));
 }
 
@@ -162,20 +163,6 @@ void Fence(int order) {
 void AssemblyFence() {
   lockstep_assembly_fence = 0;
   Fence(__ATOMIC_SEQ_CST);
-}
-
-const Object* ChangedUnseen(const VectorClock& clock) {
-  const Vector<Glance>& glances = running->glances;
-  if (glances.size() == kKeptGlances) return nullptr;  // a later load may have seen the change
-  for (auto glance = glances.begin(); glance != glances.end(); ++glance) {
-    const auto is_again = [&](const Glance& later) { return later.location == glance->location; };
-    const Stored& newest = glance->location->history->stores.back();
-    if (newest.number > glance->store && newest.made.thread != running->id && clock.Knows(newest.made) &&
-        std::none_of(glance + 1, glances.end(), is_again)) {
-      return glance->location;
-    }
-  }
-  return nullptr;
 }
 
 }  // namespace lockstep

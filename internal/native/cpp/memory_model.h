@@ -16,8 +16,4 @@ Value Load(Object* location, size_t size, int order, bool latest);
 void Store(Object* location, size_t size, Value value, int order, bool is_update);
 void Fence(int order);
 
-// ChangedUnseen returns an atomic that the running thread has loaded since it took a mutex,
-// and to which a different value has been stored that is known to clock. It is null if there is none.
-const Object* ChangedUnseen(const VectorClock& clock);
-
 }  // namespace lockstep

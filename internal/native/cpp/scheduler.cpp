@@ -54,6 +54,7 @@ class Scheduler {
     thread->site = HashCall(thread->calls.Current(), thread->return_address);
     thread->accesses_since_step = 0;
     thread->clock_reads_since_step = 0;
+    if (operation.kind != Kind::kLoad) thread->glances.NoteAction();
     RunNext();
     errno = saved_errno;
     return operation.ready.Holds();
@@ -264,7 +265,11 @@ void Describe(const char* format, ...) {
 
 void Fail(Failure failure, int number, const char* text) {
   inside = true;
-  SendStack();
+  if (failure == Failure::kLostWakeUp) {
+    SendStack(running->trial.return_address, running->trial.calls);
+  } else {
+    SendStack();
+  }
   Send(Event::kFailure,
        {static_cast<uint64_t>(failure), running == nullptr ? 0 : running->id, static_cast<uint64_t>(number)}, text);
   End(0);

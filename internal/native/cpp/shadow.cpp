@@ -131,6 +131,14 @@ bool Access(const volatile void* start, size_t size, Use use) {
   return watched;
 }
 
+std::optional<Epoch> WriteByAnother(uintptr_t address) {
+  for (const PastUse& past : Global<Shadow>().LineAt(address)->words[address % kLineBytes / kWordBytes]) {
+    const bool has_byte = (past.bytes >> address % kWordBytes & 1) != 0;
+    if (has_byte && Writes(past.use) && past.epoch.thread != running->id) return past.epoch;
+  }
+  return std::nullopt;
+}
+
 void Forget(const void* start, size_t size) {
   if (size == 0) return;
   const auto first = reinterpret_cast<uintptr_t>(start);

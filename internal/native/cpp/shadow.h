@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "thread.h"
 
@@ -21,6 +22,7 @@ struct Object {
   VectorClock released;
   History* history;  // of an atomic
   uint64_t size;     // of a barrier
+  Window window;     // of a mutex, among its owner's reads
 
   struct Waiter {
     Thread* thread;
@@ -37,6 +39,8 @@ enum class Use : uint8_t { kRead, kWrite, kFree, kAtomicRead, kAtomicWrite };
 // Access checks a use of some bytes against earlier ones, and fails the run if it races with one.
 // It reports whether another thread has used any of them.
 bool Access(const volatile void* start, size_t size, Use use);
+// WriteByAnother returns a write of the byte at an address that the running thread has not made, if one is kept.
+std::optional<Epoch> WriteByAnother(uintptr_t address);
 // Forget clears what is known of memory that is to be reused.
 void Forget(const void* start, size_t size);
 

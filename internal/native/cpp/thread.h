@@ -7,6 +7,7 @@
 #include "arena.h"
 #include "channel.h"
 #include "fiber.h"
+#include "glances.h"
 #include "stacks.h"
 #include "vector_clock.h"
 
@@ -65,10 +66,12 @@ struct Operation {
   Nanoseconds deadline = kNever;
 };
 
-// A Glance is an atomic load, with the store that it read.
-struct Glance {
-  const Object* location;
-  uint64_t store;
+// A Trial is a wait that was ended just before its timeout, to see whether the thread would go on.
+struct Trial {
+  const void* mutex;
+  Nanoseconds deadline;
+  uintptr_t return_address;
+  const Calls* calls;
 };
 
 struct Thread {
@@ -95,8 +98,12 @@ struct Thread {
   // For the memory model.
   VectorClock clock;
   VectorClock at_release_fence, for_acquire_fence;
-  Vector<Glance> glances;  // since it last took a mutex
-  int ignoring;            // the depth of annotations that turn the race detector off
+  int ignoring;  // the depth of annotations that turn the race detector off
+
+  // For lost wake-ups.
+  Glances glances;
+  int mutexes_held;
+  Trial trial;
 };
 
 // running is the thread that has the processor, and inside says that it is in the runtime.

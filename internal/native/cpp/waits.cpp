@@ -58,16 +58,25 @@ int Notify(pthread_cond_t* address, Kind kind, int most) {
   return 0;
 }
 
+// WaitOn also looks for a lost wake-up that a timeout hides. It suspects one if the thread is about to sleep on what
+// it has read, though that has changed and the change has been notified. If nothing else wakes the thread, it then
+// returns just before the timeout, as a spurious wake-up may. Should the thread let go of the mutex and not wait
+// again, the notification would have made it go on, and pthread_mutex_unlock fails the run.
 int WaitOn(pthread_cond_t* address, pthread_mutex_t* mutex, Nanoseconds deadline) {
+  constexpr int kLeadsPerTimeout = 16;
   Object* condition = ObjectAt(address, kCondition);
   Step({Kind::kEnlist, condition});
-  // The thread is about to sleep on what it loaded, though that has changed and the change has been notified.
-  const bool has_missed = ChangedUnseen(condition->notified) != nullptr && deadline > Now();
+  running->trial = {};
+  const bool is_suspect = deadline != kNever && deadline > Now() &&
+                          running->glances.MissedChange(ObjectAt(mutex, kMutex)->window, condition->notified);
+  const Nanoseconds lead = is_suspect ? (deadline - Now()) / kLeadsPerTimeout : 0;
   if (const int error = ReleaseMutex(mutex); error != 0) return error;
-  const bool woken = Sleep(Kind::kConditionWait, condition, deadline);
-  if (!woken && has_missed) Fail(Failure::kLostWakeUp);
+  const bool woken = Sleep(Kind::kConditionWait, condition, deadline - lead);
   LockMutex(mutex, kNever);
-  return woken ? 0 : ETIMEDOUT;
+  if (woken) return 0;
+  if (Now() >= deadline) return ETIMEDOUT;
+  running->trial = {mutex, deadline, running->return_address, running->calls.Current()};
+  return 0;
 }
 
 clockid_t ClockOf(const pthread_cond_t* condition) {

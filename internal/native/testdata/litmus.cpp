@@ -1,92 +1,58 @@
-// Each test ends with status 1 on one outcome. The C++ memory model forbids
-// that outcome, unless the test's name begins with "allowed".
+// Runs the litmus test that its arguments spell out, one for each thread, and prints what every read
+// saw and what x and y hold in the end. litmus_test.go says how an instruction is written.
+#include <array>
 #include <atomic>
-#include <functional>
-#include <map>
+#include <cstdio>
+#include <sstream>
 #include <string>
 #include <thread>
 #include <vector>
 
 namespace {
 
-constexpr auto kRelaxed = std::memory_order_relaxed;
-constexpr auto kAcquire = std::memory_order_acquire;
-constexpr auto kRelease = std::memory_order_release;
-constexpr auto kSeqCst = std::memory_order_seq_cst;
+struct Instruction {
+  char kind;
+  char location;
+  int order;
+  int value;
+};
 
-std::atomic<int> x, y;
-int a, b, c, d;
+std::array<std::atomic<int>, 2> locations;
 
-void Together(const std::vector<std::function<void()>>& bodies) {
-  std::vector<std::jthread> threads(bodies.begin(), bodies.end());
+void Execute(const std::vector<Instruction>& instructions, std::vector<int>& seen) {
+  for (const auto& [kind, name, order_number, value] : instructions) {
+    std::atomic<int>& location = locations[name == 'y' ? 1 : 0];
+    const auto order = static_cast<std::memory_order>(order_number);
+    if (kind == 'R') seen.push_back(location.load(order));
+    if (kind == 'W') location.store(value, order);
+    if (kind == 'U') seen.push_back(location.exchange(value, order));
+    if (kind == 'F') std::atomic_thread_fence(order);
+  }
 }
 
-bool MessagePassing(std::memory_order store, std::memory_order load) {
-  Together({[&] { x.store(1, kRelaxed), y.store(1, store); }, [&] { a = y.load(load), b = x.load(kRelaxed); }});
-  return a == 1 && b == 0;
-}
-
-bool StoreBuffering(std::memory_order fence) {
-  auto side = [fence](std::atomic<int>& mine, const std::atomic<int>& other) {
-    mine.store(1, kRelaxed);
-    std::atomic_thread_fence(fence);
-    return other.load(kRelaxed);
-  };
-  Together({[&] { a = side(x, y); }, [&] { b = side(y, x); }});
-  return a == 0 && b == 0;
-}
-
-bool IndependentReads(std::memory_order store, std::memory_order load) {
-  Together({[&] { x.store(1, store); }, [&] { y.store(1, store); }, [&] { a = x.load(load), b = y.load(load); },
-            [&] { c = y.load(load), d = x.load(load); }});
-  return a == 1 && b == 0 && c == 1 && d == 0;
-}
-
-bool ReadCoherence() {
-  Together({[] { x.store(1, kRelaxed); }, [] { x.store(2, kRelaxed); },
-            [] { a = x.load(kRelaxed), b = x.load(kRelaxed); }, [] { c = x.load(kRelaxed), d = x.load(kRelaxed); }});
-  return (a != 0 && b == 0) || (a == 1 && b == 2 && c == 2 && d == 1);
-}
-
-bool Causality() {
-  Together({[] { x.store(1, kRelaxed); }, [] { a = x.load(kRelaxed), y.store(1, kRelease); },
-            [] { b = y.load(kAcquire), c = x.load(kRelaxed); }});
-  return a == 1 && b == 1 && c == 0;
-}
-
-bool ReleaseSequence() {
-  Together({[] { x.store(1, kRelaxed), y.store(1, kRelease); }, [] { y.fetch_add(10, kRelaxed); },
-            [] { a = y.load(kAcquire), b = x.load(kRelaxed); }});
-  return a == 11 && b == 0;
-}
-
-bool LostUpdate() {
-  auto add = [] { x.fetch_add(1, kRelaxed); };
-  Together({add, add, add});
-  return x != 3;
-}
-
-bool MixedStoreBuffering() {
-  Together(
-      {[] { x.store(1, kRelaxed), std::atomic_thread_fence(kSeqCst), a = y.load(kRelaxed); }, [] { y = 1, b = x; }});
-  return a == 0 && b == 0;
+std::vector<Instruction> Parse(const char* text) {
+  std::vector<Instruction> instructions;
+  std::istringstream words(text);
+  for (Instruction next = {}; words >> next.kind >> next.location >> next.order >> next.value;) {
+    instructions.push_back(next);
+  }
+  return instructions;
 }
 
 }  // namespace
 
-int main(int /*count*/, char** arguments) {
-  const std::map<std::string, std::function<bool()>> tests = {
-      {"message", [] { return MessagePassing(kRelease, kAcquire); }},
-      {"allowed_message", [] { return MessagePassing(kRelease, kRelaxed); }},
-      {"buffering", [] { return StoreBuffering(kSeqCst); }},
-      {"allowed_buffering", [] { return StoreBuffering(std::memory_order_acq_rel); }},
-      {"mixed_buffering", MixedStoreBuffering},
-      {"independent", [] { return IndependentReads(kSeqCst, kSeqCst); }},
-      {"allowed_independent", [] { return IndependentReads(kRelease, kAcquire); }},
-      {"coherence", ReadCoherence},
-      {"causality", Causality},
-      {"sequence", ReleaseSequence},
-      {"update", LostUpdate},
-  };
-  return tests.at(arguments[1])() ? 1 : 0;
+int main(int count, char** arguments) {
+  std::vector<std::vector<Instruction>> programs;
+  for (int index = 1; index < count; index++) programs.push_back(Parse(arguments[index]));
+  std::vector<std::vector<int>> seen(programs.size());
+  std::vector<std::thread> threads;
+  threads.reserve(programs.size());
+  for (size_t index = 0; index < programs.size(); index++) {
+    threads.emplace_back([&, index] { Execute(programs[index], seen[index]); });
+  }
+  for (std::thread& thread : threads) thread.join();
+  for (const std::vector<int>& values : seen) {
+    for (const int value : values) std::printf("%d ", value);
+  }
+  std::printf("%d %d", locations[0].load(), locations[1].load());
 }

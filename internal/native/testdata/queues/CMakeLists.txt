@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
 project(queues CXX)
 find_package(GTest REQUIRED)
-add_executable(queues queues.cpp single.cpp)
+add_executable(queues concurrent.cpp readerwriter.cpp)
 target_compile_features(queues PRIVATE cxx_std_20)
 target_link_libraries(queues GTest::gtest_main)

@@ -1,0 +1,48 @@
+package native
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+var (
+	buildFolder string
+	built       = map[string]string{}
+)
+
+func TestMain(m *testing.M) {
+	var err error
+	if buildFolder, err = os.MkdirTemp("", "lockstep-native"); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(buildFolder) //nolint:errcheck // it is temporary
+	m.Run()
+}
+
+// build returns a C++ program, which tests that run one after another share.
+func build(t testing.TB, compiler string, arguments ...string) string {
+	t.Helper()
+	if _, isTest := t.(*testing.T); isTest && os.Getenv("LOCKSTEP_LONG") != "1" {
+		t.Skip("set LOCKSTEP_LONG=1")
+	}
+	if _, err := exec.LookPath(compiler); err != nil || supported() != nil {
+		t.Skip("needs Linux and " + compiler)
+	}
+	key := fmt.Sprint(compiler, arguments)
+	if built[key] != "" {
+		return built[key]
+	}
+	program := filepath.Join(buildFolder, fmt.Sprint("program", len(built)))
+	command, err := Compile(t.Context(), CXX, append([]string{compiler, "-std=c++20", "-o", program}, arguments...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if output, err := command.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	built[key] = program
+	return program
+}

@@ -1,0 +1,104 @@
+package native
+
+import (
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/lockstep/lockstep/internal/driver"
+	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/casefile"
+)
+
+// explore returns the report on each test of a program.
+func explore(t *testing.T, schedules int, program string, arguments ...string) (reports []Report) {
+	t.Helper()
+	exploration := Search{Seed: 1, Budget: time.Hour, Schedules: schedules, Out: t.TempDir()}
+	exploration.Done = func(report Report) { reports = append(reports, report) }
+	whole := Input{Program: program, Arguments: arguments, MaxDelay: search.UsualDelay.String()}
+	if err := exploration.Plan(t.Context(), whole); err != nil {
+		t.Fatal(err)
+	}
+	if err := exploration.Explore(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	return reports
+}
+
+// expect checks a report, and that its failure, if it has one, replays from its file.
+func expect(t *testing.T, report Report, verdict search.Verdict, pattern string) {
+	t.Helper()
+	said := report.Reason
+	if report.Failed != nil {
+		said = report.Failed.Violation.String() + ": " + report.Failed.Violation.Message
+	}
+	if report.Verdict != verdict || !regexp.MustCompile(pattern).MatchString(said) {
+		t.Fatalf("%s is %s: %s\nwant %s: %s", report.Input.String(), report.Verdict, said, verdict, pattern)
+	}
+	if report.Failed == nil {
+		return
+	}
+	saved, err := casefile.Load(report.File, Inputs)
+	if err != nil {
+		t.Fatal(err)
+	}
+	of, err := Open(saved, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer of.Close()
+	replayed, err := of.Do(t.Context(), driver.Request{Action: driver.Replay, Case: saved})
+	if err != nil || replayed.Failed == nil || replayed.Failed.Violation != saved.Violation {
+		t.Fatalf("the replay of %v is %s: %s (%v)", saved.Violation, replayed.Verdict, replayed.Reason, err)
+	}
+}
+
+func buildScenarios(t testing.TB, compiler, optimization string) string {
+	sources, _ := filepath.Glob("testdata/scenarios/*.cpp") // the pattern is good
+	return build(t, compiler, append(sources, optimization)...)
+}
+
+func TestScenarios(t *testing.T) {
+	for compiler, optimization := range map[string]string{"g++": "-O0", "clang++": "-O2"} {
+		t.Run(compiler, func(t *testing.T) {
+			program := buildScenarios(t, compiler, optimization)
+			listing, err := exec.CommandContext(t.Context(), program).Output()
+			if err != nil || len(listing) == 0 {
+				t.Fatalf("no scenarios are listed: %v", err)
+			}
+			for line := range strings.Lines(string(listing)) {
+				fields := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
+				name, verdict, pattern := fields[0], search.Verdict(fields[1]), fields[2]
+				t.Run(name, func(t *testing.T) {
+					expect(t, explore(t, 200, program, name)[0], verdict, pattern)
+					if verdict == search.Held && !strings.HasSuffix(name, "ForHours") {
+						if err := exec.CommandContext(t.Context(), program, name).Run(); err != nil {
+							t.Errorf("without lockstep: %v", err)
+						}
+					}
+				})
+			}
+		})
+	}
+}
+
+func TestTheHandOffExample(t *testing.T) {
+	for definition, pattern := range map[string]string{
+		"NO_BUG":          "",
+		"DROP_BUFFER":     "(?s)exit status 1.*5 buffers were sent",
+		"LOSE_WAKE_UP":    "lost wake-up.* at handoff.cpp",
+		"RELAXED_PUBLISH": "data race.* at handoff.cpp",
+	} {
+		t.Run(definition, func(t *testing.T) {
+			verdict := search.Violated
+			if pattern == "" {
+				verdict = search.Held
+			}
+			program := build(t, "g++", "-O1", "-D"+definition, "../../examples/cpp/handoff.cpp")
+			expect(t, explore(t, 2000, program)[0], verdict, pattern)
+		})
+	}
+}

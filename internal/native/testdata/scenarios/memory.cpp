@@ -1,0 +1,104 @@
+// Threads' lives, their memory, and crashes.
+#include <pthread.h>
+
+#include <cassert>
+#include <cstring>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "scenario.h"
+
+HOLDS(ManyThreads) {
+  constexpr int kThreads = 100;
+  std::vector<std::jthread> threads;
+  threads.reserve(kThreads);
+  for (int count = 0; count < kThreads; count++) threads.emplace_back([] { flag++; });
+  threads.clear();
+  CHECK(flag == kThreads);
+}
+
+HOLDS(ThreadLocals) {
+  struct Counted {
+    ~Counted() { flag += value; }
+    int value = 0;
+  };
+  Twice([] {
+    thread_local Counted own;
+    own.value++;
+    std::this_thread::yield();
+    CHECK(own.value == 1);
+  });
+  CHECK(flag == 2);
+}
+
+HOLDS(Rethrow) {
+  Twice([] {
+    const int own = ++flag;
+    try {
+      try {
+        throw std::runtime_error(std::to_string(own));
+      } catch (...) {
+        std::this_thread::yield();
+        throw;
+      }
+    } catch (const std::exception& caught) {
+      CHECK(caught.what() == std::to_string(own));
+    }
+  });
+}
+
+HOLDS(PosixExitUnwinds) {
+  Twice([] {
+    const std::lock_guard lock(mutex);
+    pthread_exit(nullptr);
+  });
+}
+
+HOLDS(SharedPointer) {
+  const auto shared = std::make_shared<std::string>(100, 'x');
+  Twice([shared] { CHECK(shared->back() == 'x'); });
+}
+
+HOLDS(ReusedMemory) {
+  Twice([] {
+    for (int round = 0; round < 3; round++) flag += static_cast<int>(std::vector<int>(round + 1, 1).size());
+  });
+}
+
+HOLDS(NeighbouringBytes) {
+  static char bytes[2];
+  Together([] { bytes[0] = 1; }, [] { bytes[1] = 1; });
+  CHECK(bytes[0] == bytes[1]);
+}
+
+FAILS(RaceInMemcpy, "data race.*memory.cpp") {
+  std::string target(200, ' ');
+  const std::string source(200, 'x');
+  Twice([&] { std::memcpy(target.data(), source.data(), source.size()); });
+}
+
+FAILS(FreedWhileInUse, "data race.*frees") {
+  auto owner = std::make_unique<int>(1);
+  std::thread reader([borrowed = owner.get()] { flag.store(*borrowed, kRelaxed); });
+  while (flag.load(kRelaxed) == 0) std::this_thread::yield();
+  owner.reset();
+  reader.join();
+}
+
+FAILS(LostUpdate, "assertion failed at memory.cpp") {
+  Twice([] { flag = flag + 1; });
+  assert(flag == 2);
+}
+
+FAILS(NullPointer, "SIGSEGV at memory.cpp") {
+  std::atomic<int*> pointer = &plain;
+  Together([&] { pointer = nullptr; }, [&] { flag = pointer == nullptr ? 0 : *pointer; });
+}
+
+FAILS(UncaughtException, "SIGABRT(?s:.*)the second") {
+  Twice([] {
+    if (++flag == 2) throw std::runtime_error("the second");
+  });
+}

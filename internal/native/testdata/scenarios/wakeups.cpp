@@ -1,0 +1,108 @@
+// Condition variables, timeouts and the clock.
+#include "scenario.h"
+
+using Clock = std::chrono::steady_clock;
+
+static void SetWithoutTheLock() {
+  flag = 1;
+  condition.notify_one();
+}
+
+static void SetUnderTheLock() {
+  const std::lock_guard lock(mutex);
+  SetWithoutTheLock();
+}
+
+static bool IsSet() { return flag != 0; }
+
+static void Wait() {
+  std::unique_lock lock(mutex);
+  condition.wait(lock, IsSet);
+}
+
+static void WaitAWhile() {
+  std::unique_lock lock(mutex);
+  condition.wait_for(lock, 100ms, IsSet);
+}
+
+HOLDS(WakeUp) { Together(SetUnderTheLock, Wait); }
+HOLDS(TimedWakeUp) { Together(SetUnderTheLock, WaitAWhile); }
+FAILS(LostWakeUp, "deadlock") { Together(SetWithoutTheLock, Wait); }
+FAILS(OneWakeUpForTwo, "deadlock") { Together(SetUnderTheLock, Wait, Wait); }
+FAILS(HiddenByATimeout, "lost wake-up.*wakeups.cpp") { Together(SetWithoutTheLock, WaitAWhile); }
+
+FAILS(CheckedBeforeTheLock, "lost wake-up") {
+  Together(SetUnderTheLock, [] {
+    if (IsSet()) return;
+    std::unique_lock lock(mutex);
+    condition.wait_for(lock, 100ms);
+  });
+}
+
+FAILS(SetUnderAnotherLock, "lost wake-up") {
+  std::mutex other;
+  const auto set = [&] {
+    const std::lock_guard lock(other);
+    plain = 1;
+    condition.notify_one();
+  };
+  const auto is_set = [&] {
+    const std::lock_guard lock(other);
+    return plain != 0;
+  };
+  Together(set, [&] {
+    std::unique_lock lock(mutex);
+    condition.wait_for(lock, 100ms, is_set);
+  });
+}
+
+// The notification is missed, but would have changed nothing.
+HOLDS(MissedChangeDoesNotMatter) {
+  Together(SetWithoutTheLock, [] {
+    std::unique_lock lock(mutex);
+    CHECK(!condition.wait_for(lock, 100ms, [] { return flag == 2; }));
+  });
+}
+
+HOLDS(PollingWithoutNotifications) {
+  Together([] { flag = 1; }, WaitAWhile);
+}
+
+// One consumer takes the item, and the other rightly times out, whatever it loaded before the lock.
+HOLDS(TwoConsumersOfOneItem) {
+  const auto produce = [] {
+    const std::lock_guard lock(mutex);
+    plain = 1;
+    SetWithoutTheLock();
+  };
+  const auto consume = [] {
+    (void)IsSet();
+    std::unique_lock lock(mutex);
+    if (plain == 0) condition.wait_for(lock, 100ms);
+    plain = 0;
+  };
+  Together(produce, consume, consume);
+}
+
+HOLDS(SleepsForHours) {
+  Twice([] {
+    const auto start = Clock::now();
+    std::this_thread::sleep_for(24h);
+    CHECK(Clock::now() - start >= 24h && Clock::now() - start < 24h + 1s);
+  });
+}
+
+HOLDS(SpinOnTheClock) {
+  Twice([] {
+    for (const auto end = Clock::now() + 1ms; Clock::now() < end;) {
+    }
+  });
+}
+
+FAILS(ShortSleepAsALock, "exit status 1") {
+  Together([] { flag = 1; },
+           [] {
+             std::this_thread::sleep_for(100us);
+             CHECK(IsSet());
+           });
+}
