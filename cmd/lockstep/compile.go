@@ -27,7 +27,7 @@ The exit status is the compiler's.`, name, language.Variable, language.Command),
 			if len(arguments) == 0 || len(arguments) == 1 && arguments[0] == "--help" {
 				return command.Help()
 			}
-			compiler, err := native.Compile(command.Context(), language, arguments)
+			compiler, err := native.Compile(command.Context(), language, arguments, showNotice)
 			if err != nil {
 				return err
 			}

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep/lockstep/internal/check"
 	"github.com/lockstep/lockstep/internal/driver"
 	"github.com/lockstep/lockstep/internal/native"
 	"github.com/lockstep/lockstep/internal/search"
@@ -17,6 +19,7 @@ import (
 type runCommand struct {
 	search   native.Search
 	maxDelay time.Duration
+	ignore   string
 	replay   string
 	fresh    bool
 	results  runResults
@@ -44,6 +47,7 @@ timeout makes up for. Each test of a gtest program gets its own verdict.`,
 	flags.StringVar(&r.search.Out, "out", defaultOut, "save failing cases in `DIR`")
 	flags.DurationVar(&r.maxDelay, "max-delay", search.UsualDelay,
 		"how long a schedule may hold threads up while time passes")
+	addIgnoreFlag(command, &r.ignore)
 	flags.StringVar(&r.replay, "replay", "", "run the saved `CASE` again, step for step")
 	flags.BoolVar(&r.fresh, "search", false,
 		"with --replay, follow the case as far as it fits, and then search near it")
@@ -59,8 +63,6 @@ func (r *runCommand) check(command *cobra.Command, arguments []string) error {
 		return fmt.Errorf("--budget must be positive, not %v", r.search.Budget)
 	case given("schedules") && r.search.Schedules < 1:
 		return fmt.Errorf("--schedules must be at least 1, not %d", r.search.Schedules)
-	case r.maxDelay < 0:
-		return fmt.Errorf("--max-delay must not be negative, as %v is", r.maxDelay)
 	case r.search.Out == "":
 		return errors.New("--out needs a folder")
 	case r.fresh && !given("replay"):
@@ -78,7 +80,11 @@ func (r *runCommand) run(command *cobra.Command, arguments []string) error {
 		return r.replayCase(command, arguments)
 	}
 	ctx := command.Context()
-	if err := cmp.Or(checkOut(r.search.Out), r.search.Plan(ctx, programInput(arguments, r.maxDelay))); err != nil {
+	whole, err := programInput(arguments, r.maxDelay, r.ignore)
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(checkOut(r.search.Out), r.search.Plan(ctx, whole)); err != nil {
 		return unlessInterrupted(ctx, err)
 	}
 	if !command.Flags().Changed("seed") {
@@ -91,19 +97,39 @@ func (r *runCommand) run(command *cobra.Command, arguments []string) error {
 	return r.results.conclude(r.search.Seed, ctx.Err() != nil)
 }
 
-func programInput(commandLine []string, maxDelay time.Duration) native.Input {
-	return native.Input{Program: commandLine[0], Arguments: commandLine[1:], MaxDelay: maxDelay.String()}
+func addIgnoreFlag(command *cobra.Command, pattern *string) {
+	command.Flags().StringVar(pattern, "ignore", "",
+		"in a C or C++ program, go on past data races and lost wake-ups in files or functions that match `REGEXP`")
+}
+
+func programInput(commandLine []string, maxDelay time.Duration, ignore string) (native.Input, error) {
+	if _, err := regexp.Compile(ignore); err != nil {
+		return native.Input{}, fmt.Errorf("--ignore: %w", err)
+	}
+	return native.Input{
+		Program: commandLine[0], Arguments: commandLine[1:], MaxDelay: maxDelay.String(), Ignore: ignore,
+	}, checkMaxDelay(maxDelay)
 }
 
 func (r *runCommand) replayCase(command *cobra.Command, arguments []string) error {
-	saved, err := casefile.Load(r.replay, native.Inputs)
+	content, err := check.ReadCase(r.replay)
 	if err != nil {
 		return err
+	}
+	saved, err := casefile.Decode(content, native.Inputs)
+	if err != nil {
+		return fmt.Errorf("%s: %w", r.replay, err)
 	}
 	if input := saved.Input.(*native.Input); len(arguments) > 1 {
 		input.Program, input.Arguments = arguments[0], arguments[1:]
 	} else if len(arguments) == 1 {
 		input.Program = arguments[0]
+	}
+	if command.Flags().Changed("ignore") {
+		saved.Input.(*native.Input).Ignore = r.ignore
+	}
+	if err := saved.Input.Validate(); err != nil {
+		return err
 	}
 	opened, err := openProgram(saved, len(arguments) > 0)
 	if err != nil {

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -17,7 +19,7 @@ import (
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"lockstep": main}) }
 
 // TestScripts runs the command as users do. A script may use $CHECKOUT, the
-// conditions [long] and [race], and "exits N ARGUMENTS...".
+// conditions [long], [race] and [header:FILE], and "exits N ARGUMENTS...".
 func TestScripts(t *testing.T) {
 	checkout, err := mutate.FindCheckout()
 	if err != nil {
@@ -35,6 +37,10 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Condition: func(name string) (bool, error) {
+			if header, isHeader := strings.CutPrefix(name, "header:"); isHeader {
+				_, err := os.Stat(filepath.Join("/usr/include", header))
+				return err == nil, nil
+			}
 			holds, known := map[string]bool{"long": checktest.Long(), "race": hook.RaceEnabled}[name]
 			if !known {
 				return false, errors.New("unknown condition " + name)

@@ -27,6 +27,7 @@ type stressFlags struct {
 	seed    uint64
 	shard   string
 	json    bool
+	ignore  string
 	kind    campaignKind
 	// tests are for a campaign ofPackages, and a few of them for one ofProgram.
 	tests testFlags
@@ -70,6 +71,7 @@ the same way, as by lockstep run.`,
 	set.StringVar(&options.Inherit, "inherit", "",
 		"also start from the inputs that the campaign or merge in `DIR` has kept")
 	set.BoolVar(&flags.json, "json", false, "print summary.json")
+	addIgnoreFlag(command, &flags.ignore)
 	flags.tests.register(command, stressGoFlags)
 	addFaultFlag(command)
 	// As for lockstep test, flags may have one dash.

@@ -32,10 +32,13 @@ func (k campaignKind) misplacedFlags() []string {
 	const (
 		onlySuites   = " case-timeout fault inherit"
 		onlyPackages = " run fuzz race leaks split-reads short skip count tags"
+		onlyProgram  = " ignore"
 		notSuites    = " max-delay allow-inconclusive"
 	)
 	return strings.Fields(map[campaignKind]string{
-		ofSuites: onlyPackages + notSuites, ofPackages: onlySuites, ofProgram: onlySuites + onlyPackages,
+		ofSuites:   onlyPackages + onlyProgram + notSuites,
+		ofPackages: onlySuites + onlyProgram,
+		ofProgram:  onlySuites + onlyPackages,
 	}[k])
 }
 

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -85,12 +86,19 @@ func (t *testFlags) resolve(patterns []string) (err error) {
 			return fmt.Errorf("-fuzz: %w", err)
 		}
 	}
-	if t.search.MaxDelay < 0 || t.search.MaxDelay > testjob.LongestDelay {
-		return fmt.Errorf("--max-delay must be from 0 to %v, not %v", testjob.LongestDelay, t.search.MaxDelay)
+	if err := checkMaxDelay(t.search.MaxDelay); err != nil {
+		return err
 	}
 	if err := testjob.CheckArgs(t.options.Args); err != nil {
 		return fmt.Errorf("-args %w", err)
 	}
 	t.options.Folder, err = os.Getwd()
 	return err
+}
+
+func checkMaxDelay(delay time.Duration) error {
+	if delay < 0 || delay > testjob.LongestDelay {
+		return fmt.Errorf("--max-delay must be from 0 to %v, not %v", testjob.LongestDelay, delay)
+	}
+	return nil
 }

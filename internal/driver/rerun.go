@@ -21,7 +21,8 @@ const (
 	placeAttempts = 20
 )
 
-const differs = "it behaves differently on the same schedule"
+// Differs begins the reason of a search in which a schedule, run again, went another way.
+const Differs = "it behaves differently on the same schedule"
 
 func (d *Driver) needsRerun(result *search.Result, limits Limits) bool {
 	d.schedules++
@@ -48,9 +49,9 @@ func (d *Driver) rerun(ctx context.Context, sampled *casefile.Case, first *searc
 	case second.Verdict == search.Violated && !d.MustRecur(second.Violation):
 		outcome.fail(sampled, &second)
 	case violation.Invariant != "" && second.Verdict != search.Stopped:
-		outcome.giveUp(differs + ", and fails only sometimes: " + violation.Headline())
+		outcome.giveUp(Differs + ", and fails only sometimes: " + violation.Headline())
 	default:
-		outcome.giveUp(differs + d.whereItDiffers(ctx, sampled.Input, first))
+		outcome.giveUp(Differs + d.whereItDiffers(ctx, sampled.Input, first))
 	}
 }
 

@@ -36,7 +36,8 @@ func build(t testing.TB, compiler string, arguments ...string) string {
 		return built[key]
 	}
 	program := filepath.Join(buildFolder, fmt.Sprint("program", len(built)))
-	command, err := Compile(t.Context(), CXX, append([]string{compiler, "-std=c++20", "-o", program}, arguments...))
+	arguments = append([]string{compiler, "-std=c++20", "-o", program}, arguments...)
+	command, err := Compile(t.Context(), CXX, arguments, func(warning string) { t.Error(warning) })
 	if err != nil {
 		t.Fatal(err)
 	}

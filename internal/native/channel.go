@@ -17,9 +17,10 @@ type shared struct {
 	tracing   uint32
 	forkEarly uint32
 	maxDelay  int64
-	_         uint32
+	progress  uint32 // ended in cpp/channel.h
 	foreign   atomic.Uint32
-	_         [2]uint64
+	patience  uint64
+	_         uint64
 	heartbeat atomic.Uint64
 	process   atomic.Int64
 	_         [6]uint64
@@ -31,6 +32,9 @@ const (
 	programSide = iota
 	ownSide
 )
+
+// unannounced is the Ending of a run that has not said that it would end.
+const unannounced = 0
 
 type eventKind uint8
 
@@ -50,6 +54,7 @@ const (
 	outputEvent
 	resultEvent
 	spunEvent
+	ranAheadEvent
 	accessEvent
 	failureEvent
 	endEvent
@@ -65,6 +70,7 @@ const (
 	deadlocked
 	spun
 	lostWakeUp
+	usedAfterFree
 )
 
 // The flags of a pickEvent.

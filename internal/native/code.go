@@ -18,7 +18,7 @@ import (
 // The program is stopped before main, so the list does not depend on which tests are selected, or on what they do.
 func (s *Search) Code(ctx context.Context) ([]string, error) {
 	input := s.Tests[0]
-	started, err := startProcess(input.Program, input.commandLine(), 0, true)
+	started, err := startProcess(&input, true)
 	if err != nil {
 		return nil, err
 	}

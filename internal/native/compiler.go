@@ -6,6 +6,7 @@
 package native
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -50,13 +52,17 @@ func (l Language) chooseCompiler(arguments []string) (command, rest []string) {
 }
 
 // wrapped lists the functions whose calls from the program, and not from libraries, go through the runtime.
-var wrapped = []string{
-	"memcpy", "memmove", "memset", "memcmp", "free",
+var wrapped = append([]string{
+	"free", "__cxa_throw", "__cxa_init_primary_exception", "__cxa_end_catch",
 	"_ZdlPv", "_ZdlPvm", "_ZdaPv", "_ZdaPvm", "_ZdlPvSt11align_val_t", "_ZdlPvmSt11align_val_t",
-}
+}, stringFunctions...)
+
+// stringFunctions are those of cpp/strings.cpp, which the compiler must call and not do itself.
+var stringFunctions = strings.Fields("memcpy memmove memset memcmp strcmp strlen strcpy strncpy snprintf vsnprintf")
 
 // Compile returns the compiler's command that does what the arguments ask, for a program that lockstep can explore.
-func Compile(ctx context.Context, language Language, arguments []string) (*exec.Cmd, error) {
+// It warns of what it links that was compiled in another way.
+func Compile(ctx context.Context, language Language, arguments []string, warn func(string)) (*exec.Cmd, error) {
 	if err := supported(); err != nil {
 		return nil, err
 	}
@@ -71,7 +77,7 @@ func Compile(ctx context.Context, language Language, arguments []string) (*exec.
 			return nil, fmt.Errorf("the compiler %s cannot be run; name another in LOCKSTEP_%s: %w",
 				command[0], language.Variable, err)
 		}
-		using := compiler{command, string(version)}
+		using := compiler{command, string(version), language, warn}
 		if arguments, err = using.instrument(ctx, arguments); err != nil {
 			return nil, err
 		}
@@ -98,6 +104,8 @@ func usable(arguments []string) ([]string, error) {
 			return nil, fmt.Errorf("%s cannot be used: lockstep takes the place of the sanitizers' runtime", argument)
 		case argument == "-Wl,--no-undefined" || argument == "-Wl,-z,defs":
 		// A library finds the runtime only in the program that loads it.
+		case argument == "-static-libstdc++":
+			// The runtime stands in for parts of the shared one.
 		default:
 			kept = append(kept, argument)
 		}
@@ -106,33 +114,30 @@ func usable(arguments []string) ([]string, error) {
 }
 
 type compiler struct {
-	command []string
-	version string
+	command  []string
+	version  string
+	language Language
+	warn     func(string)
 }
 
 func (c compiler) isClang() bool { return strings.Contains(c.version, "clang") }
 
 func (c compiler) instrument(ctx context.Context, arguments []string) ([]string, error) {
+	words := withResponseFiles(arguments)
 	has := func(flags ...string) bool {
-		return slices.ContainsFunc(flags, func(flag string) bool { return slices.Contains(arguments, flag) })
+		return slices.ContainsFunc(flags, func(flag string) bool { return slices.Contains(words, flag) })
 	}
 	folder, err := c.unpack(arguments)
 	if err != nil {
 		return nil, err
 	}
 	before := []string{"-g1"} // for files and lines; the user's own -g comes later, and wins
-	after := []string{
-		"-fsanitize=thread", "-pthread", "-fno-lto", "-U_FORTIFY_SOURCE", "-include", filepath.Join(folder, "fences.h"),
-		"-fno-builtin-memcpy", "-fno-builtin-memmove", "-fno-builtin-memset", "-fno-builtin-memcmp",
-	}
-	if c.isClang() {
-		after = append(after,
-			"-mllvm", "-tsan-distinguish-volatile=1", "-fno-sanitize-link-runtime", "-Qunused-arguments")
-	} else {
-		after = append(after, "--param=tsan-distinguish-volatile=1", "-Wno-tsan")
-	}
+	after := c.instrumentation(filepath.Join(folder, "include"))
 	if has("-c", "-S", "-E", "-M", "-MM", "-fsyntax-only", "-r", "--precompile", "c++-header", "c-header") {
 		return slices.Concat(before, arguments, after), nil
+	}
+	for _, file := range uninstrumented(words) {
+		c.warn(file + " was not compiled by lockstep, so its memory accesses and atomics will not be seen")
 	}
 	// g++ insists on linking libtsan, and finds an empty one here.
 	before = append(before, "-L"+folder, "-Wl,--wrap="+strings.Join(wrapped, ",--wrap="))
@@ -146,6 +151,54 @@ func (c compiler) instrument(ctx context.Context, arguments []string) ([]string,
 		after = append(after, "-ldl", "-l"+strings.TrimPrefix(standardLibrary(arguments), "lib"))
 	}
 	return slices.Concat(before, arguments, after), nil
+}
+
+// instrumentation returns the flags that make code call the runtime, whose headers for programs are in include.
+func (c compiler) instrumentation(include string) []string {
+	flags := []string{
+		"-fsanitize=thread", "-pthread", "-fno-lto", "-U_FORTIFY_SOURCE",
+		"-isystem", include, "-include", filepath.Join(include, "lockstep_fences.h"),
+	}
+	for _, function := range stringFunctions {
+		flags = append(flags, "-fno-builtin-"+function)
+	}
+	if c.language == C {
+		flags = append(flags, "-fexceptions") // so that pthread_exit runs cleanup handlers by unwinding
+	}
+	if !c.isClang() {
+		return append(flags, "--param=tsan-distinguish-volatile=1", "-Wno-tsan")
+	}
+	if runtime.GOARCH == "amd64" {
+		flags = append(flags, "-mcx16") // or atomics of 16 bytes go to a library, unseen
+	}
+	return append(flags, "-mllvm", "-tsan-distinguish-volatile=1", "-fno-sanitize-link-runtime", "-Qunused-arguments")
+}
+
+// withResponseFiles adds the words of each @FILE, which the compiler reads for itself.
+func withResponseFiles(arguments []string) []string {
+	words := slices.Clone(arguments)
+	for _, argument := range arguments {
+		if name, isFile := strings.CutPrefix(argument, "@"); isFile {
+			content, _ := os.ReadFile(name) // the compiler will say if it cannot be read
+			words = append(words, strings.Fields(string(content))...)
+		}
+	}
+	return words
+}
+
+// uninstrumented lists the objects and archives, other than the system's, that make no call of the runtime.
+func uninstrumented(words []string) (files []string) {
+	for index, word := range words {
+		isObject := filepath.Ext(word) == ".o" || filepath.Ext(word) == ".a"
+		if !isObject || strings.HasPrefix(word, "/usr/") || index > 0 && words[index-1] == "-o" {
+			continue
+		}
+		content, _ := os.ReadFile(word) // the linker will say if it cannot be read
+		if bytes.Contains(content, []byte(".eh_frame")) && !bytes.Contains(content, []byte("__tsan_")) {
+			files = append(files, word)
+		}
+	}
+	return files
 }
 
 func standardLibrary(arguments []string) string {

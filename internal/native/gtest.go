@@ -3,7 +3,9 @@ package native
 import (
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -17,22 +19,24 @@ import (
 // gtestMark is in the name of a function that every gtest program calls.
 const gtestMark = "_ZN7testing8UnitTest3RunEv"
 
-// gtestFailure is the report of a failed EXPECT or ASSERT, up to the end of its test or the next such report.
-var gtestFailure = regexp.MustCompile(`(?m)^(.+): Failure\n((?:.*\n)*?)(?:\[  FAILED  \]|.+: Failure\n|\z)`)
-
-// gtestSkip is what gtest prints if the one test was skipped, or there was none.
-var gtestSkip = regexp.MustCompile(`(?m)^\[  SKIPPED \]|^\[==========\] 0 tests from`)
-
 var (
-	listedSuite = regexp.MustCompile(`^([\w/]+\.)(\s+#.*)?$`)
-	listedTest  = regexp.MustCompile(`^  ([\w/]+)(\s+#.*)?$`)
+	listedSuite = regexp.MustCompile(`^(\S+\.)(\s+#.*)?$`)
+	listedTest  = regexp.MustCompile(`^  (\S+)(\s+#.*)?$`)
 )
+
+// environment is the program's. Shards would leave most of them nothing to run, since each run is of one test.
+func environment() []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return strings.HasPrefix(entry, "GTEST_TOTAL_SHARDS=") || strings.HasPrefix(entry, "GTEST_SHARD_INDEX=")
+	})
+}
 
 // listTests returns those that a gtest program would run with its arguments.
 func listTests(ctx context.Context, program string, arguments []string) (tests []string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	command := exec.CommandContext(ctx, program, append(slices.Clip(arguments), "--gtest_list_tests")...)
+	command.Env = environment()
 	listing, err := worker.Output(command)
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot list its tests: %w", program, err)
@@ -69,4 +73,50 @@ func placeOfReport(heading string) []search.Frame {
 		return nil
 	}
 	return []search.Frame{{File: file, Line: line}}
+}
+
+// failureHeading ends the first line of the report of a failed EXPECT or ASSERT.
+const failureHeading = ": Failure\n"
+
+// gtestFailure returns the first failure that gtest has reported in some output, if any.
+func gtestFailure(output string) (found search.Violation, failed bool) {
+	const mostLines = 12
+	before, report, failed := strings.Cut(output, failureHeading)
+	if !failed || !strings.Contains(before, "[ RUN      ] ") && !strings.Contains(before, "[----------] ") {
+		return found, false
+	}
+	place := path.Base(before[strings.LastIndexByte(before, '\n')+1:])
+	var lines []string
+	for line := range strings.Lines(report) {
+		if len(lines) == mostLines || strings.HasPrefix(line, "[  FAILED  ]") || strings.HasSuffix(line, failureHeading) {
+			break
+		}
+		lines = append(lines, line)
+	}
+	message := strings.TrimRight(strings.Join(lines, ""), "\n")
+	if place == "unknown file" { // as for a mock, or an exception
+		return violation("test", "failed", message), true
+	}
+	return violation("test", "failed at "+place, place+": "+message), true
+}
+
+var gtestSummary = regexp.MustCompile(`(?m)^\[==========\] (\d+) tests? from`)
+
+// judgeByReport corrects the verdict on a test, from the end of what gtest printed.
+// The program's own main may select other tests, or pay no heed to their result.
+func (r *run) judgeByReport(result *search.Result) {
+	last := r.lastPrinted()
+	summary := gtestSummary.FindStringSubmatch(last)
+	switch {
+	case summary != nil && summary[1] != "0" && summary[1] != "1":
+		result.Verdict, result.Reason = search.Inconclusive, "the program pays no heed to --gtest_filter"
+	case result.Verdict != search.Held:
+	case strings.Contains(last, " FAILED TEST"):
+		result.Verdict, result.Violation = search.Violated, violation("test", "failed", "gtest says that it failed")
+		if reported, failed := gtestFailure(r.printed(0, r.outputSize())); failed {
+			result.Violation = reported
+		}
+	default:
+		result.Skipped = strings.Contains(last, "[  SKIPPED ]") || summary != nil && summary[1] == "0"
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -24,6 +25,10 @@ type Input struct {
 	Test string `json:"test,omitempty"`
 	// MaxDelay is how long a schedule may hold threads up while time passes.
 	MaxDelay string `json:"max_delay,omitempty"`
+	// Ignore is a regular expression for the places whose data races and lost wake-ups do not count.
+	Ignore string `json:"ignore,omitempty"`
+	// Paced keeps the clock from running ahead of threads that may be at work; see cpp/timekeeper.h.
+	Paced bool `json:"paced,omitempty" shrink:"-"`
 }
 
 // Inputs is the casefile.NewInput for these cases.
@@ -43,6 +48,9 @@ func (i *Input) Validate() error {
 		return fmt.Errorf(`"max_delay" must be a duration such as "2ms", not %q`, i.MaxDelay)
 	case strings.ContainsAny(i.Test, "*?:-"):
 		return fmt.Errorf(`"test" must name one test, not %q`, i.Test)
+	}
+	if _, err := regexp.Compile(i.Ignore); err != nil {
+		return fmt.Errorf(`"ignore" must be a regular expression: %w`, err)
 	}
 	return nil
 }

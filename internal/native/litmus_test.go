@@ -118,6 +118,7 @@ func TestLitmusTestsShowWeakOutcomes(t *testing.T) {
 	for test, outcome := range map[string]string{
 		"Wx0 Wy3 | Ry0 Rx0":             "2 0 1 2",
 		"Wx0 Wy0 | Ry2 Rx0":             "2 0 1 2",
+		"Wx0 Wy0 | Ry0 Fx5 Rx0":         "2 0 1 2",
 		"Wx5 Ry5 | Wy5 Rx2":             "0 0 1 2",
 		"Wx0 Fx4 Ry0 | Wy0 Fx4 Rx0":     "0 0 1 2",
 		"Wx0 Fx5 Ry0 | Wy3 Rx2":         "0 0 1 2",

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"sync/atomic"
 	"time"
 )
 
@@ -18,6 +19,8 @@ type process struct {
 	ended    chan struct{}
 	state    *os.ProcessState
 	startErr error
+	// exited is set just before, while the shared memory is sure to be there.
+	exited atomic.Bool
 
 	greeted bool
 	// serving says that the process is waiting to be told to run, and runs how often it has been.
@@ -27,18 +30,18 @@ type process struct {
 	rest, lastRest int
 }
 
-func startProcess(program string, arguments []string, maxDelay time.Duration, forkEarly bool) (*process, error) {
+func startProcess(input *Input, forkEarly bool) (*process, error) {
 	p := &process{ended: make(chan struct{})}
 	channel, err := p.openChannel()
 	if err != nil {
 		return nil, err
 	}
-	p.maxDelay, p.forkEarly = int64(maxDelay), number(forkEarly)
+	p.maxDelay, p.forkEarly = int64(input.delay()), number(forkEarly)
 	var ctx context.Context
 	ctx, p.kill = context.WithCancel(context.Background())
-	command := exec.CommandContext(ctx, program, arguments...)
+	command := exec.CommandContext(ctx, input.Program, input.commandLine()...)
 	command.Stdout, command.Stderr, command.ExtraFiles = p.output, p.output, []*os.File{channel}
-	command.Env = append(os.Environ(), runtimeMark+"=3", "LD_BIND_NOW=1")
+	command.Env = append(environment(), runtimeMark+"=3", "LD_BIND_NOW=1")
 	go func() {
 		err := runAtFixedAddresses(command)
 		p.state = command.ProcessState
@@ -46,6 +49,8 @@ func startProcess(program string, arguments []string, maxDelay time.Duration, fo
 			p.startErr = err
 		}
 		_ = channel.Close() // nothing was written through it
+		p.exited.Store(true)
+		p.wake()
 		close(p.ended)
 	}()
 	return p, nil
@@ -99,6 +104,10 @@ func (p *process) awaitTurn(ctx context.Context) error {
 	defer p.asleep[ownSide].Store(0)
 	heartbeat, quiet, asleep := p.heartbeat.Load(), 0, 0
 	for p.turn.Load() != ownSide {
+		if p.exited.Load() {
+			<-p.ended
+			return errEnded
+		}
 		if p.sleep(lookInterval) {
 			continue
 		}
@@ -123,11 +132,6 @@ func (p *process) awaitTurn(ctx context.Context) error {
 }
 
 func (p *process) look(ctx context.Context) error {
-	select {
-	case <-p.ended:
-		return errEnded
-	default:
-	}
 	switch {
 	case p.foreign.Load() != 0:
 		return errEnded
@@ -162,10 +166,15 @@ func (p *process) outputSize() int64 {
 	return info.Size()
 }
 
-// printed returns some of the run's output, up to a megabyte from its start.
+// lastPrinted returns the end of the run's output.
+func (p *process) lastPrinted() string {
+	const enough = 4096
+	size := p.outputSize()
+	return p.printed(max(size-enough, 0), size)
+}
+
 func (p *process) printed(start, end int64) string {
-	const most = 1 << 20
-	text := make([]byte, min(max(end-start, 0), most))
+	text := make([]byte, min(max(end-start, 0), maxOutputBytes))
 	count, _ := p.output.ReadAt(text, start) // what cannot be read is not shown
 	return string(text[:count])
 }

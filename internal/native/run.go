@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -19,15 +20,14 @@ var kinds = [...]opcode.Kind{
 	opcode.Read, opcode.Write,
 }
 
-// maxDecisions bounds a schedule, all of which is kept.
-const maxDecisions = 10_000_000
-
 // A run mirrors the program's threads for a strategy, from the events of one schedule.
 type run struct {
 	*process
 	symbols  *symbols
 	strategy search.Strategy
-	tracer   *tracer // nil unless it is traced
+	// ignored, if not nil, is the input's Ignore.
+	ignored *regexp.Regexp
+	tracer  *tracer // nil unless it is traced
 
 	state    search.State
 	schedule search.Schedule
@@ -35,15 +35,15 @@ type run struct {
 	stack []uint64
 	// answer is for the program, at the end of its events. Once it is Stop, only the end matters.
 	answer int64
-	// tooLong is why lockstep itself stopped the run.
-	tooLong bool
+	// nextPatience is for the program, from when the run begins.
+	nextPatience uint64
 
 	ending
 }
 
 var (
-	errSharesDescriptors = errors.New("the runs would share descriptors")
-	errOtherVersion      = errors.New("it was built by another version of lockstep; build it again")
+	errSharesState  = errors.New("the runs would share descriptors or memory")
+	errOtherVersion = errors.New("it was built by another version of lockstep; build it again")
 )
 
 // follow answers the program until its run ends.
@@ -51,7 +51,7 @@ func (r *run) follow(ctx context.Context) error {
 	r.state.Threads = append(r.state.Threads, search.ThreadState{Name: "main", Parent: search.NoThread})
 	for !r.over {
 		if r.serving {
-			r.tracing = number(r.tracer != nil)
+			r.tracing, r.patience = number(r.tracer != nil), r.nextPatience
 			r.handOver(r.answer)
 		}
 		waitErr := r.awaitTurn(ctx)
@@ -82,7 +82,7 @@ func (r *run) takeTurn(ctx context.Context) error {
 		case servingEvent:
 			r.serving = true
 			if next.words[0] != 0 && r.forkEarly == 0 {
-				return errSharesDescriptors
+				return errSharesState
 			}
 		case moduleEvent:
 			r.symbols.add(module{
@@ -90,6 +90,7 @@ func (r *run) takeTurn(ctx context.Context) error {
 			})
 		case endEvent:
 			r.over, r.steps, r.status = true, int(next.words[0]), int(next.words[1])
+			r.announced = next.words[2] != unannounced
 		default:
 			if !r.stopped() {
 				r.see(ctx, next)
@@ -136,6 +137,11 @@ func (r *run) see(ctx context.Context, next event) {
 			kind: failureKind(words[0]), thread: search.ThreadID(words[1]), stack: r.stack,
 			number: int(words[2]), text: string(next.text),
 		}
+		if words[3] != 0 {
+			r.answer = int64(number(r.ignoreFailure()))
+		}
+	case ranAheadEvent:
+		r.ranAhead = true
 	default:
 	}
 	if r.tracer != nil && !r.stopped() {
@@ -165,8 +171,7 @@ func (r *run) pick(ctx context.Context, words []uint64) {
 	state.Spinning, state.CanDelay = flags&spinningFlag != 0, flags&canDelayFlag != 0
 	state.Now = time.Duration(words[4])
 	picked := r.strategy.Pick(state)
-	r.tooLong = state.Step >= maxDecisions
-	if r.tooLong || state.Step%stepsPerLook == stepsPerLook-1 && ctx.Err() != nil {
+	if state.Step%stepsPerLook == stepsPerLook-1 && ctx.Err() != nil {
 		picked = search.Stop
 	}
 	r.answer, state.Delayed = int64(picked), false

@@ -29,14 +29,17 @@ const wholeRuntime = "runtime.cpp"
 func runtimeFiles() (names []string, contents map[string][]byte) {
 	contents = map[string][]byte{"libtsan.a": []byte("!<arch>\n")}
 	names = []string{"libtsan.a"}
-	entries, _ := fs.ReadDir(runtimeSource, "cpp") // it is embedded
-	for _, entry := range entries {
-		names = append(names, entry.Name())
-		contents[entry.Name()], _ = runtimeSource.ReadFile("cpp/" + entry.Name())
-		if filepath.Ext(entry.Name()) == ".cpp" {
-			contents[wholeRuntime] = fmt.Appendf(contents[wholeRuntime], "#include %q\n", entry.Name())
+	// What is embedded can always be read.
+	_ = fs.WalkDir(runtimeSource, "cpp", func(path string, entry fs.DirEntry, _ error) error {
+		if name := strings.TrimPrefix(path, "cpp/"); !entry.IsDir() {
+			names = append(names, name)
+			contents[name], _ = runtimeSource.ReadFile(path)
+			if filepath.Ext(name) == ".cpp" {
+				contents[wholeRuntime] = fmt.Appendf(contents[wholeRuntime], "#include %q\n", name)
+			}
 		}
-	}
+		return nil
+	})
 	return append(names, wholeRuntime), contents
 }
 

@@ -36,7 +36,7 @@ func expect(t *testing.T, report Report, verdict search.Verdict, pattern string)
 		said = report.Failed.Violation.String() + ": " + report.Failed.Violation.Message
 	}
 	if report.Verdict != verdict || !regexp.MustCompile(pattern).MatchString(said) {
-		t.Fatalf("%s is %s: %s\nwant %s: %s", report.Input.String(), report.Verdict, said, verdict, pattern)
+		t.Fatalf("%s is %s: %s\nwant %s: %s", report.String(), report.Verdict, said, verdict, pattern)
 	}
 	if report.Failed == nil {
 		return

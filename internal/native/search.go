@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"strings"
 	"sync"
 	"time"
 
@@ -78,6 +79,9 @@ func IsBuilt(program string) bool {
 
 // Plan lists the tests of the program that whole names.
 func (s *Search) Plan(ctx context.Context, whole Input) (err error) {
+	if err := whole.Validate(); err != nil {
+		return err
+	}
 	var isGtest bool
 	if s.Executable, _, isGtest, err = readProgram(whole.Program); err != nil {
 		return err
@@ -166,6 +170,12 @@ func (s *Search) sample(
 	sampled := of.CaseOf(new(report.Input), splitmix.Mix(s.Seed)+uint64(earlier))
 	limits := driver.Limits{Schedules: max(schedules-earlier, 0), Until: began.Add(share)}
 	report.Outcome = of.Sample(ctx, sampled, limits)
+	// Runs may differ only because they share something that was made before the fork, such as a file.
+	if running := of.Target.(*target); strings.HasPrefix(report.Reason, driver.Differs) && !running.forkEarly {
+		running.forkEarly = true
+		running.Close()
+		report.Outcome = of.Sample(ctx, sampled, limits)
+	}
 	report.Schedules += earlier
 	report.Spent += time.Since(began)
 	if report.Schedules == 0 {
@@ -191,7 +201,7 @@ func (s *Search) keep(ctx context.Context, of *driver.Driver, report *Report) {
 
 // Recheck follows a case of one of the tests as far as it fits, and then searches near it.
 func (s *Search) Recheck(ctx context.Context, test Input, saved *casefile.Case) Report {
-	test.MaxDelay = saved.Input.(*Input).MaxDelay
+	test.MaxDelay, test.Paced = saved.Input.(*Input).MaxDelay, saved.Input.(*Input).Paced
 	of := newDriver(test)
 	defer of.Close()
 	current := *saved

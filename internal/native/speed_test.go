@@ -17,7 +17,7 @@ func BenchmarkSchedule(b *testing.B) {
 		b.Run(way, func(b *testing.B) {
 			portfolio := strategy.NewPortfolio(1)
 			for b.Loop() {
-				portfolio.Learn(new(running.Run(b.Context(), nil, portfolio.Next())))
+				portfolio.Learn(new(running.Run(b.Context(), &running.input, portfolio.Next())))
 				if way == "process" {
 					running.Close()
 				}

@@ -17,6 +17,8 @@ type module struct {
 	path             string
 }
 
+func (m module) has(address uint64) bool { return m.start <= address && address < m.end }
+
 // symbols names the addresses of a process. What cannot be read is left without a name.
 type symbols struct {
 	modules []module
@@ -28,6 +30,8 @@ type objectFile struct {
 	units     map[dwarf.Offset]*unit
 	variables []elf.Symbol
 	known     map[uint64][]search.Frame
+	// imports and exports are the names of its dynamic symbols.
+	imports, exports []string
 }
 
 func (s *symbols) add(loaded module) {
@@ -39,17 +43,21 @@ func (s *symbols) add(loaded module) {
 // find returns the file that has an address, or nil, and the address as that file gives it.
 func (s *symbols) find(address uint64) (*objectFile, uint64) {
 	for _, each := range slices.Backward(s.modules) {
-		if each.start <= address && address < each.end {
-			if s.files == nil {
-				s.files = map[string]*objectFile{}
-			}
-			if s.files[each.path] == nil {
-				s.files[each.path] = readObjectFile(each.path)
-			}
-			return s.files[each.path], address - each.bias
+		if each.has(address) {
+			return s.fileOf(each), address - each.bias
 		}
 	}
 	return nil, 0
+}
+
+func (s *symbols) fileOf(loaded module) *objectFile {
+	if s.files == nil {
+		s.files = map[string]*objectFile{}
+	}
+	if s.files[loaded.path] == nil {
+		s.files[loaded.path] = readObjectFile(loaded.path)
+	}
+	return s.files[loaded.path]
 }
 
 func readObjectFile(path string) *objectFile {
@@ -64,6 +72,14 @@ func readObjectFile(path string) *objectFile {
 	read.variables = slices.DeleteFunc(all, func(symbol elf.Symbol) bool {
 		return elf.ST_TYPE(symbol.Info) != elf.STT_OBJECT
 	})
+	dynamic, _ := file.DynamicSymbols()
+	for _, symbol := range dynamic {
+		if symbol.Section == elf.SHN_UNDEF {
+			read.imports = append(read.imports, symbol.Name)
+		} else {
+			read.exports = append(read.exports, symbol.Name)
+		}
+	}
 	return read
 }
 

@@ -4,17 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"syscall"
 
 	"github.com/lockstep/lockstep/internal/driver"
 	"github.com/lockstep/lockstep/internal/search"
+	"github.com/lockstep/lockstep/internal/search/strategy"
 )
 
 // forkSteps is about what a run costs besides its steps.
 const forkSteps = 5000
 
-// A target runs one input, whatever input it is given: there is nothing in one to generate or to shrink.
+// A target runs one input. Of those that it is given it heeds only Paced: there is nothing to generate or to shrink.
 type target struct {
 	input   Input
 	process *process // nil between processes
@@ -23,15 +25,20 @@ type target struct {
 	forkEarly bool
 	// confirmed has the bugs that have also shown in a process of their own.
 	confirmed []search.Violation
-	// skipped is what the first run of the process said, and unbuilt that the program has no runtime.
-	skipped bool
+	// unbuilt says that the program has no runtime.
 	unbuilt error
+	ignored *regexp.Regexp
+	pace    pace
 
 	schedule search.Schedule // whose room is reused
 }
 
 func newDriver(input Input) *driver.Driver {
-	return &driver.Driver{Name: Suite, Target: &target{input: input}}
+	running := &target{input: input}
+	if input.Ignore != "" {
+		running.ignored = regexp.MustCompile(input.Ignore) // it has been validated
+	}
+	return &driver.Driver{Name: Suite, Target: running}
 }
 
 func (t *target) Generate(uint64) (search.Input, error) { return &t.input, nil }
@@ -50,26 +57,41 @@ func (t *target) Close() {
 	}
 }
 
-func (t *target) Run(ctx context.Context, _ search.Input, strategy search.Strategy) search.Result {
-	return t.runConfirmed(ctx, strategy, false)
+func (t *target) Run(ctx context.Context, input search.Input, by search.Strategy) search.Result {
+	t.input.Paced = input.(*Input).Paced
+	return t.runConfirmed(ctx, by, false)
 }
 
-func (t *target) Trace(ctx context.Context, _ search.Input, strategy search.Strategy) search.Result {
-	return t.runConfirmed(ctx, strategy, true)
+func (t *target) Trace(ctx context.Context, input search.Input, by search.Strategy) search.Result {
+	t.input.Paced = input.(*Input).Paced
+	return t.runConfirmed(ctx, by, true)
 }
 
+// Repeat goes over to the paced clock for good at the first failure that depends on the clock's pace.
 func (t *target) Repeat(
-	ctx context.Context, input search.Input, strategy search.Strategy, next func(*search.Result) search.Strategy,
+	ctx context.Context, input search.Input, by search.Strategy, next func(*search.Result) search.Strategy,
 ) {
-	for strategy != nil {
-		strategy = next(new(t.Run(ctx, input, strategy)))
+	for by != nil {
+		t.pace.plan()
+		result := t.Run(ctx, input, by)
+		switch {
+		case result.Verdict == search.Held || result.Verdict == search.Stopped:
+			t.pace.learn(&result)
+		case result.ClockRanAhead:
+			input.(*Input).Paced = true
+			again := &search.Replay{Schedule: slices.Clone(result.Schedule), Then: strategy.NewRandom(0)}
+			result = t.Run(ctx, input, again)
+		case t.pace.patience > 0:
+			input.(*Input).Paced = true // which gives the same run, and is what a case can say
+		}
+		by = next(&result)
 	}
 }
 
 // runConfirmed does not trust a failure that earlier runs may have caused, as by removing a file that was
 // made before the fork. If it does not recur in a new process, every run from then on begins before main.
-func (t *target) runConfirmed(ctx context.Context, strategy search.Strategy, traced bool) search.Result {
-	result := t.runOnce(ctx, strategy, traced)
+func (t *target) runConfirmed(ctx context.Context, by search.Strategy, traced bool) search.Result {
+	result := t.runOnce(ctx, by, traced)
 	if result.Verdict != search.Violated || t.process == nil || t.process.runs == 1 || t.forkEarly ||
 		slices.ContainsFunc(t.confirmed, result.Violation.SameBug) {
 		return result
@@ -86,24 +108,25 @@ func (t *target) runConfirmed(ctx context.Context, strategy search.Strategy, tra
 	return again
 }
 
-func (t *target) runOnce(ctx context.Context, strategy search.Strategy, traced bool) search.Result {
+func (t *target) runOnce(ctx context.Context, by search.Strategy, traced bool) search.Result {
 	if t.process == nil {
 		var err error
-		t.process, err = startProcess(t.input.Program, t.input.commandLine(), t.input.delay(), t.forkEarly)
+		t.process, err = startProcess(&t.input, t.forkEarly)
 		if err != nil {
 			return search.Result{Verdict: search.Inconclusive, Reason: "it cannot be started: " + err.Error()}
 		}
 	}
-	r := &run{process: t.process, symbols: &t.symbols, strategy: strategy, schedule: t.schedule[:0]}
+	r := &run{process: t.process, symbols: &t.symbols, strategy: by, ignored: t.ignored, schedule: t.schedule[:0]}
 	if traced {
 		r.tracer = newTracer(r)
 	}
 	r.runs++
+	r.nextPatience = t.pace.patienceFor(&t.input)
 	err := r.follow(ctx)
-	if errors.Is(err, errSharesDescriptors) {
+	if errors.Is(err, errSharesState) {
 		t.forkEarly = true
 		t.Close()
-		return t.runOnce(ctx, strategy, traced)
+		return t.runOnce(ctx, by, traced)
 	}
 	t.schedule = r.schedule
 	result := t.resultOf(ctx, r, err)
@@ -119,7 +142,7 @@ func (t *target) runOnce(ctx context.Context, strategy search.Strategy, traced b
 func (t *target) resultOf(ctx context.Context, r *run, err error) search.Result {
 	result := search.Result{
 		Verdict: search.Inconclusive, Schedule: r.schedule, Steps: r.steps, Overhead: forkSteps,
-		Sequential: len(r.state.Threads) == 1, Final: &r.state,
+		Sequential: len(r.state.Threads) == 1, Final: &r.state, ClockRanAhead: r.ranAhead,
 	}
 	switch {
 	case err == nil:
@@ -133,14 +156,14 @@ func (t *target) resultOf(ctx context.Context, r *run, err error) search.Result 
 		result.Reason = t.unbuilt.Error()
 	case errors.Is(err, errEnded) && !r.serving:
 		r.status = statusOf(r.process.state.Sys().(syscall.WaitStatus))
+		r.announced = r.progress != unannounced
 		r.judge(&result)
 	default:
 		result.Reason = err.Error()
 	}
-	if r.runs == 1 && t.input.Test != "" {
-		t.skipped = gtestSkip.MatchString(r.printed(0, r.outputSize()))
+	if t.input.Test != "" {
+		r.judgeByReport(&result)
 	}
-	result.Skipped = t.skipped && result.Verdict == search.Held
 	return result
 }
 

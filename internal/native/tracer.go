@@ -69,7 +69,7 @@ func (t *tracer) see(next event) {
 		t.addResult(string(next.text))
 	case spunEvent:
 		steps := explain.Count(int(words[0]), "more step")
-		t.add(t.current(), search.TraceStep{Kind: "note", Text: "polls for " + steps})
+		t.add(t.current(), search.TraceStep{Kind: "note", Text: "threads take turns for " + steps})
 	default:
 	}
 }
@@ -142,7 +142,8 @@ func (t *tracer) addResult(text string) {
 }
 
 func (t *tracer) addOutput(size int64) {
-	for line := range strings.Lines(t.printed(t.shown, size)) {
+	const mostShown = 1 << 20
+	for line := range strings.Lines(t.printed(max(t.shown, size-mostShown), size)) {
 		t.add(t.current(), search.TraceStep{Kind: search.Output, Text: strings.TrimSuffix(line, "\n")})
 	}
 	t.shown = size
@@ -178,7 +179,7 @@ func (t *tracer) addFailure() {
 		t.trace.Steps = append(t.trace.Steps[:index], report)
 		return
 	}
-	if kind := t.failure.kind; kind != deadlocked && kind != spun {
+	if t.failure != nil && t.failure.kind != deadlocked && t.failure.kind != spun {
 		frames := t.symbols.frames(t.failure.stack)
 		t.add(t.failure.thread, search.TraceStep{Kind: "fail", Text: "fails here", Frames: frames})
 	}

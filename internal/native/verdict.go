@@ -2,7 +2,6 @@ package native
 
 import (
 	"fmt"
-	"path"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/search"
@@ -12,6 +11,9 @@ import (
 type ending struct {
 	over  bool
 	steps int
+	// announced says that the run called exit, or ended by lockstep's hand.
+	announced bool
+	ranAhead  bool
 	// status is as wait reports it, for a run that could not say more.
 	status   int
 	failure  *failure
@@ -21,16 +23,9 @@ type ending struct {
 type failure struct {
 	kind   failureKind
 	thread search.ThreadID
-	number int // an exit status, or a signal
+	number int // an exit status, a signal, or for a race whether assembly has used a lock prefix
 	text   string
 	stack  []uint64
-}
-
-type access struct {
-	thread        search.ThreadID
-	address       uint64
-	writes, frees bool
-	stack         []uint64
 }
 
 // judge gives the verdict on a run that has ended.
@@ -38,24 +33,49 @@ func (r *run) judge(result *search.Result) {
 	if r.failure == nil && r.status != 0 {
 		r.failure = failureOf(r.status, r.state.Last.Thread)
 	}
+	doubt := r.doubt()
 	switch {
-	case r.tooLong:
-		result.Verdict, result.Reason = search.Inconclusive, "one schedule had not ended after 10,000,000 decisions"
 	case r.stopped():
 		result.Verdict = search.Stopped
-	case r.failure == nil:
+		return
+	case r.failure == nil && doubt == "":
 		result.Verdict = search.Held
-	case r.failure.kind == escaped:
-		result.Verdict, result.Reason = search.Inconclusive, r.failure.text+r.at(", at ", r.failure.stack)
-	case r.failure.kind == signalled && signalName(r.failure.number) == "SIGKILL":
-		result.Verdict, result.Reason = search.Inconclusive, "it was killed, perhaps for lack of memory"
+		return
+	}
+	// Whatever a test goes on to do after it has failed is likely to follow from that.
+	reported, failed := gtestFailure(r.printed(0, r.outputSize()))
+	switch {
+	case failed:
+		result.Verdict, result.Violation = search.Violated, reported
+	case doubt != "":
+		result.Verdict, result.Reason = search.Inconclusive, doubt
 	default:
 		result.Verdict, result.Violation = search.Violated, r.violation()
 	}
 }
 
+// doubt says why the run has no verdict, or is empty.
+func (r *run) doubt() string {
+	switch {
+	case !r.announced && r.status&signalBits == 0:
+		return "it ends without calling exit, as it does if it replaces itself by another program"
+	case r.failure == nil:
+		return ""
+	case r.failure.kind == escaped:
+		return r.failure.text + r.at(", at ", r.failure.stack)
+	case r.failure.kind == signalled && signalName(r.failure.number) == "SIGKILL":
+		return "it was killed, perhaps for lack of memory"
+	case r.failure.kind == raced:
+		return r.doubtOfRace()
+	}
+	return ""
+}
+
+// signalBits are those of a status that give the signal which ended a process.
+const signalBits = 0x7f
+
 func failureOf(status int, thread search.ThreadID) *failure {
-	if signal := status & 0x7f; signal != 0 {
+	if signal := status & signalBits; signal != 0 {
 		return &failure{kind: signalled, thread: thread, number: signal}
 	}
 	return &failure{kind: exited, thread: thread, number: status >> 8}
@@ -70,15 +90,12 @@ func (r *run) at(prefix string, stack []uint64) string {
 }
 
 func (r *run) violation() search.Violation {
-	// Whatever a test goes on to do after it has failed is likely to follow from that.
-	if found := gtestFailure.FindStringSubmatch(r.printed(0, r.outputSize())); found != nil {
-		place := path.Base(found[1])
-		return violation("test", "failed at "+place, place+": "+lastLines(found[2], ""))
-	}
 	who, place := r.state.Label(r.failure.thread), r.at(" at ", r.failure.stack)
 	switch r.failure.kind {
 	case raced:
-		return search.DataRace(r.describeRace())
+		return search.DataRace(r.describeRace() + ", with nothing to order the two")
+	case usedAfterFree:
+		return violation("crash", "use after free"+place, r.describeRace())
 	case deadlocked:
 		return violation("live", "deadlock", "no thread can run")
 	case spun:
@@ -104,34 +121,11 @@ func violation(invariant, cause, message string) search.Violation {
 
 // lastWords returns the end of the run's output, to follow a line of a message.
 func (r *run) lastWords() string {
-	const enough = 4096
-	size := r.outputSize()
-	if size == 0 {
+	const most, prefix = 10, "\n" + search.LoggedPrefix
+	last := strings.TrimRight(r.lastPrinted(), "\n")
+	if last == "" {
 		return ""
 	}
-	return "\n" + lastLines(r.printed(max(size-enough, 0), size), search.LoggedPrefix)
-}
-
-func lastLines(text, prefix string) string {
-	const most = 10
-	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
-	return prefix + strings.Join(lines[max(len(lines)-most, 0):], "\n"+prefix)
-}
-
-func (r *run) describeRace() string {
-	var parts [2]string
-	for index, each := range r.accesses[:2] {
-		verb := "reads"
-		if each.frees {
-			verb = "frees"
-		} else if each.writes {
-			verb = "writes"
-		}
-		noun := "it"
-		if index == 0 {
-			noun = r.symbols.nameOr(each.address, "memory")
-		}
-		parts[index] = r.state.Label(each.thread) + " " + verb + " " + noun + r.at(" at ", each.stack)
-	}
-	return parts[0] + ", and " + parts[1] + ", with nothing to order the two"
+	lines := strings.Split(last, "\n")
+	return prefix + strings.Join(lines[max(len(lines)-most, 0):], prefix)
 }

@@ -11,6 +11,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "real.h"
+
 namespace lockstep {
 
 [[noreturn]] void GiveUp(const char* reason);
@@ -43,7 +45,8 @@ class Arena {
   static int RankOf(size_t size) { return size <= 16 ? 4 : 64 - __builtin_clzll(size - 1); }
 
   static void Reserve() {
-    void* mapped = mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void* mapped =
+        REAL(mmap)(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapped == MAP_FAILED) GiveUp("the system refuses 16 GiB of address space for watching it");
     madvise(mapped, kBytes, MADV_NOHUGEPAGE);  // each schedule would copy a huge page
     next_ = static_cast<char*>(mapped);
@@ -55,7 +58,7 @@ class Arena {
   static inline void* free_[64];
 };
 
-// NOLINTBEGIN(readability-identifier-naming,bugprone-sizeof-expression): the standard's interface
+// NOLINTBEGIN(bugprone-sizeof-expression,google-explicit-constructor): the standard's interface
 template <class T>
 struct ArenaAllocator {
   using value_type = T;
@@ -67,7 +70,7 @@ struct ArenaAllocator {
   bool operator==(const ArenaAllocator& /*other*/) const { return true; }
   bool operator!=(const ArenaAllocator& /*other*/) const { return false; }
 };
-// NOLINTEND(readability-identifier-naming,bugprone-sizeof-expression)
+// NOLINTEND(bugprone-sizeof-expression,google-explicit-constructor)
 
 template <class T>
 using Vector = std::vector<T, ArenaAllocator<T>>;

@@ -1,5 +1,6 @@
 // What the compiler calls in place of atomic operations, and before volatile ones.
 #include <cstdint>
+#include <utility>
 
 #include "memory_model.h"
 #include "real.h"
@@ -80,14 +81,11 @@ void Volatile(const Entry& entry, const void* address, size_t size, bool writes)
   if (!entry) return;
   Object* location = ObjectAt(address, "volatile");
   Step({writes ? Kind::kStore : Kind::kLoad, location});
-  const bool watched = Access(address, size, writes ? Use::kAtomicWrite : Use::kAtomicRead);
   if (writes) {
-    NoteWrite(watched);
-    running->Release(location->released);
+    StoreUnseen(location, size);
   } else {
     NoteReadOnly();
-    running->Acquire(location->released);
-    running->glances.Add(location->address, size, address);
+    Load(location, size, __ATOMIC_ACQUIRE, true);
   }
 }
 

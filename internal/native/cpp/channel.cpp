@@ -58,7 +58,7 @@ void Attach() {
   const char* descriptor_text = getenv(kChannelVariable);
   if (descriptor_text == nullptr) return;
   const int descriptor = static_cast<int>(strtol(descriptor_text, nullptr, 10));
-  void* mapped = mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+  void* mapped = REAL(mmap)(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
   if (mapped == MAP_FAILED) return;
   close(descriptor);
   unsetenv(kChannelVariable);  // the program's children run free
@@ -98,10 +98,11 @@ int64_t Ask() {
 }
 
 void End(int status) {
-  Send(Event::kEnd, {StepsTaken(), static_cast<uint64_t>(status)});
-  shared->ended = 1;
+  Send(Event::kEnd, {StepsTaken(), static_cast<uint64_t>(status), kReported});
+  shared->ended = kReported;
   HandOver();
-  _exit(0);
+  REAL(_exit)(0);
+  __builtin_unreachable();
 }
 
 }  // namespace lockstep

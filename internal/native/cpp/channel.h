@@ -11,7 +11,7 @@ namespace lockstep {
 enum class Event : uint8_t {
   kHello,     // protocol
   kModule,    // load bias, start, end, path
-  kServing,   // whether descriptors that the program opened are shared by all runs
+  kServing,   // whether all runs would share descriptors or memory of the program's
   kStack,     // return addresses, innermost first; the next event that takes a stack has it
   kObject,    // id, address, noun; only when tracing
   kSpawn,     // parent; takes a stack when tracing
@@ -24,18 +24,22 @@ enum class Event : uint8_t {
   kOutput,    // bytes printed so far; only when tracing
   kResult,    // text about the last step; only when tracing
   kSpun,      // steps that were taken without a question; only when tracing
+  kRanAhead,  // nothing; see timekeeper.h
   kAccess,    // thread, address, whether it writes, whether it frees; takes a stack
-  kFailure,   // Failure, thread, number, text; takes a stack
-  kEnd,       // steps, the status as wait reports it
+  kFailure,   // Failure, thread, number, whether it asks to go on, text; takes a stack
+  kEnd,       // steps, the status as wait reports it, Ending
 };
 
-enum class Failure : uint8_t { kEscape, kExit, kSignal, kRace, kDeadlock, kSpin, kLostWakeUp };
+enum class Failure : uint8_t { kEscape, kExit, kSignal, kRace, kDeadlock, kSpin, kLostWakeUp, kUseAfterFree };
 
 // The flags of a kPick.
 enum : uint8_t { kReadOnly = 1, kSpinning = 2, kCanDelay = 4 };
 
 // The answers to a kPick that are not threads. Only the first can answer a kChoose.
 enum : int8_t { kStop = -1, kDelay = -3 };
+
+// How far a run has got with ending, which tells the process that forked it what is left to say.
+enum Ending : uint8_t { kUnannounced, kExiting, kReported };
 
 struct Shared {
   uint32_t turn;       // 0 for the program, 1 for lockstep
@@ -45,9 +49,10 @@ struct Shared {
   uint32_t tracing;
   uint32_t fork_early;  // before main, and not at the first thread
   int64_t max_delay;
-  uint32_t ended;    // the run has sent its kEnd
-  uint32_t foreign;  // a thread that lockstep did not start has run instrumented code
-  uint64_t unused[2];
+  uint32_t ended;     // an Ending
+  uint32_t foreign;   // a thread that lockstep did not start has run instrumented code
+  uint64_t patience;  // in steps; see timekeeper.h
+  uint64_t unused;
   // On a line of their own, since lockstep seldom looks.
   uint64_t heartbeat;
   int64_t process;

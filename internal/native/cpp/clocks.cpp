@@ -28,7 +28,9 @@ Nanoseconds Since(int64_t start_seconds, const timespec& time) {
 }
 
 timespec TimeOn(clockid_t clock) {
-  const Nanoseconds now = ReadClock();
+  const bool counts_work = clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID || clock < 0;
+  const Nanoseconds read = ReadClock();
+  const Nanoseconds now = counts_work ? read - RestedTime() : read;
   return {SecondsAtStart(clock) + now / kSecond, now % kSecond};
 }
 
@@ -81,7 +83,21 @@ INTERPOSE time_t time(time_t* copy) noexcept {
 
 INTERPOSE clock_t clock() noexcept {
   const Entry entry;
-  return entry ? ReadClock() / (kSecond / CLOCKS_PER_SEC) : REAL(clock)();
+  if (!entry) return REAL(clock)();
+  const Nanoseconds read = ReadClock();
+  return (read - RestedTime()) / (kSecond / CLOCKS_PER_SEC);
+}
+
+INTERPOSE int timespec_get(timespec* time, int base) noexcept {
+  return base == TIME_UTC && clock_gettime(CLOCK_REALTIME, time) == 0 ? base : 0;
+}
+
+// Most tests set an alarm only to end a hang, and never get that far.
+INTERPOSE unsigned alarm(unsigned seconds) noexcept {
+  const Entry entry;
+  if (!entry) return REAL(alarm)(seconds);
+  SetAlarm(seconds == 0 ? kNever : Now() + seconds * kSecond);
+  return 0;
 }
 
 INTERPOSE int nanosleep(const timespec* span, timespec* left) {
@@ -109,6 +125,12 @@ INTERPOSE ssize_t getrandom(void* bytes, size_t size, unsigned flags) {
   if (!Entry()) return REAL(getrandom)(bytes, size, flags);
   std::generate_n(static_cast<uint8_t*>(bytes), size, NextRandom);
   return static_cast<ssize_t>(size);
+}
+
+INTERPOSE int getentropy(void* bytes, size_t size) {
+  if (!Entry()) return REAL(getentropy)(bytes, size);
+  std::generate_n(static_cast<uint8_t*>(bytes), size, NextRandom);
+  return 0;
 }
 
 // This is libstdc++'s std::random_device::_M_getval, which would ask the processor.

@@ -1,6 +1,8 @@
 // Mutexes of every kind. Their state is kept in their own memory, where a constructor resets it.
 #include "locks.h"
 
+#include <cstdio>
+
 #include "clocks.h"
 #include "real.h"
 #include "scheduler.h"
@@ -14,6 +16,8 @@ constexpr Nanoseconds kTry = -1;
 int OwnerMark() { return static_cast<int>(running->id) + 1; }
 int Refusal(Nanoseconds deadline) { return deadline == kTry ? EBUSY : ETIMEDOUT; }
 int TypeOf(const pthread_mutex_t* mutex) { return mutex->__data.__kind & 3; }
+
+bool IsRobust(const pthread_mutex_t* mutex) { return (mutex->__data.__kind & 16) != 0; }
 
 bool ChecksOwner(const pthread_mutex_t* mutex) {
   return TypeOf(mutex) == PTHREAD_MUTEX_RECURSIVE || TypeOf(mutex) == PTHREAD_MUTEX_ERRORCHECK;
@@ -67,6 +71,16 @@ int LockSpinLock(pthread_spinlock_t* lock, Nanoseconds deadline) {
   return 0;
 }
 
+// The library's own lock of a stream is never held from one step to the next, so these stand in for it.
+struct StreamLocks {
+  Map<pthread_mutex_t> by_stream;
+};
+
+pthread_mutex_t* LockOf(FILE* stream) {
+  const pthread_mutex_t fresh = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+  return &Global<StreamLocks>().by_stream.try_emplace(reinterpret_cast<uintptr_t>(stream), fresh).first->second;
+}
+
 }  // namespace
 
 bool StepOn(const volatile void* address, const Operation& operation) {
@@ -89,6 +103,7 @@ int LockMutex(pthread_mutex_t* mutex, Nanoseconds deadline) {
   state.__owner = OwnerMark();
   state.__count = 1;
   running->mutexes_held++;
+  running->took_robust_mutex = running->took_robust_mutex || IsRobust(mutex);
   ObjectAt(mutex, kMutex)->window = window;
   return 0;
 }
@@ -135,9 +150,29 @@ LOCKS(pthread_rwlock, wrlock, pthread_rwlock_t, LockForWriting)
 INTERPOSE int pthread_mutex_unlock(pthread_mutex_t* mutex) noexcept {
   const Entry entry;
   if (!entry) return REAL(pthread_mutex_unlock)(mutex);
-  if (running->trial.mutex == mutex && Now() < running->trial.deadline) Fail(Failure::kLostWakeUp);
+  if (running->trial.mutex == mutex && Now() < running->trial.deadline) {
+    FailUnlessIgnored(Failure::kLostWakeUp);
+  }
   if (mutex->__data.__count <= 1) StepToUnlock(mutex);
   return ReleaseMutex(mutex);
+}
+
+INTERPOSE void flockfile(FILE* stream) noexcept {
+  const Entry entry;
+  if (!entry) return REAL(flockfile)(stream);
+  LockMutex(LockOf(stream), kNever);
+}
+
+INTERPOSE int ftrylockfile(FILE* stream) noexcept {
+  const Entry entry;
+  return entry ? LockMutex(LockOf(stream), kTry) : REAL(ftrylockfile)(stream);
+}
+
+INTERPOSE void funlockfile(FILE* stream) noexcept {
+  const Entry entry;
+  if (!entry) return REAL(funlockfile)(stream);
+  StepToUnlock(LockOf(stream));
+  ReleaseMutex(LockOf(stream));
 }
 
 INTERPOSE int pthread_rwlock_unlock(pthread_rwlock_t* lock) noexcept {

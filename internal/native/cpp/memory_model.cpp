@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "scheduler.h"
 #include "timekeeper.h"
@@ -36,7 +37,10 @@ constexpr Nanoseconds kVisibleAfter = 20 * kMicrosecond;
 constexpr uint32_t kMostStaleLoads = 8;
 
 uint64_t stores_made;
-uint64_t stores_at_last_fence;  // a sequentially consistent one, of any thread
+
+struct Fences {
+  Ticks before;  // any sequentially consistent one
+};
 
 // The upper bits of an order are hints for the processor.
 int Plain(int order) { return order & 0x7fff; }
@@ -71,19 +75,25 @@ History& HistoryOf(Object* location, size_t size) {
   }
   if (history.stores.empty() || history.size != size || history.stores.back().value != in_memory) {
     // An atomic update in code that is not instrumented would have continued the release sequence.
-    VectorClock released = history.stores.empty() ? VectorClock{} : history.stores.back().released;
-    history.stores.assign(1, Stored{in_memory, 0, 0, {}, std::move(released), {}, false});
+    Stored found = history.stores.empty() ? Stored{} : history.stores.back();
+    history.stores.assign(1, Stored{in_memory, 0, 0, found.made, std::move(found.released), {}, false});
     history.size = size;
   }
   return history;
 }
 
+// Precedes reports whether a store, or a load of it, is among some ticks.
+bool Precedes(const Stored& store, const Ticks& ticks) {
+  const auto is_included = [&](Epoch epoch) { return Includes(ticks, epoch); };
+  return is_included(store.made) || std::any_of(store.seen.begin(), store.seen.end(), is_included);
+}
+
 // Hides reports whether the running thread may no longer read what a store has overwritten.
 bool Hides(const Stored& store, int order) {
   const VectorClock& clock = running->clock;
-  return clock.Knows(store.made) || store.number <= clock.fenced_stores || Now() - store.time >= kVisibleAfter ||
-         (IsSequential(order) && (store.in_total_order || store.number <= stores_at_last_fence)) ||
-         std::any_of(store.seen.begin(), store.seen.end(), [&](Epoch load) { return clock.Knows(load); });
+  if (Precedes(store, clock.ticks) || Now() - store.time >= kVisibleAfter) return true;
+  if (IsSequential(order)) return store.in_total_order || Precedes(store, Global<Fences>().before);
+  return (store.in_total_order && store.number <= clock.fenced_stores) || Precedes(store, clock.fenced);
 }
 
 // Staleness returns how many stores behind the latest a load reads.
@@ -100,6 +110,12 @@ void Observe(Stored& store, int order) {
   if (std::none_of(store.seen.begin(), store.seen.end(), is_own)) store.seen.push_back(running->Now());
   store.in_total_order = store.in_total_order || IsSequential(order);
   (Acquires(order) ? running->clock : running->for_acquire_fence).Join(store.released);
+}
+
+// IsWatched reports whether another thread has made or seen a store, and so may care that it is overwritten.
+bool IsWatched(const Stored& store) {
+  const auto is_another = [](Epoch epoch) { return epoch.thread != running->id; };
+  return is_another(store.made) || std::any_of(store.seen.begin(), store.seen.end(), is_another);
 }
 
 // Signed reads a value as most programs mean it.
@@ -121,17 +137,17 @@ Value Load(Object* location, size_t size, int order, bool latest) {
   if (staleness == 0) {
     Describe("reads %lld", Signed(store.value, size));
   } else {
-    Describe("reads %lld, which is stale: the store of %lld is not ordered before this",
-             Signed(store.value, size), Signed(newest.value, size));
+    Describe("reads %lld, which is stale: the store of %lld is not ordered before this", Signed(store.value, size),
+             Signed(newest.value, size));
   }
   return store.value;
 }
 
 void Store(Object* location, size_t size, Value value, int order, bool is_update) {
-  const bool watched = Access(reinterpret_cast<void*>(location->address), size, Use::kAtomicWrite);
+  Access(reinterpret_cast<void*>(location->address), size, Use::kAtomicWrite);
   History& history = HistoryOf(location, size);
   const Stored& before = history.stores.back();
-  if (before.value != value) NoteWrite(watched || !before.seen.empty());
+  if (before.value != value) NoteWrite(IsWatched(before));
   Stored added = {value, ++stores_made, Now(), running->Now(), {}, {}, IsSequential(order)};
   // Before C++20 a later store of the same thread continued the sequence too, and programs rely on that.
   if (is_update || before.made.thread == running->id) added.released = before.released;
@@ -149,22 +165,36 @@ void Store(Object* location, size_t size, Value value, int order, bool is_update
   Describe("writes %lld", Signed(value, size));
 }
 
-// A sequentially consistent fence shows its thread every store that has run so far. That is more than
-// C++ promises, but a schedule in which the fence comes earlier gives the outcomes that this one lacks.
+void StoreUnseen(Object* location, size_t size) {
+  Access(reinterpret_cast<void*>(location->address), size, Use::kAtomicWrite);
+  Vector<Stored>& stores = HistoryOf(location, size).stores;
+  stores.erase(stores.begin(), stores.end() - 1);
+  NoteWrite(IsWatched(stores.back()));
+  stores.back().seen.clear();
+  stores.back().made = running->Now();
+  running->Release(stores.back().released);
+}
+
+// The single order of sequentially consistent operations is the one in which they run.
 void Fence(int order) {
   if (Acquires(order)) running->Acquire(running->for_acquire_fence);
   if (IsSequential(order)) {
-    stores_at_last_fence = stores_made;
+    Raise(Global<Fences>().before, running->clock.ticks);
+    running->clock.fenced = Global<Fences>().before;
     running->clock.fenced_stores = stores_made;
   }
   if (Releases(order)) running->Release(running->at_release_fence);
 }
 
 void AssemblyFence() {
-  lockstep_assembly_fence = 0;
-  Fence(__ATOMIC_SEQ_CST);
+  // The bytes that lockstep_fences.h sets.
+  constexpr uint32_t kFull = 1;
+  constexpr uint32_t kLockPrefix = 1 << 16;
+  const uint32_t kinds = std::exchange(lockstep_assembly_fence, 0);
+  has_run_locked_assembly = has_run_locked_assembly || (kinds & kLockPrefix) != 0;
+  Fence((kinds & (kFull | kLockPrefix)) != 0 ? __ATOMIC_SEQ_CST : __ATOMIC_ACQ_REL);
 }
 
 }  // namespace lockstep
 
-__attribute__((visibility("default"))) char lockstep_assembly_fence;
+__attribute__((visibility("default"))) uint32_t lockstep_assembly_fence;

@@ -14,6 +14,8 @@ using Value = unsigned __int128;
 Value Load(Object* location, size_t size, int order, bool latest);
 // Store writes. An update follows a Load of the latest value, and continues its release sequence.
 void Store(Object* location, size_t size, Value value, int order, bool is_update);
+// StoreUnseen releases, for a store that the program is about to do itself.
+void StoreUnseen(Object* location, size_t size);
 void Fence(int order);
 
 }  // namespace lockstep

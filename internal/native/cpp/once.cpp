@@ -53,9 +53,7 @@ INTERPOSE int pthread_once(pthread_once_t* once, void (*routine)()) {
   const Entry entry;
   if (!entry) return REAL(pthread_once)(once, routine);
   Object* object = ObjectAt(once, "once");
-  // The unwinder has one too, and a step for it in each throw would depend on whether the run is traced.
-  if (*once != kDone && (IsConcurrent() || *once == kUnderWay))
-    Step({Kind::kLock, object, [once] { return *once != kUnderWay; }});
+  if (*once != kDone) Step({Kind::kLock, object, [once] { return *once != kUnderWay; }});
   running->Acquire(object->released);
   if (*once != kDone) Attempt(once).Run(routine);
   return 0;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
@@ -20,12 +21,29 @@ constexpr uint32_t kStepsToSpin = 24;
 constexpr uint32_t kStepsToIdle = 64;
 constexpr uint32_t kStepsPerYield = 8;
 constexpr uint64_t kStepsPerIdleTurn = 32;
+// In a long run lockstep decides only the first steps, and then a few now and then. Random turns of
+// up to some length fill the rest, which is quicker, and lets no strategy starve a thread for ever.
+constexpr uint64_t kFirstDecisions = 20'000;
+constexpr uint64_t kLaterDecisions = 512;
+constexpr uint64_t kStepsPerWindow = 8192;
+constexpr uint64_t kTurnScales = 9;
 constexpr uint64_t kMostSteps = 100'000'000;
+constexpr char kAlarmIsDue[] = "its alarm would go off, and lockstep does not control signals";
 
 void SendOutputSize() {
   struct stat output = {};
   if (shared->tracing != 0 && fstat(STDOUT_FILENO, &output) == 0)
     Send(Event::kOutput, {static_cast<uint64_t>(output.st_size)});
+}
+
+void SendFailure(Failure failure, int number, bool asks, const char* text) {
+  if (failure == Failure::kLostWakeUp) {
+    SendStack(running->trial.return_address, running->trial.calls);
+  } else {
+    SendStack();
+  }
+  const uint64_t thread = running == nullptr ? 0 : running->id;
+  Send(Event::kFailure, {static_cast<uint64_t>(failure), thread, static_cast<uint64_t>(number), asks ? 1U : 0U}, text);
 }
 
 class Scheduler {
@@ -85,6 +103,7 @@ class Scheduler {
   bool IsAsking() const { return asking_; }
   bool IsConcurrent() const { return count_ > 1; }
   uint64_t Steps() const { return steps_; }
+  void SetAlarm(Nanoseconds deadline) { alarm_ = deadline; }
   Timekeeper& Time() { return time_; }
 
   // Announce tells lockstep of what has changed since it was last told.
@@ -115,7 +134,7 @@ class Scheduler {
   // A Survey is of the live threads.
   struct Survey {
     uint32_t enabled = 0;
-    Thread* in_turn = nullptr;  // the first that can run after the running one, or else the first of all
+    Thread* in_turn = nullptr;  // of those that can run, the one that has waited longest
     bool all_idle = true;       // of those that can run
     Deadlines deadlines;
   };
@@ -130,9 +149,7 @@ class Scheduler {
       if (CanRun(thread)) {
         survey.enabled++;
         survey.all_idle = survey.all_idle && idle;
-        if (survey.in_turn == nullptr || (survey.in_turn->id <= running->id && thread->id > running->id)) {
-          survey.in_turn = thread;
-        }
+        if (survey.in_turn == nullptr || thread->last_step < survey.in_turn->last_step) survey.in_turn = thread;
       } else if (thread->next.deadline != kNever) {
         Nanoseconds& earliest = thread->next.kind == Kind::kSleep ? survey.deadlines.sleep : survey.deadlines.timeout;
         earliest = std::min(earliest, thread->next.deadline);
@@ -147,6 +164,8 @@ class Scheduler {
     shared->heartbeat = steps_;
     Thread* next = nullptr;
     while (next == nullptr) next = PickOrPassTime();
+    if (time_.Now() >= alarm_) GiveUp(kAlarmIsDue);
+    unasked_steps_ += asking_ || !IsConcurrent() ? 0 : 1;
     Take(next);
     if (next != running) {
       Thread* from = running;
@@ -159,24 +178,46 @@ class Scheduler {
     const Survey survey = TakeSurvey();
     if (survey.enabled == 0) {
       if (survey.deadlines.Earliest() == kNever) FailStuck(Failure::kDeadlock);
-      time_.MoveTo(survey.deadlines.Earliest());
+      time_.RestUntil(survey.deadlines.Earliest());
       return nullptr;
     }
     if (survey.all_idle) {
       asking_ = false;
       time_.Idle(survey.deadlines);
       if (time_.IsHopeless(survey.deadlines)) FailStuck(Failure::kSpin);
-      return steps_ % kStepsPerIdleTurn != 0 && !running->done && CanRun(running) ? running : survey.in_turn;
+      // A thread may be able to run only at some steps, such as when a poller lets go of a mutex.
+      const bool is_overdue = steps_ - survey.in_turn->last_step > kStepsPerIdleTurn * survey.enabled;
+      return is_overdue || running->done || !CanRun(running) ? survey.in_turn : running;
     }
-    const int64_t spun = time_.EndIdling();
-    asking_ = IsConcurrent();
-    if (!asking_) return running;
-    if (spun > 0 && shared->tracing != 0) Send(Event::kSpun, {static_cast<uint64_t>(spun)});
-    return AskForPick(survey);
+    time_.EndIdling();
+    if (!IsConcurrent()) return running;
+    asking_ = time_.BusySteps() < kFirstDecisions || time_.BusySteps() % kStepsPerWindow < kLaterDecisions;
+    Thread* picked = asking_ ? AskForPick(survey) : PickAtRandom(survey);
+    if (picked != nullptr) time_.Work(survey.deadlines);
+    return picked;
+  }
+
+  uint64_t Random(uint64_t count) {
+    random_ = random_ * 6364136223846793005 + 1442695040888963407;
+    return (random_ >> 32) % count;
+  }
+
+  Thread* PickAtRandom(const Survey& survey) {
+    if (left_of_turn_ > 0 && !running->done && CanRun(running) && last_.kind != Kind::kYield) {
+      left_of_turn_--;
+      return running;
+    }
+    left_of_turn_ = Random(uint64_t{1} << Random(kTurnScales));
+    uint64_t to_pass = Random(survey.enabled);
+    return *std::find_if(live_.begin(), live_.end(),
+                         [&](const Thread* each) { return CanRun(each) && to_pass-- == 0; });
   }
 
   // AskForPick returns null if lockstep holds every thread up until the next deadline.
   Thread* AskForPick(const Survey& survey) {
+    if (const uint64_t unasked = std::exchange(unasked_steps_, 0); unasked > 0 && shared->tracing != 0) {
+      Send(Event::kSpun, {unasked});
+    }
     Announce();
     const Nanoseconds delay = survey.deadlines.Earliest() - time_.Now();
     const bool can_delay = delay <= shared->max_delay - delayed_;
@@ -188,10 +229,11 @@ class Scheduler {
     if (!is_question) return survey.in_turn;
     const int64_t picked = Ask();
     if (picked != kDelay) {
+      random_ = random_ * 31 + picked;
       return *std::find_if(live_.begin(), live_.end(), [picked](const Thread* each) { return each->id == picked; });
     }
     delayed_ += delay;
-    time_.MoveTo(survey.deadlines.Earliest());
+    time_.RestUntil(survey.deadlines.Earliest());
     Send(Event::kDelayed, {static_cast<uint64_t>(delay)});
     return nullptr;
   }
@@ -202,6 +244,7 @@ class Scheduler {
     thread->idle_steps =
         std::min(IdleSteps(thread) + (operation.kind == Kind::kYield ? kStepsPerYield : 1), kStepsToIdle);
     thread->changes_seen = changes_;
+    thread->last_step = steps_;
     time_.Tick(operation.kind);
   }
 
@@ -211,6 +254,9 @@ class Scheduler {
     if (std::any_of(live_.begin(), live_.end(), reads)) {
       GiveUp("it waits for a descriptor, which only something outside the program could make ready");
     }
+    struct sigaction on_alarm = {};
+    sigaction(SIGALRM, nullptr, &on_alarm);
+    if (alarm_ != kNever && on_alarm.sa_handler != SIG_DFL) GiveUp(kAlarmIsDue);
     Fail(failure);
   }
 
@@ -228,11 +274,15 @@ class Scheduler {
   uint32_t count_ = 0;
   uint32_t objects_ = 0;
   uint64_t steps_ = 0;
+  uint64_t unasked_steps_ = 0;
+  uint64_t left_of_turn_ = 0;
+  uint64_t random_ = 0;  // follows from what lockstep has picked
   uint64_t changes_ = 0;
   bool asking_ = false;  // lockstep knows of the step in hand
   Taken last_{0, Kind::kStart, 0, false};
   Timekeeper time_;
   Nanoseconds delayed_ = 0;
+  Nanoseconds alarm_ = kNever;
 };
 
 }  // namespace
@@ -245,6 +295,8 @@ uint32_t Choose(uint32_t count) { return Global<Scheduler>().Choose(count); }
 void NoteReadOnly() { Global<Scheduler>().NoteReadOnly(); }
 void NoteWrite(bool watched) { Global<Scheduler>().NoteWrite(watched); }
 Nanoseconds Now() { return Global<Scheduler>().Time().Now(); }
+Nanoseconds RestedTime() { return Global<Scheduler>().Time().Rested(); }
+void SetAlarm(Nanoseconds deadline) { Global<Scheduler>().SetAlarm(deadline); }
 uint64_t StepsTaken() { return running == nullptr ? 0 : Global<Scheduler>().Steps(); }
 
 Nanoseconds ReadClock() {
@@ -265,14 +317,13 @@ void Describe(const char* format, ...) {
 
 void Fail(Failure failure, int number, const char* text) {
   inside = true;
-  if (failure == Failure::kLostWakeUp) {
-    SendStack(running->trial.return_address, running->trial.calls);
-  } else {
-    SendStack();
-  }
-  Send(Event::kFailure,
-       {static_cast<uint64_t>(failure), running == nullptr ? 0 : running->id, static_cast<uint64_t>(number)}, text);
+  SendFailure(failure, number, false, text);
   End(0);
+}
+
+void FailUnlessIgnored(Failure failure, int number) {
+  SendFailure(failure, number, true, nullptr);
+  if (Ask() == 0) End(0);
 }
 
 void GiveUp(const char* reason) { Fail(Failure::kEscape, 0, reason); }

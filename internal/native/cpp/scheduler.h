@@ -29,9 +29,15 @@ __attribute__((format(printf, 1, 2))) void Describe(const char* format, ...);
 Nanoseconds Now();
 // ReadClock is Now for the program, which takes time.
 Nanoseconds ReadClock();
+// RestedTime is how much of it has passed with no thread running.
+Nanoseconds RestedTime();
+// SetAlarm says when a signal is due, which lockstep cannot deliver.
+void SetAlarm(Nanoseconds deadline);
 uint64_t StepsTaken();
 
-// Fail ends the run. The number is an exit status or a signal.
+// Fail ends the run. The number is an exit status or a signal, or for a race whether it may be none.
 [[noreturn]] void Fail(Failure failure, int number = 0, const char* text = nullptr);
+// FailUnlessIgnored returns if the user has asked to ignore failures at this place.
+void FailUnlessIgnored(Failure failure, int number = 0);
 
 }  // namespace lockstep

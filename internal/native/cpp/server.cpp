@@ -7,10 +7,14 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <unwind.h>
 
+#include <climits>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <locale>
+#include <utility>
 
 #include "real.h"
 #include "scheduler.h"
@@ -23,7 +27,6 @@ constexpr int kWhereSignal = SIGSTKFLT;
 constexpr size_t kSignalStackBytes = 128 << 10;
 constexpr int kCountedDescriptors = 64;
 
-bool instrumented;
 int descriptors_at_start;
 
 int CountDescriptors() {
@@ -59,39 +62,48 @@ void Leaving(const Entry& entry, int status) {
     fflush(nullptr);
     Fail(Failure::kExit, status);
   }
+  if (!has_run_instrumented_code) GiveUp("it was linked by lockstep, but no code that lockstep compiled has run");
+  if (shared->ended == kExiting) return;
   Step({Kind::kResume});
+  shared->ended = kExiting;
 }
 
-// It is registered first, and so runs last.
-void AfterDestructors() {
-  if (const Entry entry; entry) {
-    fflush(nullptr);
-    End(0);
-  }
+// The libraries fill some caches on first use. To do so in a run would take steps only if it is
+// not traced, or in libstdc++ look like a data race.
+void FillCaches() {
+  _Unwind_Backtrace([](_Unwind_Context* /*frame*/, void* /*unused*/) { return _URC_END_OF_STACK; }, nullptr);
+  const auto& characters = std::use_facet<std::ctype<char>>(std::locale::classic());
+  for (int code = 0; code <= UCHAR_MAX; code++) characters.narrow(characters.widen(static_cast<char>(code)), '\0');
 }
 
 // Fork bypasses the library's, which would reclaim the stacks that threads are to borrow.
 pid_t Fork() { return static_cast<pid_t>(REAL(syscall)(SYS_clone, SIGCHLD, 0, 0, 0, 0)); }
 
-__attribute__((constructor(101))) void InitializeEarly() { Initialize(false); }
+__attribute__((constructor(101))) void InitializeEarly() { Initialize(); }
 
 }  // namespace
 
 void ReportForeignThread() {
   shared->foreign = 1;
-  _exit(0);
+  REAL(_exit)(0);
+  __builtin_unreachable();
 }
 
-void Initialize(bool from_instrumented_code) {
-  instrumented = instrumented || from_instrumented_code;
+void Initialize() {
   if (shared != nullptr) return;
   Attach();
   if (shared == nullptr) return;
   mallopt(M_ARENA_MAX, 1);  // each thread would map its own, in each schedule
+  // Freed memory stays malloc's, so that nothing else can appear at its addresses.
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, -1);
   setvbuf(stdout, nullptr, _IOLBF, 0);
   descriptors_at_start = CountDescriptors();
   CatchSignals();
-  if (atexit(AfterDestructors) != 0) GiveUp("there is no room for a function to run at exit");
+  // Functions such as errx reach exit without coming through the one below.
+  if (on_exit([](int status, void* /*unused*/) { Leaving(Entry(), status); }, nullptr) != 0) {
+    GiveUp("there is no room for a function to run at exit");
+  }
   self = AddThread(AdoptMainThread());
   running = self;
 }
@@ -99,11 +111,12 @@ void Initialize(bool from_instrumented_code) {
 void Serve() {
   static bool served;
   if (std::exchange(served, true)) return;
+  FillCaches();
   KeepFibersReady();
   fflush(nullptr);
   struct stat output = {};
   fstat(STDOUT_FILENO, &output);
-  Send(Event::kServing, {CountDescriptors() > descriptors_at_start ? 1U : 0U});
+  Send(Event::kServing, {has_shared_memory || CountDescriptors() > descriptors_at_start ? 1U : 0U});
   HandOver();
   struct sigaction own_handler = {};
   const struct sigaction no_handler = {};
@@ -115,15 +128,16 @@ void Serve() {
     int status = 0;
     while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
     }
-    if (std::exchange(shared->ended, 0) == 0) {
+    if (const uint32_t ending = std::exchange(shared->ended, kUnannounced); ending != kReported) {
       AwaitTurn();
-      Send(Event::kEnd, {shared->heartbeat, static_cast<uint64_t>(status)});
+      Send(Event::kEnd, {shared->heartbeat, static_cast<uint64_t>(status), ending});
       HandOver();
     }
   }
   sigaction(SIGCHLD, &own_handler, nullptr);
   AwaitTurn();
   shared->process = getpid();
+  shared->heartbeat = StepsTaken();
   // Only what was printed before the fork belongs to this run too.
   if (ftruncate(STDOUT_FILENO, output.st_size) != 0) GiveUp("the program has replaced its standard output");
 }
@@ -131,19 +145,22 @@ void Serve() {
 extern "C" int __real_main(int count, char** arguments, char** environment);
 
 extern "C" int __wrap_main(int count, char** arguments, char** environment) {
-  if (const Entry entry; entry) {
-    if (!instrumented) GiveUp("it was linked by lockstep, but none of it was compiled by lockstep");
-    if (shared->fork_early != 0) Serve();
-  }
+  if (const Entry entry; entry && shared->fork_early != 0) Serve();
   const int status = __real_main(count, arguments, environment);
   Leaving(Entry(), status);
   return status;
 }
 
-INTERPOSE void exit(int status) noexcept {
-  Leaving(Entry(), status);
-  REAL(exit)(status);
-  __builtin_unreachable();
-}
+#define EXIT(name, specifier)                 \
+  INTERPOSE void name(int status) specifier { \
+    Leaving(Entry(), status);                 \
+    REAL(name)(status);                       \
+    __builtin_unreachable();                  \
+  }
+
+EXIT(exit, noexcept)
+EXIT(quick_exit, noexcept)
+EXIT(_Exit, noexcept)
+EXIT(_exit, )
 
 }  // namespace lockstep

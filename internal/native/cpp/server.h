@@ -4,8 +4,12 @@
 namespace lockstep {
 
 // Initialize takes control, if lockstep has started the process. It may be called again.
-void Initialize(bool from_instrumented_code);
+void Initialize();
 // Serve returns in each child. Only the first call does anything.
 void Serve();
+
+inline bool has_run_instrumented_code;
+// The program has mapped memory that its children would all write to.
+inline bool has_shared_memory;
 
 }  // namespace lockstep

@@ -3,6 +3,7 @@
 #include "shadow.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "scheduler.h"
 
@@ -13,6 +14,8 @@ constexpr uintptr_t kWordBytes = 8;
 constexpr uintptr_t kLineBytes = 32;
 constexpr int kUsesPerWord = 4;
 constexpr size_t kRecentLines = 64;
+// Beyond so much of a range, only what has been used before is checked and recorded.
+constexpr size_t kRecordedBytes = 256 << 10;
 
 struct PastUse {
   uintptr_t return_address : 48;
@@ -22,8 +25,10 @@ struct PastUse {
   Epoch epoch;
 };
 
+using Word = PastUse[kUsesPerWord];
+
 struct Line {
-  PastUse words[kLineBytes / kWordBytes][kUsesPerWord];
+  Word words[kLineBytes / kWordBytes];
   Object* objects;
   uintptr_t number;
 };
@@ -42,6 +47,19 @@ void SendUse(const PastUse& use, uintptr_t address) {
   Send(Event::kAccess, {use.epoch.thread, address, Writes(use.use) ? 1U : 0U, use.use == Use::kFree ? 1U : 0U});
 }
 
+struct IgnoredRaces {
+  Map<bool> by_places;
+};
+
+// Report returns only if the user has asked to ignore the race.
+void Report(const PastUse& past, const PastUse& now, uintptr_t address) {
+  const uint64_t places = HashCall(past.calls, past.return_address) + HashCall(now.calls, now.return_address);
+  if (std::exchange(Global<IgnoredRaces>().by_places[places], true)) return;
+  SendUse(past, address);
+  SendUse(now, address);
+  FailUnlessIgnored(past.use == Use::kFree ? Failure::kUseAfterFree : Failure::kRace, has_run_locked_assembly ? 1 : 0);
+}
+
 class Shadow {
  public:
   Line* LineAt(uintptr_t address) {
@@ -57,6 +75,8 @@ class Shadow {
     }
     return recent;
   }
+
+  Word& WordAt(uintptr_t address) { return LineAt(address)->words[address % kLineBytes / kWordBytes]; }
 
   // ForKnownLines visits those that overlap a range, in a time that suits a huge range too.
   template <class Visit>
@@ -87,16 +107,14 @@ class Shadow {
   }
 
  private:
-  bool CheckWord(PastUse (&word)[kUsesPerWord], uintptr_t address, const PastUse& now) {
+  bool CheckWord(Word& word, uintptr_t address, const PastUse& now) {
     bool watched = false;
     PastUse* slot = nullptr;
     for (PastUse& past : word) {
       if (const unsigned common = past.bytes & now.bytes; common != 0) {
         const bool ordered = running->clock.Knows(past.epoch);
-        if (!ordered && Conflict(past.use, now.use)) {
-          SendUse(past, address + __builtin_ctz(common));
-          SendUse(now, address + __builtin_ctz(common));
-          Fail(Failure::kRace);
+        if (past.use == Use::kFree || (!ordered && Conflict(past.use, now.use))) {
+          Report(past, now, address + __builtin_ctz(common));
         }
         watched = watched || past.epoch.thread != now.epoch.thread;
         if (ordered && Covers(now.use, past.use)) past.bytes &= ~common;
@@ -121,20 +139,17 @@ bool Access(const volatile void* start, size_t size, Use use) {
   const PastUse now = {running->return_address, 0, use, running->calls.Current(), running->Now()};
   bool watched = false;
   const auto check = [&](Line* line) { watched = shadow.Check(line, first, first + size, now) || watched; };
-  if (use == Use::kFree) {
-    shadow.ForKnownLines(first, first + size, check);
-    return watched;
-  }
-  for (uintptr_t address = first; address < first + size; address = (address | (kLineBytes - 1)) + 1) {
-    check(shadow.LineAt(address));
-  }
+  const uintptr_t recorded_end = first + (use == Use::kFree ? 0 : std::min(size, kRecordedBytes));
+  uintptr_t address = first;
+  for (; address < recorded_end; address = (address | (kLineBytes - 1)) + 1) check(shadow.LineAt(address));
+  if (address < first + size) shadow.ForKnownLines(address, first + size, check);
   return watched;
 }
 
 std::optional<Epoch> WriteByAnother(uintptr_t address) {
-  for (const PastUse& past : Global<Shadow>().LineAt(address)->words[address % kLineBytes / kWordBytes]) {
+  for (const PastUse& past : Global<Shadow>().WordAt(address)) {
     const bool has_byte = (past.bytes >> address % kWordBytes & 1) != 0;
-    if (has_byte && Writes(past.use) && past.epoch.thread != running->id) return past.epoch;
+    if (has_byte && Writes(past.use) && past.use != Use::kFree && past.epoch.thread != running->id) return past.epoch;
   }
   return std::nullopt;
 }
@@ -157,6 +172,16 @@ void Forget(const void* start, size_t size) {
       }
     }
   });
+}
+
+void MarkFreed(const void* start, size_t size) {
+  constexpr size_t kMarkedBytes = 512;  // to mark all of a large block would cost more than it finds
+  auto& shadow = Global<Shadow>();
+  const auto first = reinterpret_cast<uintptr_t>(start);
+  for (size_t offset = 0; IsConcurrent() && offset < std::min(size, kMarkedBytes); offset += kWordBytes) {
+    shadow.WordAt(first + offset)[0] = {running->return_address, UINT8_MAX, Use::kFree, running->calls.Current(),
+                                        running->Now()};
+  }
 }
 
 Object* ObjectsNear(const volatile void* address) {

@@ -11,6 +11,7 @@
 namespace lockstep {
 
 struct History;
+using Destructor = void (*)(void*);
 
 // An Object is an atomic, a lock or the like.
 struct Object {
@@ -20,9 +21,10 @@ struct Object {
   Object* neighbour;  // the next in the same line of memory
 
   VectorClock released;
-  History* history;  // of an atomic
-  uint64_t size;     // of a barrier
-  Window window;     // of a mutex, among its owner's reads
+  History* history;       // of an atomic
+  Destructor destructor;  // of an exception
+  uint64_t size;          // of a barrier
+  Window window;          // of a mutex, among its owner's reads
 
   struct Waiter {
     Thread* thread;
@@ -43,6 +45,11 @@ bool Access(const volatile void* start, size_t size, Use use);
 std::optional<Epoch> WriteByAnother(uintptr_t address);
 // Forget clears what is known of memory that is to be reused.
 void Forget(const void* start, size_t size);
+// MarkFreed makes any use of a block fail the run, until the block is forgotten.
+void MarkFreed(const void* start, size_t size);
+
+// An atomic instruction in inline assembly may order what then looks like a race.
+inline bool has_run_locked_assembly;
 
 Object* ObjectAt(const volatile void* address, const char* noun);
 // ObjectsNear returns the first of a list that has every object within the same aligned 16 bytes.

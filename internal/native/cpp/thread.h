@@ -93,6 +93,7 @@ struct Thread {
   bool announced, enabled, done;
   uint64_t changes_seen;
   uint32_t idle_steps;
+  uint64_t last_step;
   uint32_t accesses_since_step, clock_reads_since_step;
 
   // For the memory model.
@@ -104,6 +105,9 @@ struct Thread {
   Glances glances;
   int mutexes_held;
   Trial trial;
+
+  bool took_robust_mutex;
+  int processor;  // that it is pinned to, or else 0
 };
 
 // running is the thread that has the processor, and inside says that it is in the runtime.
@@ -117,8 +121,8 @@ void AssemblyFence();
 
 }  // namespace lockstep
 
-// fences.h makes a fence in inline assembly set this.
-extern "C" char lockstep_assembly_fence;
+// lockstep_fences.h makes a fence in inline assembly set a byte of this.
+extern "C" uint32_t lockstep_assembly_fence;
 
 namespace lockstep {
 

@@ -5,6 +5,7 @@
 #include <unwind.h>
 
 #include <climits>
+#include <cstring>
 
 #include "clocks.h"
 #include "real.h"
@@ -15,8 +16,6 @@
 namespace lockstep {
 namespace {
 
-using Destructor = void (*)(void*);
-
 struct Life {
   void* (*body)(void*);
   void* argument;
@@ -25,25 +24,46 @@ struct Life {
   Thread* thread;
   Vector<std::pair<Destructor, void*>> thread_locals;  // in the order of their construction
   _Unwind_Exception exit;
+  char name[16];
 };
 
 struct Lives {
   Map<Life*> by_handle;
-  Map<Destructor> of_keys;
 };
+
+// A library may make a key before lockstep has control.
+Destructor key_destructors[PTHREAD_KEYS_MAX];
+
+Life* AddLife(Thread* thread) {
+  Life* life = Make<Life>();
+  life->thread = thread;
+  life->end.noun = "thread";
+  life->end.address = thread->id;
+  Global<Lives>().by_handle[thread->fiber->handle] = life;
+  return life;
+}
 
 Life* LifeOf(pthread_t handle) {
   Map<Life*>& lives = Global<Lives>().by_handle;
+  if (lives.empty()) AddLife(running);  // main
   const auto found = lives.find(handle);
-  return found == lives.end() ? nullptr : found->second;
+  if (found == lives.end()) GiveUp("it uses a thread that it did not start");
+  return found->second;
+}
+
+int Pin(Thread* thread, size_t size, const cpu_set_t* processors) {
+  if (CPU_COUNT_S(size, processors) == 0) return EINVAL;
+  thread->processor = 0;
+  while (!CPU_ISSET_S(thread->processor, size, processors)) thread->processor++;
+  return 0;
 }
 
 // RunKeyDestructors reports whether there was any to run.
 bool RunKeyDestructors() {
   bool ran = false;
-  const Map<Destructor> destructors = Global<Lives>().of_keys;  // one may add a key
-  for (const auto& [key, destructor] : destructors) {
-    if (void* value = pthread_getspecific(key); value != nullptr && destructor != nullptr) {
+  for (pthread_key_t key = 0; key < PTHREAD_KEYS_MAX; key++) {
+    const Destructor destructor = key_destructors[key];
+    if (void* value = destructor == nullptr ? nullptr : pthread_getspecific(key)) {
       pthread_setspecific(key, nullptr);
       const Exit exit;
       destructor(value);
@@ -63,6 +83,7 @@ bool RunKeyDestructors() {
   }
   for (int round = 0; round < PTHREAD_DESTRUCTOR_ITERATIONS && RunKeyDestructors(); round++) {
   }
+  if (running->took_robust_mutex && running->mutexes_held > 0) GiveUp("a thread ends while it holds a robust mutex");
   running->Release(life->end.released);
   EndThread();
 }
@@ -83,7 +104,6 @@ _Unwind_Reason_Code FinishAtStackEnd(int /*version*/, _Unwind_Action actions, _U
 
 int Join(pthread_t handle, void** result, Nanoseconds deadline, int late_error) {
   Life* life = LifeOf(handle);
-  if (life == nullptr) GiveUp("it joins a thread that it did not start");
   if (life->thread == running) return EDEADLK;
   if (!Step({Kind::kJoin, &life->end, [life] { return life->thread->done; }, deadline})) return late_error;
   running->Acquire(life->end.released);
@@ -100,14 +120,12 @@ INTERPOSE int pthread_create(pthread_t* handle, const pthread_attr_t* attributes
   Serve();
   size_t stack_bytes = 0;
   if (attributes != nullptr) pthread_attr_getstacksize(attributes, &stack_bytes);
-  Life* life = Make<Life>();
+  const Life* parent = LifeOf(pthread_self());
+  Life* life = AddLife(AddThread(NewFiber(stack_bytes, Begin)));
   life->body = body;
   life->argument = argument;
-  life->thread = AddThread(NewFiber(stack_bytes, Begin));
-  life->end.noun = "thread";
-  life->end.address = life->thread->id;
+  memcpy(life->name, parent->name, sizeof(life->name));
   *handle = life->thread->fiber->handle;
-  Global<Lives>().by_handle[*handle] = life;
   return 0;
 }
 
@@ -131,7 +149,6 @@ INTERPOSE void pthread_exit(void* result) {
   Life* life = nullptr;
   if (const Entry entry; entry) {
     life = LifeOf(pthread_self());
-    if (life == nullptr) EndThread();  // main
     life->result = result;
   }
   if (life == nullptr) REAL(pthread_exit)(result);
@@ -143,16 +160,14 @@ extern "C" int __cxa_thread_atexit_impl(Destructor destructor, void* object, voi
 
 INTERPOSE int __cxa_thread_atexit_impl(Destructor destructor, void* object, void* module) {
   const Entry entry;
-  Life* life = entry ? LifeOf(pthread_self()) : nullptr;
-  if (life == nullptr) return REAL(__cxa_thread_atexit_impl)(destructor, object, module);
-  life->thread_locals.emplace_back(destructor, object);
+  if (!entry || running->id == 0) return REAL(__cxa_thread_atexit_impl)(destructor, object, module);
+  LifeOf(pthread_self())->thread_locals.emplace_back(destructor, object);
   return 0;
 }
 
 INTERPOSE int pthread_key_create(pthread_key_t* key, Destructor destructor) noexcept {
-  const Entry entry;
   const int error = REAL(pthread_key_create)(key, destructor);
-  if (entry && error == 0) Global<Lives>().of_keys[*key] = destructor;
+  if (error == 0) key_destructors[*key] = destructor;
   return error;
 }
 
@@ -169,15 +184,18 @@ INTERPOSE int sched_yield() noexcept {
   return 0;
 }
 
-// These would act on the thread that lent its storage, and change nothing that lockstep models.
+// These would act on the thread that lent its storage, or on the one that runs them all.
 INTERPOSE int pthread_detach(pthread_t handle) noexcept { return Entry() ? 0 : REAL(pthread_detach)(handle); }
 
 INTERPOSE int pthread_setaffinity_np(pthread_t handle, size_t size, const cpu_set_t* processors) noexcept {
-  return Entry() ? 0 : REAL(pthread_setaffinity_np)(handle, size, processors);
+  const Entry entry;
+  return entry ? Pin(LifeOf(handle)->thread, size, processors) : REAL(pthread_setaffinity_np)(handle, size, processors);
 }
 
 INTERPOSE int sched_setaffinity(pid_t process, size_t size, const cpu_set_t* processors) noexcept {
-  return Entry() ? 0 : REAL(sched_setaffinity)(process, size, processors);
+  if (!Entry()) return REAL(sched_setaffinity)(process, size, processors);
+  errno = Pin(running, size, processors);
+  return errno == 0 ? 0 : -1;
 }
 
 INTERPOSE int pthread_setschedparam(pthread_t handle, int policy, const sched_param* parameters) noexcept {
@@ -185,9 +203,21 @@ INTERPOSE int pthread_setschedparam(pthread_t handle, int policy, const sched_pa
 }
 
 INTERPOSE int pthread_setname_np(pthread_t handle, const char* name) noexcept {
-  return REAL(pthread_setname_np)(Entry() ? pthread_self() : handle, name);
+  const Entry entry;
+  if (!entry) return REAL(pthread_setname_np)(handle, name);
+  if (strlen(name) >= sizeof(Life::name)) return ERANGE;
+  memcpy(LifeOf(handle)->name, name, strlen(name) + 1);
+  return 0;
 }
 
-INTERPOSE int sched_getcpu() noexcept { return Entry() ? 0 : REAL(sched_getcpu)(); }
+INTERPOSE int pthread_getname_np(pthread_t handle, char* name, size_t size) noexcept {
+  const Entry entry;
+  if (!entry) return REAL(pthread_getname_np)(handle, name, size);
+  if (size < sizeof(Life::name)) return ERANGE;
+  memcpy(name, LifeOf(handle)->name, sizeof(Life::name));
+  return 0;
+}
+
+INTERPOSE int sched_getcpu() noexcept { return Entry() ? running->processor : REAL(sched_getcpu)(); }
 
 }  // namespace lockstep

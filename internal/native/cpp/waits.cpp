@@ -52,7 +52,7 @@ int Wake(Object* queue, int most, uint32_t mask = kAnyMask) {
 
 int Notify(pthread_cond_t* address, Kind kind, int most) {
   Object* condition = ObjectAt(address, kCondition);
-  Step({kind, condition});
+  StepOn(address, {kind, condition});
   running->Release(condition->notified);
   Wake(condition, most);
   return 0;
@@ -65,7 +65,7 @@ int Notify(pthread_cond_t* address, Kind kind, int most) {
 int WaitOn(pthread_cond_t* address, pthread_mutex_t* mutex, Nanoseconds deadline) {
   constexpr int kLeadsPerTimeout = 16;
   Object* condition = ObjectAt(address, kCondition);
-  Step({Kind::kEnlist, condition});
+  StepOn(address, {Kind::kEnlist, condition});
   running->trial = {};
   const bool is_suspect = deadline != kNever && deadline > Now() &&
                           running->glances.MissedChange(ObjectAt(mutex, kMutex)->window, condition->notified);
@@ -136,6 +136,12 @@ INTERPOSE int pthread_cond_broadcast(pthread_cond_t* condition) noexcept {
   return entry ? Notify(condition, Kind::kBroadcast, INT_MAX) : REAL(pthread_cond_broadcast)(condition);
 }
 
+// Threads that outlive main often use its global condition variables to the end, and come to no harm.
+INTERPOSE int pthread_cond_destroy(pthread_cond_t* condition) noexcept {
+  if (const Entry entry; entry && shared->ended != kExiting) Access(condition, 1, Use::kWrite);
+  return REAL(pthread_cond_destroy)(condition);
+}
+
 INTERPOSE int pthread_cond_wait(pthread_cond_t* condition, pthread_mutex_t* mutex) {
   const Entry entry;
   return entry ? WaitOn(condition, mutex, kNever) : REAL(pthread_cond_wait)(condition, mutex);
@@ -166,7 +172,8 @@ INTERPOSE long syscall(long number, ...) noexcept {
   if (const Entry entry; entry && number == SYS_futex) {
     return ProgramFutex(reinterpret_cast<uint32_t*>(words[0]), static_cast<int>(words[1]), words[2],
                         reinterpret_cast<const timespec*>(words[3]), words[5]);
-  } else if (entry && number == SYS_membarrier) {
+  }
+  if (number == SYS_membarrier && Entry()) {
     GiveUp("it calls membarrier, which orders other threads in a way that lockstep does not model");
   }
   return REAL(syscall)(number, words[0], words[1], words[2], words[3], words[4], words[5]);

@@ -13,6 +13,9 @@ import (
 // before it counts as minimal.
 const freshAttempts = 6000
 
+// freshWorkPerStep ends those attempts sooner where runs are costly, since a short schedule has few simpler ones.
+const freshWorkPerStep = 150_000
+
 // longSchedule is a length at which each rerun is slow.
 const longSchedule = 20_000
 
@@ -37,14 +40,18 @@ func (s *shrinker) scheduleIsDone() bool {
 func (s *shrinker) shrinkSchedule() {
 	s.simplifyTurns()
 	// Edits stop at a local minimum; a simpler schedule may look nothing like this one.
-	for attempt := 0; attempt < freshAttempts && len(s.best.Schedule) > 0 && !s.scheduleIsDone(); attempt++ {
+	workAtBest := s.work
+	for attempt := 0; attempt < freshAttempts && !s.scheduleIsDone(); attempt++ {
+		if workAtBest-s.work >= freshWorkPerStep*len(s.best.Schedule) {
+			return
+		}
 		var candidate search.Strategy = s.newSparse()
 		if attempt%4 == 0 {
 			candidate = follow(jitter(turnsOf(s.best.Schedule), s.random))
 		}
 		if s.trySchedule(candidate) {
 			s.simplifyTurns()
-			attempt = 0
+			attempt, workAtBest = 0, s.work
 		}
 	}
 }

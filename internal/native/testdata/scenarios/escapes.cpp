@@ -33,3 +33,15 @@ ESCAPES(DependsOnItsProcess, "behaves differently") {
     for (int count = getpid() % 7; count > 0; count--) flag++;
   });
 }
+
+ESCAPES(ReplacesItself, "replaces itself") {
+  Together([] { execlp("true", "true", nullptr); });
+}
+
+ESCAPES(WaitsForAnAlarm, "alarm would go off") {
+  signal(SIGALRM, [](int) { flag = 1; });
+  alarm(1);
+  Together([] {
+    while (flag == 0) std::this_thread::sleep_for(10ms);
+  });
+}

@@ -1,8 +1,12 @@
 // Threads' lives, their memory, and crashes.
+#include <err.h>
 #include <pthread.h>
+#include <sys/mman.h>
 
 #include <cassert>
+#include <cstdio>
 #include <cstring>
+#include <future>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -101,4 +105,76 @@ FAILS(UncaughtException, "SIGABRT(?s:.*)the second") {
   Twice([] {
     if (++flag == 2) throw std::runtime_error("the second");
   });
+}
+
+FAILS(UsedAfterFree, "use after free at memory.cpp") {
+  auto owner = std::make_unique<int>(1);
+  std::thread reader([borrowed = owner.get()] {
+    std::this_thread::sleep_for(1s);
+    plain = *borrowed;
+  });
+  owner.reset();
+  reader.join();
+}
+
+FAILS(RaceInSnprintf, "data race") {
+  char text[16];
+  Twice([&] { CHECK(std::snprintf(text, sizeof(text), "%d", 1) == 1); });
+}
+
+FAILS(RaceOnAString, "data race") {
+  std::string text;
+  Twice([&] { text += "x"; });
+}
+
+FAILS(BugAfterAThrow, "exit status 1") {
+  Twice([] {
+    try {
+      throw std::runtime_error("handled");
+    } catch (const std::exception&) {
+      flag = flag + 1;
+    }
+  });
+  CHECK(flag == 2);
+}
+
+FAILS(ExitInsideTheLibrary, "exit status 3") {
+  Together([] { errx(3, "gave up"); });
+}
+
+HOLDS(ExceptionThroughAFuture) {
+  struct Error {
+    std::string text;
+  };
+  std::packaged_task<void()> task([] { throw Error{std::string(100, 'x')}; });
+  std::future<void> result = task.get_future();
+  const std::jthread worker(std::move(task));
+  try {
+    result.get();
+  } catch (const Error& error) {
+    CHECK(error.text.back() == 'x');
+  }
+}
+
+HOLDS(AtomicSharedPointer) {
+  std::atomic<std::shared_ptr<int>> shared = std::make_shared<int>(1);
+  Together([&] { shared = std::make_shared<int>(2); }, [&] { CHECK(*shared.load() > 0); });
+}
+
+HOLDS(Names) {
+  Twice([] {
+    const std::string own = std::to_string(++flag);
+    char name[16];
+    CHECK(pthread_setname_np(pthread_self(), own.c_str()) == 0);
+    std::this_thread::yield();
+    CHECK(pthread_getname_np(pthread_self(), name, sizeof(name)) == 0 && name == own);
+  });
+}
+
+// What one schedule writes there must not reach the next.
+FAILS(BugInSharedMemory, "exit status 1") {
+  void* page = mmap(nullptr, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  auto& count = *static_cast<std::atomic<int>*>(page);
+  Twice([&] { count = count + 1; });
+  CHECK(count >= 2);
 }

@@ -1,14 +1,20 @@
 // Each way to synchronize orders what it should, and no more.
 #include <pthread.h>
 #include <semaphore.h>
+#include <threads.h>
 #include <unistd.h>
 
 #include <barrier>
+#include <cstdio>
 #include <future>
 #include <latch>
 #include <semaphore>
 #include <shared_mutex>
 #include <stdexcept>
+
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
 
 #include "scenario.h"
 
@@ -185,6 +191,36 @@ HOLDS(Fences) {
 HOLDS(AssemblyFences) {
   PassBetween([] { asm volatile("mfence" ::: "memory"); });
 }
+
+HOLDS(IntrinsicFences) {
+  PassBetween([] { _mm_mfence(); });
+}
+
+HOLDS(LockPrefixAsAFence) {
+  PassBetween([] { asm volatile("lock; addl $0,-4(%%rsp)" ::: "memory", "cc"); });
+}
+
+ESCAPES(LockPrefixAsAnAtomic, "unless an instruction with a lock prefix") {
+  int count = 0;
+  const auto add = [&](int amount) {
+    asm volatile("lock xaddl %0, (%1)" : "+r"(amount) : "r"(&count) : "memory", "cc");
+    return amount;
+  };
+  Twice([&] {
+    if (add(0) == 0) plain++;
+  });
+}
+
+FAILS(StoreFenceBeforeALoad, "exit status 1") {
+  std::atomic<int> other = 0;
+  const auto enter = [](std::atomic<int>& own, const std::atomic<int>& rival) {
+    own.store(1, kRelaxed);
+    asm volatile("sfence" ::: "memory");
+    static std::atomic<int> entered;
+    if (rival.load(kRelaxed) == 0) CHECK(entered.fetch_add(1, kRelaxed) == 0);
+  };
+  Together([&] { enter(flag, other); }, [&] { enter(other, flag); });
+}
 #endif
 
 HOLDS(VolatileSpin) {
@@ -215,4 +251,52 @@ HOLDS(StaticLocal) {
     static const int first = ++flag;
     CHECK(first == 1);
   });
+}
+
+// Older code mixes volatiles with the compiler's atomics.
+HOLDS(VolatileSpinLock) {
+  static volatile int locked;
+  Twice([] {
+    while (__sync_lock_test_and_set(&locked, 1) != 0) {
+    }
+    plain++;
+    __sync_synchronize();
+    locked = 0;
+  });
+}
+
+HOLDS(WideAtomic) {
+  struct alignas(16) Pair {
+    long first, second;
+  };
+  std::atomic<Pair> pair = Pair{0, 0};
+  const auto spin = [&] {
+    while (pair.load().second == 0) {
+    }
+  };
+  PassThrough([&] { pair = {1, 1}; }, spin);
+}
+
+HOLDS(StreamLock) {
+  Twice([] {
+    flockfile(stdout);
+    plain += ++flag;
+    funlockfile(stdout);
+  });
+}
+
+HOLDS(C11Threads) {
+  static mtx_t guard;
+  CHECK(mtx_init(&guard, mtx_plain) == thrd_success);
+  const auto add = [](void* /*unused*/) {
+    mtx_lock(&guard);
+    const int own = ++plain;
+    mtx_unlock(&guard);
+    return own;
+  };
+  thrd_t other = {};
+  int result = 0;
+  CHECK(thrd_create(&other, add, nullptr) == thrd_success);
+  const int own = add(nullptr);
+  CHECK(thrd_join(other, &result) == thrd_success && own + result == 3);
 }

@@ -1,4 +1,10 @@
 // Condition variables, timeouts and the clock.
+#include <sys/select.h>
+
+#include <array>
+#include <ctime>
+#include <optional>
+
 #include "scenario.h"
 
 using Clock = std::chrono::steady_clock;
@@ -105,4 +111,76 @@ FAILS(ShortSleepAsALock, "exit status 1") {
              std::this_thread::sleep_for(100us);
              CHECK(IsSet());
            });
+}
+
+FAILS(NotifiedAfterItsEnd, "data race") {
+  std::optional<std::condition_variable> done(std::in_place);
+  const auto finish = [&own = *done] {
+    std::unique_lock lock(mutex);
+    plain = 1;
+    lock.unlock();
+    own.notify_one();
+  };
+  Together(finish, [&] {
+    std::unique_lock lock(mutex);
+    done->wait(lock, [] { return plain == 1; });
+    done.reset();
+  });
+}
+
+static void WorkAlone() {
+  for (int round = 0; round < 1000; round++) {
+    const std::lock_guard lock(mutex);
+    plain++;
+  }
+  flag = 1;
+}
+
+// The worker looks like a poller, and the clock must not leave it behind.
+HOLDS(WorkBeforeADeadline) {
+  Together(WorkAlone, [] {
+    for (const auto end = Clock::now() + 5s; !IsSet(); std::this_thread::sleep_for(100ms)) CHECK(Clock::now() < end);
+  });
+}
+
+FAILS(WorkAndThenABug, "exit status 1") {
+  Together(WorkAlone, [] {
+    std::this_thread::sleep_for(10ms);
+    CHECK(!IsSet());
+  });
+}
+
+HOLDS(PollingUnderAMutex) {
+  const auto poll = [] {
+    for (bool seen = false; !seen;) {
+      const std::lock_guard lock(mutex);
+      seen = plain != 0;
+    }
+  };
+  Together(poll, [] {
+    for (int turn = 0; turn < 100; turn++) std::this_thread::yield();
+    const std::lock_guard lock(mutex);
+    plain = 1;
+  });
+}
+
+HOLDS(PollersThatCount) {
+  std::atomic<long> turns = 0;
+  const auto poll = [&] {
+    while (!IsSet()) turns++;
+  };
+  Together(poll, poll, [] { flag = 1; });
+}
+
+FAILS(DeadlockBesideATicker, "endless spinning") {
+  std::thread([] {
+    for (;; std::this_thread::sleep_for(100ms)) plain++;
+  }).detach();
+  Wait();
+}
+
+HOLDS(SleepsTakeNoProcessorTime) {
+  const std::clock_t start = std::clock();
+  Together([] { CHECK(select(0, nullptr, nullptr, nullptr, std::array{timeval{0, 200'000}}.data()) == 0); });
+  CHECK(std::clock() - start < CLOCKS_PER_SEC / 10);
 }
