@@ -48,7 +48,8 @@ class Heap {
 std::string answer(Heap& heap, const std::string& line) {
   std::istringstream words(line);
   std::string verb;
-  Number first = 0, second = 0;
+  Number first = 0;
+  Number second = 0;
   words >> verb >> first >> second;
 
   if (line == "lockstep 1 heap") return "ready 1 alignment=" + std::to_string(kAlignment);

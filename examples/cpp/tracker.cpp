@@ -22,7 +22,9 @@ using Mask = std::bitset<128>;
 
 constexpr Number kCapacity = 42;  // clusters, at three bits each
 constexpr Number kMaxSchedulers = 64;
-constexpr unsigned kAic = 1, kAiv0 = 2, kAiv1 = 4;  // a shape is a set of these
+// A shape has a bit for each core of a cluster, and the lowest is the AIC's.
+constexpr unsigned kAiv0 = 2;
+constexpr unsigned kAiv1 = 4;
 
 class Tracker {
  public:
@@ -89,16 +91,17 @@ class Tracker {
   static Mask bit(Number index) { return Mask(1) << index; }
 
   static bool valid(Number clusters, Number schedulers, Number index) {
-    return schedulers >= 1 && schedulers <= kMaxSchedulers && index >= 0 && index < schedulers &&
-           clusters >= 1 && clusters <= kCapacity * schedulers;
+    return schedulers >= 1 && schedulers <= kMaxSchedulers && index >= 0 && index < schedulers && clusters >= 1 &&
+           clusters <= kCapacity * schedulers;
   }
 
-  bool owns(Number index) const { return index >= 0 && index < static_cast<Number>(cores_.size()); }
+  Number size() const { return static_cast<Number>(cores_.size()); }
+  bool owns(Number index) const { return index >= 0 && index < size(); }
 
   void add(Number cluster, Number clusters) {
-    aic_ |= bit(cores_.size());
+    aic_ |= bit(size());
     for (Number id : {cluster, clusters + 2 * cluster, clusters + 2 * cluster + 1}) {
-      all_ |= bit(cores_.size());
+      all_ |= bit(size());
       cores_.push_back({id});
     }
     idle_ = all_;
@@ -108,7 +111,7 @@ class Tracker {
     if (shape == kAiv0 || shape == kAiv1) return usable & ~aic_;
     Mask clusters = aic_;
     for (int part = 0; part < 3; part++) {
-      if (shape >> part & 1) clusters &= usable >> part;
+      if ((shape >> part & 1) != 0) clusters &= usable >> part;
     }
     return clusters;
   }
@@ -128,7 +131,7 @@ std::string ok(const std::vector<Number>& numbers) {
 std::string ok(const Mask& mask) {
   std::vector<Number> bits;
   for (std::size_t bit = 0; bit < mask.size(); bit++) {
-    if (mask[bit]) bits.push_back(bit);
+    if (mask[bit]) bits.push_back(static_cast<Number>(bit));
   }
   return ok(bits);
 }
@@ -136,7 +139,9 @@ std::string ok(const Mask& mask) {
 std::string answer(Tracker& tracker, const std::string& line) {
   std::istringstream words(line);
   std::string verb;
-  Number first = 0, second = 0, third = 0;
+  Number first = 0;
+  Number second = 0;
+  Number third = 0;
   words >> verb >> first >> second >> third;
 
   if (line == "lockstep 1 tracker") {

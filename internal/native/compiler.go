@@ -54,11 +54,13 @@ func (l Language) chooseCompiler(arguments []string) (command, rest []string) {
 // wrapped lists the functions whose calls from the program, and not from libraries, go through the runtime.
 var wrapped = append([]string{
 	"free", "__cxa_throw", "__cxa_init_primary_exception", "__cxa_end_catch",
+	"_ZNSt13__future_base13_State_baseV211_Make_ready6_M_setEv",
 	"_ZdlPv", "_ZdlPvm", "_ZdaPv", "_ZdaPvm", "_ZdlPvSt11align_val_t", "_ZdlPvmSt11align_val_t",
 }, stringFunctions...)
 
 // stringFunctions are those of cpp/strings.cpp, which the compiler must call and not do itself.
-var stringFunctions = strings.Fields("memcpy memmove memset memcmp strcmp strlen strcpy strncpy snprintf vsnprintf")
+var stringFunctions = strings.Fields(
+	"memcpy memmove memset memcmp strcmp strlen strnlen strcpy strncpy snprintf vsnprintf")
 
 // Compile returns the compiler's command that does what the arguments ask, for a program that lockstep can explore.
 // It warns of what it links that was compiled in another way.

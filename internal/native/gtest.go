@@ -75,6 +75,16 @@ func placeOfReport(heading string) []search.Frame {
 	return []search.Frame{{File: file, Line: line}}
 }
 
+// testHeading begins the line that gtest prints before a test.
+const testHeading = "[ RUN      ] "
+
+func withoutGtestBanner(output string) string {
+	if _, rest, found := strings.Cut(output, testHeading); found {
+		_, output, _ = strings.Cut(rest, "\n")
+	}
+	return output
+}
+
 // failureHeading ends the first line of the report of a failed EXPECT or ASSERT.
 const failureHeading = ": Failure\n"
 
@@ -82,13 +92,14 @@ const failureHeading = ": Failure\n"
 func gtestFailure(output string) (found search.Violation, failed bool) {
 	const mostLines = 12
 	before, report, failed := strings.Cut(output, failureHeading)
-	if !failed || !strings.Contains(before, "[ RUN      ] ") && !strings.Contains(before, "[----------] ") {
+	if !failed || !strings.Contains(before, testHeading) && !strings.Contains(before, "[----------] ") {
 		return found, false
 	}
 	place := path.Base(before[strings.LastIndexByte(before, '\n')+1:])
 	var lines []string
 	for line := range strings.Lines(report) {
-		if len(lines) == mostLines || strings.HasPrefix(line, "[  FAILED  ]") || strings.HasSuffix(line, failureHeading) {
+		isPastIt := strings.HasPrefix(line, "[  FAILED  ]") || strings.HasSuffix(line, failureHeading)
+		if isPastIt || len(lines) == mostLines {
 			break
 		}
 		lines = append(lines, line)

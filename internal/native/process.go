@@ -142,7 +142,7 @@ func (p *process) look(ctx context.Context) error {
 }
 
 func (p *process) spin() bool {
-	const turns, maxRest = 200_000, 255
+	const turns, maxRest = 2_000_000, 255
 	if p.rest > 0 {
 		p.rest--
 		return false

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/search"
 )
@@ -29,7 +30,7 @@ type objectFile struct {
 	debug     *dwarf.Data
 	units     map[dwarf.Offset]*unit
 	variables []elf.Symbol
-	known     map[uint64][]search.Frame
+	known     map[uint64]call
 	// imports and exports are the names of its dynamic symbols.
 	imports, exports []string
 }
@@ -61,7 +62,7 @@ func (s *symbols) fileOf(loaded module) *objectFile {
 }
 
 func readObjectFile(path string) *objectFile {
-	read := &objectFile{units: map[dwarf.Offset]*unit{}, known: map[uint64][]search.Frame{}}
+	read := &objectFile{units: map[dwarf.Offset]*unit{}, known: map[uint64]call{}}
 	file, err := elf.Open(path)
 	if err != nil {
 		return read
@@ -91,18 +92,37 @@ var toolchainFile = regexp.MustCompile(
 func (s *symbols) frames(stack []uint64) (frames []search.Frame) {
 	const most = 8
 	for _, address := range stack {
-		file, offset := s.find(address - 1)
-		if file == nil || file.debug == nil || len(frames) >= most {
-			continue
+		if len(frames) >= most {
+			break
 		}
-		if _, known := file.known[offset]; !known {
-			file.known[offset] = slices.DeleteFunc(file.framesAt(offset), func(frame search.Frame) bool {
-				return frame.Line == 0 || toolchainFile.MatchString(frame.File)
-			})
-		}
-		frames = append(frames, file.known[offset]...)
+		frames = append(frames, s.callAt(address).users...)
 	}
 	return frames
+}
+
+// passesThrough reports whether a stack has a frame in a file whose name has a suffix.
+func (s *symbols) passesThrough(stack []uint64, suffix string) bool {
+	isInFile := func(frame search.Frame) bool { return strings.HasSuffix(frame.File, suffix) }
+	return slices.ContainsFunc(stack, func(address uint64) bool {
+		return slices.ContainsFunc(s.callAt(address).all, isInFile)
+	})
+}
+
+// A call has several frames if functions are inlined there.
+type call struct{ all, users []search.Frame }
+
+func (s *symbols) callAt(returnAddress uint64) call {
+	file, offset := s.find(returnAddress - 1)
+	if file == nil || file.debug == nil {
+		return call{}
+	}
+	if _, known := file.known[offset]; !known {
+		all := file.framesAt(offset)
+		file.known[offset] = call{all, slices.DeleteFunc(slices.Clone(all), func(frame search.Frame) bool {
+			return frame.Line == 0 || toolchainFile.MatchString(frame.File)
+		})}
+	}
+	return file.known[offset]
 }
 
 func (f *objectFile) framesAt(address uint64) []search.Frame {

@@ -25,6 +25,9 @@ type tracer struct {
 type tracedThread struct {
 	frames   []search.Frame // of its next step
 	exitedAt int
+	// inSemaphore says that its next step is in a std::counting_semaphore, and lastResult is what it last saw.
+	inSemaphore bool
+	lastResult  string
 }
 
 type tracedObject struct {
@@ -51,6 +54,7 @@ func (t *tracer) see(next event) {
 	case announceEvent:
 		if t.stack != nil {
 			t.threads[words[0]].frames = t.symbols.frames(t.stack)
+			t.threads[words[0]].inSemaphore = t.symbols.passesThrough(t.stack, "/bits/semaphore_base.h")
 		}
 	case exitEvent:
 		t.threads[words[0]].exitedAt = t.state.Step
@@ -137,6 +141,7 @@ func (t *tracer) addResult(text string) {
 	if t.latest >= 0 {
 		entry := &t.trace.Steps[t.latest]
 		entry.Text += "; " + text
+		t.threads[entry.Thread].lastResult = text
 		entry.Wrote = entry.Wrote || strings.HasPrefix(text, "writes")
 	}
 }
@@ -161,7 +166,7 @@ func (t *tracer) finish(result *search.Result) *search.Trace {
 			ExitedAt: t.threads[index].exitedAt, Frames: t.threads[index].frames,
 		}
 		if _, enabled := slices.BinarySearch(t.state.Enabled, search.ThreadID(index)); !enabled && !thread.Done {
-			traced.Blocked, traced.Waits = true, t.waitOf(thread.Next)
+			traced.Blocked, traced.Waits = true, t.waitOf(thread.Next)+t.threads[index].blame()
 		}
 		t.trace.Threads = append(t.trace.Threads, traced)
 	}
@@ -183,6 +188,14 @@ func (t *tracer) addFailure() {
 		frames := t.symbols.frames(t.failure.stack)
 		t.add(t.failure.thread, search.TraceStep{Kind: "fail", Text: "fails here", Frames: frames})
 	}
+}
+
+// blame points out a hang that is no fault of the program's own code, though it is real.
+func (t tracedThread) blame() string {
+	if !t.inSemaphore || t.lastResult == "reads 0" || !strings.HasPrefix(t.lastResult, "reads ") {
+		return ""
+	}
+	return ", though the semaphore has a permit: that is GCC's bug 104928; build with -D_GLIBCXX_USE_POSIX_SEMAPHORE"
 }
 
 func (t *tracer) waitOf(next search.Op) string {

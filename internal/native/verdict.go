@@ -122,7 +122,7 @@ func violation(invariant, cause, message string) search.Violation {
 // lastWords returns the end of the run's output, to follow a line of a message.
 func (r *run) lastWords() string {
 	const most, prefix = 10, "\n" + search.LoggedPrefix
-	last := strings.TrimRight(r.lastPrinted(), "\n")
+	last := strings.TrimRight(withoutGtestBanner(r.lastPrinted()), "\n")
 	if last == "" {
 		return ""
 	}

@@ -7,9 +7,8 @@
 #include <iostream>
 #include <sstream>
 #include <string>
-#include <vector>
-
 #include <taskflow/taskflow.hpp>
+#include <vector>
 
 using Clock = std::chrono::steady_clock;
 

@@ -4,6 +4,7 @@
 #include "memory_model.h"
 
 #include <algorithm>
+#include <cstdio>
 #include <cstring>
 #include <utility>
 
@@ -37,6 +38,10 @@ constexpr Nanoseconds kVisibleAfter = 20 * kMicrosecond;
 constexpr uint32_t kMostStaleLoads = 8;
 
 uint64_t stores_made;
+
+struct LibraryStores {
+  VectorClock released;
+};
 
 struct Fences {
   Ticks before;  // any sequentially consistent one
@@ -76,6 +81,7 @@ History& HistoryOf(Object* location, size_t size) {
   if (history.stores.empty() || history.size != size || history.stores.back().value != in_memory) {
     // An atomic update in code that is not instrumented would have continued the release sequence.
     Stored found = history.stores.empty() ? Stored{} : history.stores.back();
+    found.released.Join(Global<LibraryStores>().released);
     history.stores.assign(1, Stored{in_memory, 0, 0, found.made, std::move(found.released), {}, false});
     history.size = size;
   }
@@ -118,11 +124,17 @@ bool IsWatched(const Stored& store) {
   return is_another(store.made) || std::any_of(store.seen.begin(), store.seen.end(), is_another);
 }
 
-// Signed reads a value as most programs mean it.
-long long Signed(Value value, size_t size) {
-  const int unused = size == 1 || size >= 8 ? 0 : 64 - 8 * static_cast<int>(size);
-  return static_cast<long long>(static_cast<uint64_t>(value) << unused) >> unused;
-}
+// Shown writes a value as most programs mean it: signed, or in hexadecimal if it may be an address.
+struct Shown {
+  Shown(Value value, size_t size) {
+    constexpr long long kLeastAddress = 1LL << 40;
+    const int unused = size == 1 || size >= 8 ? 0 : 64 - 8 * static_cast<int>(size);
+    const long long number = static_cast<long long>(static_cast<uint64_t>(value) << unused) >> unused;
+    if (shared->tracing != 0) snprintf(text, sizeof(text), number < kLeastAddress ? "%lld" : "%#llx", number);
+  }
+
+  char text[24] = {};
+};
 
 }  // namespace
 
@@ -135,10 +147,10 @@ Value Load(Object* location, size_t size, int order, bool latest) {
   running->glances.Add(location->address, size, &store.value);
   const Stored& newest = history.stores.back();
   if (staleness == 0) {
-    Describe("reads %lld", Signed(store.value, size));
+    Describe("reads %s", Shown(store.value, size).text);
   } else {
-    Describe("reads %lld, which is stale: the store of %lld is not ordered before this", Signed(store.value, size),
-             Signed(newest.value, size));
+    Describe("reads %s, which is stale: the store of %s is not ordered before this", Shown(store.value, size).text,
+             Shown(newest.value, size).text);
   }
   return store.value;
 }
@@ -162,7 +174,7 @@ void Store(Object* location, size_t size, Value value, int order, bool is_update
   memcpy(reinterpret_cast<void*>(location->address), &value, size);
   running->glances.Add(location->address, size, &value);
   running->glances.NoteAction();
-  Describe("writes %lld", Signed(value, size));
+  Describe("writes %s", Shown(value, size).text);
 }
 
 void StoreUnseen(Object* location, size_t size) {
@@ -174,6 +186,8 @@ void StoreUnseen(Object* location, size_t size) {
   stores.back().made = running->Now();
   running->Release(stores.back().released);
 }
+
+void ReleaseForLibrary() { running->Release(Global<LibraryStores>().released); }
 
 // The single order of sequentially consistent operations is the one in which they run.
 void Fence(int order) {

@@ -16,6 +16,8 @@ Value Load(Object* location, size_t size, int order, bool latest);
 void Store(Object* location, size_t size, Value value, int order, bool is_update);
 // StoreUnseen releases, for a store that the program is about to do itself.
 void StoreUnseen(Object* location, size_t size);
+// ReleaseForLibrary releases, for a store that a library is about to do unseen, at a place that is not known.
+void ReleaseForLibrary();
 void Fence(int order);
 
 }  // namespace lockstep

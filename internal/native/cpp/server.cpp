@@ -79,6 +79,18 @@ void FillCaches() {
 // Fork bypasses the library's, which would reclaim the stacks that threads are to borrow.
 pid_t Fork() { return static_cast<pid_t>(REAL(syscall)(SYS_clone, SIGCHLD, 0, 0, 0, 0)); }
 
+// What is registered during the last destructors runs after them. To end there spares lockstep
+// the wait for the system to take the process apart.
+__attribute__((destructor)) void EndAfterDestructors() {
+  const auto end = [](int status, void* /*unused*/) {
+    if (const Entry entry; entry) {
+      fflush(nullptr);
+      End(W_EXITCODE(status % 256, 0));
+    }
+  };
+  if (running != nullptr) on_exit(end, nullptr);
+}
+
 __attribute__((constructor(101))) void InitializeEarly() { Initialize(); }
 
 }  // namespace
@@ -151,12 +163,14 @@ extern "C" int __wrap_main(int count, char** arguments, char** environment) {
   return status;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the specifier is a keyword, or nothing
 #define EXIT(name, specifier)                 \
   INTERPOSE void name(int status) specifier { \
     Leaving(Entry(), status);                 \
     REAL(name)(status);                       \
     __builtin_unreachable();                  \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 EXIT(exit, noexcept)
 EXIT(quick_exit, noexcept)

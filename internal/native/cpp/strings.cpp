@@ -33,6 +33,7 @@ void* __real_memset(void* to, int byte, size_t size);
 int __real_memcmp(const void* one, const void* other, size_t size);
 int __real_strcmp(const char* one, const char* other);
 size_t __real_strlen(const char* text);
+size_t __real_strnlen(const char* text, size_t most);
 char* __real_strncpy(char* to, const char* from, size_t size);
 int __real_vsnprintf(char* to, size_t size, const char* format, va_list arguments);
 }
@@ -74,6 +75,12 @@ HOOK size_t __wrap_strlen(const char* text) {
   return length;
 }
 
+HOOK size_t __wrap_strnlen(const char* text, size_t most) {
+  const size_t length = __real_strnlen(text, most);
+  PlainAccess(Entry(), text, std::min(length + 1, most), Use::kRead);
+  return length;
+}
+
 HOOK void* __wrap_strcpy(char* to, const char* from) {
   const size_t size = __real_strlen(from) + 1;
   Copy(Entry(), to, from, size);
@@ -81,7 +88,7 @@ HOOK void* __wrap_strcpy(char* to, const char* from) {
 }
 
 HOOK char* __wrap_strncpy(char* to, const char* from, size_t size) {
-  PlainAccess(Entry(), from, std::min(strnlen(from, size) + 1, size), Use::kRead);
+  PlainAccess(Entry(), from, std::min(__real_strnlen(from, size) + 1, size), Use::kRead);
   PlainAccess(Entry(), to, size, Use::kWrite);
   return __real_strncpy(to, from, size);
 }

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "clocks.h"
+#include "memory_model.h"
 #include "real.h"
 #include "scheduler.h"
 #include "server.h"
@@ -25,6 +26,7 @@ struct Life {
   Vector<std::pair<Destructor, void*>> thread_locals;  // in the order of their construction
   _Unwind_Exception exit;
   char name[16];
+  bool readies_future;  // at its exit, from a key's destructor
 };
 
 struct Lives {
@@ -81,6 +83,7 @@ bool RunKeyDestructors() {
     const Exit exit;
     destructor(object);
   }
+  if (life->readies_future) ReleaseForLibrary();
   for (int round = 0; round < PTHREAD_DESTRUCTOR_ITERATIONS && RunKeyDestructors(); round++) {
   }
   if (running->took_robust_mutex && running->mutexes_held > 0) GiveUp("a thread ends while it holds a robust mutex");
@@ -169,6 +172,14 @@ INTERPOSE int pthread_key_create(pthread_key_t* key, Destructor destructor) noex
   const int error = REAL(pthread_key_create)(key, destructor);
   if (error == 0) key_destructors[*key] = destructor;
   return error;
+}
+
+// This is the part of libstdc++'s promise::set_value_at_thread_exit that is in the library.
+extern "C" __attribute__((weak)) void __real__ZNSt13__future_base13_State_baseV211_Make_ready6_M_setEv(void* ready);
+
+HOOK void __wrap__ZNSt13__future_base13_State_baseV211_Make_ready6_M_setEv(void* ready) {
+  if (const Entry entry; entry) LifeOf(pthread_self())->readies_future = true;
+  __real__ZNSt13__future_base13_State_baseV211_Make_ready6_M_setEv(ready);
 }
 
 INTERPOSE pid_t gettid() noexcept {

@@ -88,6 +88,13 @@ HOLDS(Future) {
   CHECK(result.wait_for(1s) == std::future_status::ready && result.get() == plain);
 }
 
+HOLDS(FutureAtThreadExit) {
+  std::promise<int> promise;
+  std::future<int> result = promise.get_future();
+  const std::jthread worker([&] { promise.set_value_at_thread_exit(plain = 1); });
+  CHECK(result.get() == 1 && plain == 1);
+}
+
 FAILS(FutureNeverSet, "deadlock") {
   std::promise<int> promise;
   Together([&] { promise.get_future().wait(); });
