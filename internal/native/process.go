@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"sync/atomic"
 	"time"
+
+	"github.com/lockstep/lockstep/internal/search"
 )
 
 // A process is the program, from its start. Once it makes a thread it forks a child for each run.
@@ -63,7 +65,16 @@ func number(flag bool) uint32 {
 	return 0
 }
 
+// stop first asks a process that is between runs to end. A kill would orphan
+// the child that it has ready, and in a container there may be nothing to reap that.
 func (p *process) stop() {
+	if p.serving && p.turn.Load() == ownSide {
+		p.handOver(int64(search.Stop))
+		select {
+		case <-p.ended:
+		case <-time.After(time.Second):
+		}
+	}
 	p.kill()
 	<-p.ended
 	p.unmap()

@@ -141,6 +141,7 @@ void Serve() {
     while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
     }
     if (const uint32_t ending = std::exchange(shared->ended, kUnannounced); ending != kReported) {
+      if (shared->answer == kStop) REAL(_exit)(0);
       AwaitTurn();
       Send(Event::kEnd, {shared->heartbeat, static_cast<uint64_t>(status), ending});
       HandOver();
@@ -148,6 +149,7 @@ void Serve() {
   }
   sigaction(SIGCHLD, &own_handler, nullptr);
   AwaitTurn();
+  if (shared->answer == kStop) REAL(_exit)(0);  // there is to be no further run
   shared->process = getpid();
   shared->heartbeat = StepsTaken();
   // Only what was printed before the fork belongs to this run too.
