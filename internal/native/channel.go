@@ -20,7 +20,7 @@ type shared struct {
 	progress  uint32 // ended in cpp/channel.h
 	foreign   atomic.Uint32
 	patience  uint64
-	_         uint64
+	shownFrom uint64
 	heartbeat atomic.Uint64
 	process   atomic.Int64
 	_         [6]uint64
@@ -55,6 +55,7 @@ const (
 	resultEvent
 	spunEvent
 	ranAheadEvent
+	unpickedEvent
 	accessEvent
 	failureEvent
 	endEvent

@@ -53,7 +53,7 @@ func (l Language) chooseCompiler(arguments []string) (command, rest []string) {
 
 // wrapped lists the functions whose calls from the program, and not from libraries, go through the runtime.
 var wrapped = append([]string{
-	"free", "__cxa_throw", "__cxa_init_primary_exception", "__cxa_end_catch",
+	"free", "realloc", "__cxa_throw", "__cxa_init_primary_exception", "__cxa_end_catch",
 	"_ZNSt13__future_base13_State_baseV211_Make_ready6_M_setEv",
 	"_ZdlPv", "_ZdlPvm", "_ZdaPv", "_ZdaPvm", "_ZdlPvSt11align_val_t", "_ZdlPvmSt11align_val_t",
 }, stringFunctions...)
@@ -128,6 +128,9 @@ func (c compiler) instrument(ctx context.Context, arguments []string) ([]string,
 	words := withResponseFiles(arguments)
 	has := func(flags ...string) bool {
 		return slices.ContainsFunc(flags, func(flag string) bool { return slices.Contains(words, flag) })
+	}
+	if has("-E") && has("-P") { // this is how files that are not C, such as linker scripts, are preprocessed
+		return arguments, nil
 	}
 	folder, err := c.unpack(arguments)
 	if err != nil {

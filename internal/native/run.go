@@ -35,8 +35,8 @@ type run struct {
 	stack []uint64
 	// answer is for the program, at the end of its events. Once it is Stop, only the end matters.
 	answer int64
-	// nextPatience is for the program, from when the run begins.
-	nextPatience uint64
+	// These are for the program, from when the run begins.
+	nextPatience, nextShownFrom uint64
 
 	ending
 }
@@ -51,7 +51,7 @@ func (r *run) follow(ctx context.Context) error {
 	r.state.Threads = append(r.state.Threads, search.ThreadState{Name: "main", Parent: search.NoThread})
 	for !r.over {
 		if r.serving {
-			r.tracing, r.patience = number(r.tracer != nil), r.nextPatience
+			r.tracing, r.patience, r.shownFrom = number(r.tracer != nil), r.nextPatience, r.nextShownFrom
 			r.handOver(r.answer)
 		}
 		waitErr := r.awaitTurn(ctx)
@@ -90,7 +90,7 @@ func (r *run) takeTurn(ctx context.Context) error {
 			})
 		case endEvent:
 			r.over, r.steps, r.status = true, int(next.words[0]), int(next.words[1])
-			r.announced = next.words[2] != unannounced
+			r.announced, r.unpicked = next.words[2] != unannounced, int(next.words[3])
 		default:
 			if !r.stopped() {
 				r.see(ctx, next)

@@ -4,6 +4,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -26,6 +27,22 @@ func explore(t *testing.T, schedules int, program string, arguments ...string) (
 		t.Fatal(err)
 	}
 	return reports
+}
+
+// sampleOnly leaves out shrinking, which would take most of the time.
+func sampleOnly(t *testing.T, program string, arguments ...string) Report {
+	t.Helper()
+	report := Report{Input: Input{Program: program, Arguments: arguments, MaxDelay: search.UsualDelay.String()}}
+	of := newDriver(report.Input)
+	defer of.Close()
+	report.Outcome = of.Sample(t.Context(), of.CaseOf(new(report.Input), 1), driver.Limits{Schedules: 200})
+	if report.Failed != nil {
+		var err error
+		if report.File, err = report.Failed.Save(t.TempDir(), ""); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return report
 }
 
 // expect checks a report, and that its failure, if it has one, replays from its file.
@@ -54,6 +71,12 @@ func expect(t *testing.T, report Report, verdict search.Verdict, pattern string)
 	if err != nil || replayed.Failed == nil || replayed.Failed.Violation != saved.Violation {
 		t.Fatalf("the replay of %v is %s: %s (%v)", saved.Violation, replayed.Verdict, replayed.Reason, err)
 	}
+	// Even the last steps of a long run, which lockstep does not pick, are shown with their places.
+	steps := replayed.Trace.Steps
+	hasPlace := func(step search.TraceStep) bool { return step.Kind != "fail" && len(step.Frames) > 0 }
+	if !slices.ContainsFunc(steps[max(len(steps)-10, 0):], hasPlace) {
+		t.Errorf("the trace ends without a place: %v", steps[max(len(steps)-10, 0):])
+	}
 }
 
 func buildScenarios(t testing.TB, compiler, optimization string) string {
@@ -73,7 +96,7 @@ func TestScenarios(t *testing.T) {
 				fields := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
 				name, verdict, pattern := fields[0], search.Verdict(fields[1]), fields[2]
 				t.Run(name, func(t *testing.T) {
-					expect(t, explore(t, 200, program, name)[0], verdict, pattern)
+					expect(t, sampleOnly(t, program, name), verdict, pattern)
 					if verdict == search.Held && !strings.HasSuffix(name, "ForHours") {
 						if err := exec.CommandContext(t.Context(), program, name).Run(); err != nil {
 							t.Errorf("without lockstep: %v", err)

@@ -1,9 +1,11 @@
 package native
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"syscall"
@@ -29,6 +31,9 @@ type target struct {
 	unbuilt error
 	ignored *regexp.Regexp
 	pace    pace
+	// unpicked is the latest run's. shownFrom, if not 0, is the step from which the next one's trace has such steps.
+	unpicked  int
+	shownFrom uint64
 
 	schedule search.Schedule // whose room is reused
 }
@@ -64,7 +69,20 @@ func (t *target) Run(ctx context.Context, input search.Input, by search.Strategy
 
 func (t *target) Trace(ctx context.Context, input search.Input, by search.Strategy) search.Result {
 	t.input.Paced = input.(*Input).Paced
-	return t.runConfirmed(ctx, by, true)
+	result := t.runConfirmed(ctx, by, true)
+	if result.Verdict != search.Violated || t.unpicked == 0 {
+		return result
+	}
+	// The program took the last steps by itself. Now that their numbers are known, it can show a few.
+	const mostShown = 64
+	result.Schedule = slices.Clone(result.Schedule)
+	t.shownFrom = uint64(result.Steps - min(t.unpicked, mostShown) + 1)
+	again := t.runOnce(ctx, &search.Replay{Schedule: result.Schedule}, true)
+	t.shownFrom = 0
+	if again.Violation.SameBug(result.Violation) {
+		result.Trace = again.Trace
+	}
+	return result
 }
 
 // Repeat goes over to the paced clock for good at the first failure that depends on the clock's pace.
@@ -80,7 +98,11 @@ func (t *target) Repeat(
 		case result.ClockRanAhead:
 			input.(*Input).Paced = true
 			again := &search.Replay{Schedule: slices.Clone(result.Schedule), Then: strategy.NewRandom(0)}
+			first := result.Violation
 			result = t.Run(ctx, input, again)
+			if result.Verdict == search.Inconclusive && first.Invariant != "" {
+				result.Reason += ". On a clock that skips ahead, which may be the cause: " + first.Headline()
+			}
 		case t.pace.patience > 0:
 			input.(*Input).Paced = true // which gives the same run, and is what a case can say
 		}
@@ -121,14 +143,14 @@ func (t *target) runOnce(ctx context.Context, by search.Strategy, traced bool) s
 		r.tracer = newTracer(r)
 	}
 	r.runs++
-	r.nextPatience = t.pace.patienceFor(&t.input)
+	r.nextPatience, r.nextShownFrom = t.pace.patienceFor(&t.input), cmp.Or(t.shownFrom, math.MaxUint64)
 	err := r.follow(ctx)
 	if errors.Is(err, errSharesState) {
 		t.forkEarly = true
 		t.Close()
 		return t.runOnce(ctx, by, traced)
 	}
-	t.schedule = r.schedule
+	t.schedule, t.unpicked = r.schedule, r.unpicked
 	result := t.resultOf(ctx, r, err)
 	if traced {
 		result.Trace = r.tracer.finish(&result)

@@ -63,6 +63,9 @@ func (t *tracer) see(next event) {
 		if t.answer >= 0 {
 			t.addStep(t.schedule[len(t.schedule)-1])
 		}
+	case unpickedEvent:
+		next := t.state.Threads[words[0]].Next
+		t.addStep(search.Step{Thread: search.ThreadID(words[0]), Kind: next.Kind, Value: int32(next.Object)})
 	case delayedEvent:
 		for _, thread := range t.state.Enabled[:min(len(t.state.Enabled), explain.MostHeldUp)] {
 			t.add(thread, explain.HeldUp(time.Duration(words[0]), t.threads[thread].frames))
@@ -92,10 +95,10 @@ func (t *tracer) nameObject(id search.ObjectID, address uint64, noun string) {
 }
 
 func (t *tracer) current() search.ThreadID {
-	if len(t.schedule) == 0 {
+	if t.latest < 0 {
 		return 0
 	}
-	return t.schedule[len(t.schedule)-1].Thread
+	return t.trace.Steps[t.latest].Thread
 }
 
 func (t *tracer) add(thread search.ThreadID, entry search.TraceStep) {

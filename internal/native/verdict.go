@@ -13,7 +13,9 @@ type ending struct {
 	steps int
 	// announced says that the run called exit, or ended by lockstep's hand.
 	announced bool
-	ranAhead  bool
+	// unpicked is how many of the last steps the program took by itself.
+	unpicked int
+	ranAhead bool
 	// status is as wait reports it, for a run that could not say more.
 	status   int
 	failure  *failure

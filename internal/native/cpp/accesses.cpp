@@ -17,11 +17,13 @@ void PlainAccess(const Entry& entry, const void* address, size_t size, Use use) 
     NoteWrite(false);  // it may just as well be a long computation
   }
   const bool watched = Access(address, size, use);
-  if (use == Use::kRead && running->mutexes_held > 0) {
+  const Fiber* own = running->fiber;
+  const bool is_local = !watched && address >= own->stack_start && address < own->stack_end;
+  if (use == Use::kWrite && !is_local) NoteWrite(watched);
+  // A local that is read under a second mutex is likely to be shared all the same.
+  if (use == Use::kRead && running->mutexes_held > (is_local ? 1 : 0)) {
     running->glances.Add(reinterpret_cast<uintptr_t>(address), size, address);
   }
-  const Fiber* own = running->fiber;
-  if (use == Use::kWrite && (watched || address < own->stack_start || address >= own->stack_end)) NoteWrite(watched);
 }
 
 HOOK void __tsan_init() { Initialize(); }

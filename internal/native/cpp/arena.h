@@ -2,16 +2,12 @@
 // addresses are the same whether or not a run is traced.
 #pragma once
 
-#include <sys/mman.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <new>
 #include <unordered_map>
 #include <vector>
-
-#include "real.h"
 
 namespace lockstep {
 
@@ -44,14 +40,7 @@ class Arena {
 
   static int RankOf(size_t size) { return size <= 16 ? 4 : 64 - __builtin_clzll(size - 1); }
 
-  static void Reserve() {
-    void* mapped =
-        REAL(mmap)(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (mapped == MAP_FAILED) GiveUp("the system refuses 16 GiB of address space for watching it");
-    madvise(mapped, kBytes, MADV_NOHUGEPAGE);  // each schedule would copy a huge page
-    next_ = static_cast<char*>(mapped);
-    end_ = next_ + kBytes;
-  }
+  static void Reserve();
 
   static inline char* next_;
   static inline char* end_;

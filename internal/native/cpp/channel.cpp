@@ -98,7 +98,7 @@ int64_t Ask() {
 }
 
 void End(int status) {
-  Send(Event::kEnd, {StepsTaken(), static_cast<uint64_t>(status), kReported});
+  Send(Event::kEnd, {StepsTaken(), static_cast<uint64_t>(status), kReported, UnpickedSteps()});
   shared->ended = kReported;
   HandOver();
   REAL(_exit)(0);

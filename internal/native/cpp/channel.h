@@ -25,9 +25,10 @@ enum class Event : uint8_t {
   kResult,    // text about the last step; only when tracing
   kSpun,      // steps that were taken without a question; only when tracing
   kRanAhead,  // nothing; see timekeeper.h
+  kUnpicked,  // the thread that takes a step which lockstep has not picked; only when tracing
   kAccess,    // thread, address, whether it writes, whether it frees; takes a stack
   kFailure,   // Failure, thread, number, whether it asks to go on, text; takes a stack
-  kEnd,       // steps, the status as wait reports it, Ending
+  kEnd,       // steps, the status as wait reports it, Ending, how many of the last steps were not picked
 };
 
 enum class Failure : uint8_t { kEscape, kExit, kSignal, kRace, kDeadlock, kSpin, kLostWakeUp, kUseAfterFree };
@@ -49,10 +50,10 @@ struct Shared {
   uint32_t tracing;
   uint32_t fork_early;  // before main, and not at the first thread
   int64_t max_delay;
-  uint32_t ended;     // an Ending
-  uint32_t foreign;   // a thread that lockstep did not start has run instrumented code
-  uint64_t patience;  // in steps; see timekeeper.h
-  uint64_t unused;
+  uint32_t ended;       // an Ending
+  uint32_t foreign;     // a thread that lockstep did not start has run instrumented code
+  uint64_t patience;    // in steps; see timekeeper.h
+  uint64_t shown_from;  // the step from which a trace also has those that lockstep does not pick
   // On a line of their own, since lockstep seldom looks.
   uint64_t heartbeat;
   int64_t process;

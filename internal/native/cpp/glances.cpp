@@ -37,8 +37,10 @@ bool Glances::MissedChange(Window window, const VectorClock& notified) const {
     if (number < window.under_lock && checked_under_lock) break;
     const Glance& glance = At(number);
     const std::optional<Epoch> write = WriteByAnother(glance.address);
+    // A flag is a check even if nobody has set it yet. A word may be just a pointer or the timeout.
+    const bool is_check = write || glance.size < sizeof(uintptr_t);
+    checked_under_lock = checked_under_lock || (is_check && number >= window.under_lock);
     if (!write) continue;  // nor is the memory known to be still there
-    checked_under_lock = checked_under_lock || number >= window.under_lock;
     const bool changed = FirstBytes(reinterpret_cast<void*>(glance.address), glance.size) != glance.value;
     if (changed && notified.Knows(*write) && !IsReadAgain(number)) return true;
   }

@@ -21,6 +21,12 @@ class Glances {
   void Add(uintptr_t address, size_t size, const volatile void* value);
   // NoteAction says that the thread has taken a step that is no load.
   void NoteAction() { since_action_ = count_; }
+  // NoteChange says that it has written something that is not its own stack.
+  void NoteChange() { changed_ = count_ + 1; }
+  // Forget is for an atomic that it has changed, and so is not waiting on.
+  void Forget(uintptr_t address) { Add(address, 0, nullptr); }
+  // Close counts a section under a mutex that has only read as one more load.
+  void Close(Window window) { since_action_ = changed_ <= window.under_lock ? window.under_lock : count_; }
   Window Open() const { return {since_action_, count_}; }
 
   // MissedChange reports whether another thread has changed what this one
@@ -34,7 +40,7 @@ class Glances {
     size_t size;
   };
 
-  static constexpr uint64_t kKept = 128;
+  static constexpr uint64_t kKept = 1024;
 
   const Glance& At(uint64_t number) const { return latest_[number % kKept]; }
   bool IsReadAgain(uint64_t number) const;
@@ -42,6 +48,7 @@ class Glances {
   Vector<Glance> latest_;
   uint64_t count_ = 0;
   uint64_t since_action_ = 0;
+  uint64_t changed_ = 0;
 };
 
 }  // namespace lockstep

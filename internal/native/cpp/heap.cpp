@@ -10,6 +10,9 @@
 #include "shadow.h"
 
 extern "C" void __libc_free(void* block);
+// The linker sends these to the functions of the plain names, which are below.
+extern "C" void __real_free(void* block);
+extern "C" void* __real_realloc(void* block, size_t size);
 
 namespace lockstep {
 namespace {
@@ -28,6 +31,10 @@ auto UnlessSearching(const Search& search) -> decltype(search()) {
   return found;
 }
 
+auto RealFree() {
+  return UnlessSearching([] { return REAL(free); });
+}
+
 // Free checks a block against earlier uses only if instrumented code frees it.
 // A library may do so after counting references in a way that cannot be seen.
 void Free(const Entry& entry, void* block) {
@@ -39,10 +46,11 @@ void Free(const Entry& entry, void* block) {
   }
   Forget(block, size);
   // Another allocator may hand the block out again by a function that is not seen here.
-  if (REAL(free) == __libc_free) MarkFreed(block, size);
+  if (RealFree() == __libc_free) MarkFreed(block, size);
 }
 
 void* Allocated(void* block) {
+  RealFree();  // or the first search for it may come inside another, which is freeing its last message
   if (const Entry entry; entry && block != nullptr) Forget(block, malloc_usable_size(block));
   return block;
 }
@@ -86,12 +94,17 @@ FREEING(_ZdlPvmSt11align_val_t)
 
 HOOK void __wrap_free(void* block) {
   const Freeing freeing;
-  free(block);
+  __real_free(block);
+}
+
+HOOK void* __wrap_realloc(void* block, size_t size) {
+  const Freeing freeing;
+  return __real_realloc(block, size);
 }
 
 INTERPOSE void free(void* block) noexcept {
   Free(Entry(), block);
-  if (const auto real = UnlessSearching([] { return REAL(free); })) real(block);
+  if (const auto real = RealFree()) real(block);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these are lists of parameters and of arguments

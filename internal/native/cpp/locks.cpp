@@ -104,7 +104,9 @@ int LockMutex(pthread_mutex_t* mutex, Nanoseconds deadline) {
   state.__count = 1;
   running->mutexes_held++;
   running->took_robust_mutex = running->took_robust_mutex || IsRobust(mutex);
-  ObjectAt(mutex, kMutex)->window = window;
+  running->latest_mutex = ObjectAt(mutex, kMutex);
+  running->latest_mutex->window = window;
+  running->latest_mutex->stands_for = nullptr;
   return 0;
 }
 
@@ -118,7 +120,9 @@ int ReleaseMutex(pthread_mutex_t* mutex) {
   state.__owner = 0;
   state.__count = 0;
   running->mutexes_held--;
-  running->Release(ObjectAt(mutex, kMutex)->released);
+  Object* own = ObjectAt(mutex, kMutex);
+  if (running->latest_mutex == own) running->latest_mutex = nullptr;
+  running->Release(own->released);
   return 0;
 }
 
@@ -150,10 +154,16 @@ LOCKS(pthread_rwlock, wrlock, pthread_rwlock_t, LockForWriting)
 INTERPOSE int pthread_mutex_unlock(pthread_mutex_t* mutex) noexcept {
   const Entry entry;
   if (!entry) return REAL(pthread_mutex_unlock)(mutex);
-  if (running->trial.mutex == mutex && Now() < running->trial.deadline) {
+  if (mutex->__data.__count > 1) return ReleaseMutex(mutex);
+  const Object* own = ObjectAt(mutex, kMutex);
+  if (Object* inner = running->latest_mutex; inner != nullptr && inner != own) {
+    inner->window = own->window;
+    inner->stands_for = mutex;
+  } else if (running->trial.mutex == mutex && Now() < running->trial.deadline) {
     FailUnlessIgnored(Failure::kLostWakeUp);
   }
-  if (mutex->__data.__count <= 1) StepToUnlock(mutex);
+  StepToUnlock(mutex);
+  running->glances.Close(own->window);
   return ReleaseMutex(mutex);
 }
 

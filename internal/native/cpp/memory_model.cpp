@@ -159,7 +159,8 @@ void Store(Object* location, size_t size, Value value, int order, bool is_update
   Access(reinterpret_cast<void*>(location->address), size, Use::kAtomicWrite);
   History& history = HistoryOf(location, size);
   const Stored& before = history.stores.back();
-  if (before.value != value) NoteWrite(IsWatched(before));
+  const bool changes = before.value != value;
+  if (changes) NoteWrite(IsWatched(before));
   Stored added = {value, ++stores_made, Now(), running->Now(), {}, {}, IsSequential(order)};
   // Before C++20 a later store of the same thread continued the sequence too, and programs rely on that.
   if (is_update || before.made.thread == running->id) added.released = before.released;
@@ -172,7 +173,7 @@ void Store(Object* location, size_t size, Value value, int order, bool is_update
   history.stores.push_back(std::move(added));
   history.stale_loads = 0;
   memcpy(reinterpret_cast<void*>(location->address), &value, size);
-  running->glances.Add(location->address, size, &value);
+  if (changes) running->glances.Forget(location->address);
   running->glances.NoteAction();
   Describe("writes %s", Shown(value, size).text);
 }

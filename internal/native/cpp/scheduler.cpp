@@ -8,6 +8,9 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
+#include <iterator>
+#include <optional>
+#include <utility>
 
 #include "shadow.h"
 #include "timekeeper.h"
@@ -27,6 +30,9 @@ constexpr uint64_t kFirstDecisions = 20'000;
 constexpr uint64_t kLaterDecisions = 512;
 constexpr uint64_t kStepsPerWindow = 8192;
 constexpr uint64_t kTurnScales = 9;
+constexpr uint64_t kTurnsPerDelay = 16;
+constexpr Nanoseconds kLongWait = 60 * kSecond;
+constexpr uint32_t kLongWaitsOfAWorker = 16;
 constexpr uint64_t kMostSteps = 100'000'000;
 constexpr char kAlarmIsDue[] = "its alarm would go off, and lockstep does not control signals";
 
@@ -73,6 +79,7 @@ class Scheduler {
     thread->accesses_since_step = 0;
     thread->clock_reads_since_step = 0;
     if (operation.kind != Kind::kLoad) thread->glances.NoteAction();
+    ExcuseWork(thread);
     RunNext();
     errno = saved_errno;
     return operation.ready.Holds();
@@ -88,8 +95,9 @@ class Scheduler {
     __builtin_unreachable();
   }
 
-  uint32_t Choose(uint32_t count) const {
-    if (count < 2 || !asking_) return 0;
+  uint32_t Choose(uint32_t count) {
+    if (count < 2 || !IsConcurrent()) return 0;
+    if (!asking_) return Random(count);
     Send(Event::kChoose, {running->id, count});
     return Ask();
   }
@@ -97,10 +105,14 @@ class Scheduler {
   void NoteReadOnly() { last_.read_only = true; }
   void NoteWrite(bool watched) {
     time_.NoteWrite();
+    running->has_written = true;
+    running->glances.NoteChange();
     changes_ += watched ? 1 : 0;
   }
 
-  bool IsAsking() const { return asking_; }
+  // IsShown reports whether the step in hand is in a trace.
+  bool IsShown() const { return shared->tracing != 0 && (asking_ || steps_ >= shared->shown_from); }
+  uint64_t UnpickedSteps() const { return unpicked_steps_; }
   bool IsConcurrent() const { return count_ > 1; }
   uint64_t Steps() const { return steps_; }
   void SetAlarm(Nanoseconds deadline) { alarm_ = deadline; }
@@ -111,7 +123,8 @@ class Scheduler {
     SendOutputSize();
     for (Thread* thread : live_) {
       if (!thread->announced) {
-        if (shared->tracing != 0 && thread == running) SendStack();
+        if (shared->tracing != 0)
+          thread == running ? SendStack() : SendStack(thread->return_address, thread->calls.Current());
         Send(Event::kAnnounce,
              {thread->id, static_cast<uint64_t>(thread->next.kind), Number(thread->next.object), thread->site});
         thread->announced = true;
@@ -142,6 +155,19 @@ class Scheduler {
   bool CanRun(const Thread* thread) const { return thread->next.deadline <= time_.Now() || thread->next.ready.Holds(); }
   uint32_t IdleSteps(const Thread* thread) const { return thread->changes_seen == changes_ ? thread->idle_steps : 0; }
 
+  // ExcuseWork keeps a thread from counting as a poller while it may be at work on data of its own. To be wrong
+  // about that costs steps, so each run chooses how many it allows.
+  void ExcuseWork(Thread* thread) {
+    constexpr uint32_t kAllowances[] = {0, 0, 0, 256, 256, 2048, 2048, 16384};
+    const Nanoseconds deadline = thread->next.deadline;
+    if (deadline != kNever && deadline - time_.Now() >= kLongWait && thread->long_waits++ < kLongWaitsOfAWorker) {
+      thread->idle_steps = 0;
+    }
+    if (!IsConcurrent() || IdleSteps(thread) < kStepsToSpin || !std::exchange(thread->has_written, false)) return;
+    if (!allowance_) allowance_ = kAllowances[Choose(std::size(kAllowances))];
+    if (thread->excused_steps < *allowance_) thread->excused_steps += std::exchange(thread->idle_steps, 0);
+  }
+
   Survey TakeSurvey() const {
     Survey survey;
     for (Thread* thread : live_) {
@@ -165,7 +191,11 @@ class Scheduler {
     Thread* next = nullptr;
     while (next == nullptr) next = PickOrPassTime();
     if (time_.Now() >= alarm_) GiveUp(kAlarmIsDue);
-    unasked_steps_ += asking_ || !IsConcurrent() ? 0 : 1;
+    unpicked_steps_ += asking_ || !IsConcurrent() ? 0 : 1;
+    if (!asking_ && IsShown()) {
+      Announce();
+      Send(Event::kUnpicked, {next->id});
+    }
     Take(next);
     if (next != running) {
       Thread* from = running;
@@ -191,7 +221,11 @@ class Scheduler {
     }
     time_.EndIdling();
     if (!IsConcurrent()) return running;
-    asking_ = time_.BusySteps() < kFirstDecisions || time_.BusySteps() % kStepsPerWindow < kLaterDecisions;
+    if (time_.BusySteps() >= window_end_) {
+      window_start_ = time_.BusySteps() + Random(2 * kStepsPerWindow);
+      window_end_ = window_start_ + kLaterDecisions;
+    }
+    asking_ = time_.BusySteps() >= window_start_;
     Thread* picked = asking_ ? AskForPick(survey) : PickAtRandom(survey);
     if (picked != nullptr) time_.Work(survey.deadlines);
     return picked;
@@ -207,6 +241,10 @@ class Scheduler {
       left_of_turn_--;
       return running;
     }
+    if (CanDelay(survey) && Random(kTurnsPerDelay) == 0) {
+      Delay(survey);
+      return nullptr;
+    }
     left_of_turn_ = Random(uint64_t{1} << Random(kTurnScales));
     uint64_t to_pass = Random(survey.enabled);
     return *std::find_if(live_.begin(), live_.end(),
@@ -215,12 +253,11 @@ class Scheduler {
 
   // AskForPick returns null if lockstep holds every thread up until the next deadline.
   Thread* AskForPick(const Survey& survey) {
-    if (const uint64_t unasked = std::exchange(unasked_steps_, 0); unasked > 0 && shared->tracing != 0) {
-      Send(Event::kSpun, {unasked});
+    if (const uint64_t unpicked = std::exchange(unpicked_steps_, 0); unpicked > 0 && shared->tracing != 0) {
+      Send(Event::kSpun, {unpicked});
     }
     Announce();
-    const Nanoseconds delay = survey.deadlines.Earliest() - time_.Now();
-    const bool can_delay = delay <= shared->max_delay - delayed_;
+    const bool can_delay = CanDelay(survey);
     const bool spinning = last_.kind == Kind::kYield || IdleSteps(running) >= kStepsToSpin;
     const uint64_t flags = (last_.read_only ? kReadOnly : 0) | (spinning ? kSpinning : 0) | (can_delay ? kCanDelay : 0);
     const bool is_question = survey.enabled > 1 || can_delay;
@@ -232,10 +269,19 @@ class Scheduler {
       random_ = random_ * 31 + picked;
       return *std::find_if(live_.begin(), live_.end(), [picked](const Thread* each) { return each->id == picked; });
     }
+    Send(Event::kDelayed, {static_cast<uint64_t>(Delay(survey))});
+    return nullptr;
+  }
+
+  bool CanDelay(const Survey& survey) const {
+    return survey.deadlines.Earliest() - time_.Now() <= shared->max_delay - delayed_;
+  }
+
+  Nanoseconds Delay(const Survey& survey) {
+    const Nanoseconds delay = survey.deadlines.Earliest() - time_.Now();
     delayed_ += delay;
     time_.RestUntil(survey.deadlines.Earliest());
-    Send(Event::kDelayed, {static_cast<uint64_t>(delay)});
-    return nullptr;
+    return delay;
   }
 
   void Take(Thread* thread) {
@@ -274,8 +320,11 @@ class Scheduler {
   uint32_t count_ = 0;
   uint32_t objects_ = 0;
   uint64_t steps_ = 0;
-  uint64_t unasked_steps_ = 0;
+  uint64_t unpicked_steps_ = 0;
   uint64_t left_of_turn_ = 0;
+  uint64_t window_start_ = 0;
+  uint64_t window_end_ = kFirstDecisions;
+  std::optional<uint32_t> allowance_;
   uint64_t random_ = 0;  // follows from what lockstep has picked
   uint64_t changes_ = 0;
   bool asking_ = false;  // lockstep knows of the step in hand
@@ -297,6 +346,7 @@ void NoteWrite(bool watched) { Global<Scheduler>().NoteWrite(watched); }
 Nanoseconds Now() { return Global<Scheduler>().Time().Now(); }
 Nanoseconds RestedTime() { return Global<Scheduler>().Time().Rested(); }
 void SetAlarm(Nanoseconds deadline) { Global<Scheduler>().SetAlarm(deadline); }
+uint64_t UnpickedSteps() { return running == nullptr ? 0 : Global<Scheduler>().UnpickedSteps(); }
 uint64_t StepsTaken() { return running == nullptr ? 0 : Global<Scheduler>().Steps(); }
 
 Nanoseconds ReadClock() {
@@ -306,7 +356,7 @@ Nanoseconds ReadClock() {
 }
 
 void Describe(const char* format, ...) {
-  if (shared->tracing == 0 || !Global<Scheduler>().IsAsking()) return;
+  if (!Global<Scheduler>().IsShown()) return;
   char text[256];
   va_list arguments;
   va_start(arguments, format);

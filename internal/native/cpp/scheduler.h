@@ -34,6 +34,8 @@ Nanoseconds RestedTime();
 // SetAlarm says when a signal is due, which lockstep cannot deliver.
 void SetAlarm(Nanoseconds deadline);
 uint64_t StepsTaken();
+// UnpickedSteps is how many of those have come since lockstep last picked one.
+uint64_t UnpickedSteps();
 
 // Fail ends the run. The number is an exit status or a signal, or for a race whether it may be none.
 [[noreturn]] void Fail(Failure failure, int number = 0, const char* text = nullptr);

@@ -91,7 +91,10 @@ __attribute__((destructor)) void EndAfterDestructors() {
   if (running != nullptr) on_exit(end, nullptr);
 }
 
-__attribute__((constructor(101))) void InitializeEarly() { Initialize(); }
+__attribute__((constructor(101))) void InitializeEarly() {
+  FindAllReals();
+  Initialize();
+}
 
 }  // namespace
 
@@ -143,7 +146,7 @@ void Serve() {
     if (const uint32_t ending = std::exchange(shared->ended, kUnannounced); ending != kReported) {
       if (shared->answer == kStop) REAL(_exit)(0);
       AwaitTurn();
-      Send(Event::kEnd, {shared->heartbeat, static_cast<uint64_t>(status), ending});
+      Send(Event::kEnd, {shared->heartbeat, static_cast<uint64_t>(status), ending, 0});
       HandOver();
     }
   }
@@ -158,7 +161,7 @@ void Serve() {
 
 extern "C" int __real_main(int count, char** arguments, char** environment);
 
-extern "C" int __wrap_main(int count, char** arguments, char** environment) {
+HOOK int __wrap_main(int count, char** arguments, char** environment) {
   if (const Entry entry; entry && shared->fork_early != 0) Serve();
   const int status = __real_main(count, arguments, environment);
   Leaving(Entry(), status);

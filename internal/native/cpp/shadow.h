@@ -25,6 +25,8 @@ struct Object {
   Destructor destructor;  // of an exception
   uint64_t size;          // of a barrier
   Window window;          // of a mutex, among its owner's reads
+  // Of a mutex: another that its owner has let go of since taking it, as a condition_variable_any does.
+  const void* stands_for;
 
   struct Waiter {
     Thread* thread;

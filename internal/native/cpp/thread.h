@@ -94,6 +94,8 @@ struct Thread {
   uint64_t changes_seen;
   uint32_t idle_steps;
   uint64_t last_step;
+  bool has_written;
+  uint32_t excused_steps, long_waits;
   uint32_t accesses_since_step, clock_reads_since_step;
 
   // For the memory model.
@@ -104,6 +106,7 @@ struct Thread {
   // For lost wake-ups.
   Glances glances;
   int mutexes_held;
+  Object* latest_mutex;  // while it is held
   Trial trial;
 
   bool took_robust_mutex;

@@ -67,15 +67,17 @@ int WaitOn(pthread_cond_t* address, pthread_mutex_t* mutex, Nanoseconds deadline
   Object* condition = ObjectAt(address, kCondition);
   StepOn(address, {Kind::kEnlist, condition});
   running->trial = {};
-  const bool is_suspect = deadline != kNever && deadline > Now() &&
-                          running->glances.MissedChange(ObjectAt(mutex, kMutex)->window, condition->notified);
+  const Object* lock = ObjectAt(mutex, kMutex);
+  const void* users_mutex = lock->stands_for != nullptr ? lock->stands_for : mutex;
+  const bool is_suspect =
+      deadline != kNever && deadline > Now() && running->glances.MissedChange(lock->window, condition->notified);
   const Nanoseconds lead = is_suspect ? (deadline - Now()) / kLeadsPerTimeout : 0;
   if (const int error = ReleaseMutex(mutex); error != 0) return error;
   const bool woken = Sleep(Kind::kConditionWait, condition, deadline - lead);
   LockMutex(mutex, kNever);
   if (woken) return 0;
   if (Now() >= deadline) return ETIMEDOUT;
-  running->trial = {mutex, deadline, running->return_address, running->calls.Current()};
+  running->trial = {users_mutex, deadline, running->return_address, running->calls.Current()};
   return 0;
 }
 

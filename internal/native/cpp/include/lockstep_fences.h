@@ -8,12 +8,12 @@ __asm__(
     ".ifndef .Llockstep_fences\n"
     ".set .Llockstep_fences, 1\n"
     ".macro lockstep_fence kind, bytes:vararg\n"
-    "  lea -128(%rsp), %rsp\n"
-    "  push %rax\n"
-    "  mov lockstep_assembly_fence@GOTPCREL(%rip), %rax\n"
-    "  movb $1, \\kind(%rax)\n"
-    "  pop %rax\n"
-    "  lea 128(%rsp), %rsp\n"
+    /* These are written as bytes, so that they also assemble under -masm=intel. */
+    "  .byte 0x48, 0x8d, 0x64, 0x24, 0x80, 0x50\n" /* lea -128(%rsp), %rsp; push %rax */
+    "  .byte 0x48, 0x8b, 0x05\n"                   /* mov lockstep_assembly_fence@GOTPCREL(%rip), %rax */
+    "  .long lockstep_assembly_fence@GOTPCREL-4\n"
+    "  .byte 0xc6, 0x40, \\kind, 1\n"                       /* movb $1, kind(%rax) */
+    "  .byte 0x58, 0x48, 0x8d, 0xa4, 0x24, 0x80, 0, 0, 0\n" /* pop %rax; lea 128(%rsp), %rsp */
     "  .byte \\bytes\n"
     ".endm\n"
     ".macro mfence\n lockstep_fence 0, 0x0f, 0xae, 0xf0\n .endm\n"
@@ -24,12 +24,13 @@ __asm__(
 
 /* Clang turns these intrinsics into instructions without its assembler. */
 #ifdef __clang__
+#define LOCKSTEP_INLINE extern __inline__ __attribute__((__gnu_inline__, __always_inline__))
 #ifdef __cplusplus
 extern "C" {
 #endif
-static __inline__ void lockstep_mfence(void) { __asm__ __volatile__("mfence" : : : "memory"); }
-static __inline__ void lockstep_lfence(void) { __asm__ __volatile__("lfence" : : : "memory"); }
-static __inline__ void lockstep_sfence(void) { __asm__ __volatile__("sfence" : : : "memory"); }
+LOCKSTEP_INLINE void lockstep_mfence(void) { __asm__ __volatile__("mfence" : : : "memory"); }
+LOCKSTEP_INLINE void lockstep_lfence(void) { __asm__ __volatile__("lfence" : : : "memory"); }
+LOCKSTEP_INLINE void lockstep_sfence(void) { __asm__ __volatile__("sfence" : : : "memory"); }
 #ifdef __cplusplus
 }
 #endif

@@ -1,4 +1,5 @@
 // Threads' lives, their memory, and crashes.
+#include <dlfcn.h>
 #include <err.h>
 #include <pthread.h>
 #include <sys/mman.h>
@@ -177,4 +178,23 @@ FAILS(BugInSharedMemory, "exit status 1") {
   auto& count = *static_cast<std::atomic<int>*>(page);
   Twice([&] { count = count + 1; });
   CHECK(count >= 2);
+}
+
+FAILS(RaceWithRealloc, "data race") {
+  auto* block = static_cast<char*>(std::calloc(16, 1));
+  void* moved = nullptr;
+  Together([block] { flag.store(*block, kRelaxed); },
+           [&] {
+             std::this_thread::sleep_for(1s);
+             moved = std::realloc(block, 4096);
+           });
+  std::free(moved);
+}
+
+HOLDS(DlerrorKeepsItsMessage) {
+  Together([] {
+    CHECK(dlopen("no-such-library.so", RTLD_NOW) == nullptr);
+    sched_yield();
+    CHECK(dlerror() != nullptr);
+  });
 }

@@ -184,3 +184,69 @@ HOLDS(SleepsTakeNoProcessorTime) {
   Together([] { CHECK(select(0, nullptr, nullptr, nullptr, std::array{timeval{0, 200'000}}.data()) == 0); });
   CHECK(std::clock() - start < CLOCKS_PER_SEC / 10);
 }
+
+FAILS(HiddenWithAnyLock, "lost wake-up") {
+  std::condition_variable_any any;
+  const auto set = [&] {
+    flag = 1;
+    any.notify_one();
+  };
+  Together(set, [&] {
+    std::unique_lock lock(mutex);
+    any.wait_for(lock, 100ms, IsSet);
+  });
+}
+
+FAILS(CheckedUnderAnEarlierLock, "lost wake-up") {
+  Together(SetUnderTheLock, [] {
+    std::unique_lock lock(mutex);
+    if (IsSet()) return;
+    lock.unlock();
+    lock.lock();
+    condition.wait_for(lock, 100ms);
+  });
+}
+
+// Each misses a notified change of a count, but waits only for what the mutex guards.
+HOLDS(StatisticsBesideAWait) {
+  Twice([] {
+    (void)IsSet();
+    std::unique_lock lock(mutex);
+    flag++;
+    if (plain == 0) condition.wait_for(lock, 1ms);
+    lock.unlock();
+    flag--;
+    condition.notify_one();
+  });
+}
+
+FAILS(WorkerGetsAhead, "exit status 1") {
+  Together(WorkAlone, [] { CHECK(!IsSet()); });
+}
+
+HOLDS(WorkerSleepsForHours) {
+  const auto work_and_sleep = [] {
+    for (int round = 0; round < 100; round++) const std::lock_guard lock(mutex);
+    std::this_thread::sleep_for(2h);
+    flag = 1;
+  };
+  Together(work_and_sleep, [] {
+    while (!IsSet()) std::this_thread::sleep_for(500ms);
+  });
+}
+
+FAILS(StaleLoadLateInARun, "exit status 1") {
+  std::atomic<int> rounds = 0;
+  std::atomic<int> data = 0;
+  Twice([&] {
+    for (int round = 0; round < 12'000; round++) {
+      rounds++;
+      std::this_thread::yield();
+    }
+  });
+  const auto send = [&] {
+    data.store(1, kRelaxed);
+    flag.store(1, kRelaxed);
+  };
+  Together(send, [&] { CHECK(flag.load(kRelaxed) == 0 || data.load(kRelaxed) == 1); });
+}
