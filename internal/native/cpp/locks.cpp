@@ -5,6 +5,7 @@
 
 #include "clocks.h"
 #include "real.h"
+#include "report.h"
 #include "scheduler.h"
 
 namespace lockstep {

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <utility>
 
+#include "report.h"
 #include "scheduler.h"
 #include "timekeeper.h"
 
@@ -98,6 +99,7 @@ bool Precedes(const Stored& store, const Ticks& ticks) {
 bool Hides(const Stored& store, int order) {
   const VectorClock& clock = running->clock;
   if (Precedes(store, clock.ticks) || Now() - store.time >= kVisibleAfter) return true;
+  if (store.time <= running->sees_stores_until) return true;
   if (IsSequential(order)) return store.in_total_order || Precedes(store, Global<Fences>().before);
   return (store.in_total_order && store.number <= clock.fenced_stores) || Precedes(store, clock.fenced);
 }

@@ -1,55 +1,27 @@
 #include "scheduler.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <csignal>
-#include <cstdarg>
-#include <cstdio>
-#include <cstdlib>
-#include <iterator>
-#include <optional>
 #include <utility>
 
+#include "polling.h"
+#include "random_turns.h"
+#include "report.h"
 #include "shadow.h"
 #include "timekeeper.h"
 
 namespace lockstep {
 namespace {
 
-// A thread spins once it has taken so many steps since anything that others watch has changed.
-// After more it is idle: while all that can run are, they take turns, and lockstep is not asked.
-constexpr uint32_t kStepsToSpin = 24;
-constexpr uint32_t kStepsToIdle = 64;
-constexpr uint32_t kStepsPerYield = 8;
 constexpr uint64_t kStepsPerIdleTurn = 32;
-// In a long run lockstep decides only the first steps, and then a few now and then. Random turns of
-// up to some length fill the rest, which is quicker, and lets no strategy starve a thread for ever.
-constexpr uint64_t kFirstDecisions = 20'000;
-constexpr uint64_t kLaterDecisions = 512;
-constexpr uint64_t kStepsPerWindow = 8192;
-constexpr uint64_t kTurnScales = 9;
 constexpr uint64_t kTurnsPerDelay = 16;
-constexpr Nanoseconds kLongWait = 60 * kSecond;
-constexpr uint32_t kLongWaitsOfAWorker = 16;
 constexpr uint64_t kMostSteps = 100'000'000;
 constexpr char kAlarmIsDue[] = "its alarm would go off, and lockstep does not control signals";
 
-void SendOutputSize() {
-  struct stat output = {};
-  if (shared->tracing != 0 && fstat(STDOUT_FILENO, &output) == 0)
-    Send(Event::kOutput, {static_cast<uint64_t>(output.st_size)});
-}
-
-void SendFailure(Failure failure, int number, bool asks, const char* text) {
-  if (failure == Failure::kLostWakeUp) {
-    SendStack(running->trial.return_address, running->trial.calls);
-  } else {
-    SendStack();
-  }
-  const uint64_t thread = running == nullptr ? 0 : running->id;
-  Send(Event::kFailure, {static_cast<uint64_t>(failure), thread, static_cast<uint64_t>(number), asks ? 1U : 0U}, text);
+// Only the running thread's stack can be unwound, which also finds the calls that are not instrumented.
+void SendStackOf(Thread* thread) {
+  if (thread == running) return SendStack();
+  SendStack(thread->return_address, thread->calls.Current());
 }
 
 class Scheduler {
@@ -79,7 +51,7 @@ class Scheduler {
     thread->accesses_since_step = 0;
     thread->clock_reads_since_step = 0;
     if (operation.kind != Kind::kLoad) thread->glances.NoteAction();
-    ExcuseWork(thread);
+    polling_.Excuse(thread, time_.Now());
     RunNext();
     errno = saved_errno;
     return operation.ready.Holds();
@@ -97,7 +69,7 @@ class Scheduler {
 
   uint32_t Choose(uint32_t count) {
     if (count < 2 || !IsConcurrent()) return 0;
-    if (!asking_) return Random(count);
+    if (!asking_) return turns_.Below(count);
     Send(Event::kChoose, {running->id, count});
     return Ask();
   }
@@ -105,12 +77,10 @@ class Scheduler {
   void NoteReadOnly() { last_.read_only = true; }
   void NoteWrite(bool watched) {
     time_.NoteWrite();
-    running->has_written = true;
     running->glances.NoteChange();
-    changes_ += watched ? 1 : 0;
+    polling_.NoteWrite(running, watched);
   }
 
-  // IsShown reports whether the step in hand is in a trace.
   bool IsShown() const { return shared->tracing != 0 && (asking_ || steps_ >= shared->shown_from); }
   uint64_t UnpickedSteps() const { return unpicked_steps_; }
   bool IsConcurrent() const { return count_ > 1; }
@@ -123,8 +93,7 @@ class Scheduler {
     SendOutputSize();
     for (Thread* thread : live_) {
       if (!thread->announced) {
-        if (shared->tracing != 0)
-          thread == running ? SendStack() : SendStack(thread->return_address, thread->calls.Current());
+        if (shared->tracing != 0) SendStackOf(thread);
         Send(Event::kAnnounce,
              {thread->id, static_cast<uint64_t>(thread->next.kind), Number(thread->next.object), thread->site});
         thread->announced = true;
@@ -153,25 +122,11 @@ class Scheduler {
   };
 
   bool CanRun(const Thread* thread) const { return thread->next.deadline <= time_.Now() || thread->next.ready.Holds(); }
-  uint32_t IdleSteps(const Thread* thread) const { return thread->changes_seen == changes_ ? thread->idle_steps : 0; }
-
-  // ExcuseWork keeps a thread from counting as a poller while it may be at work on data of its own. To be wrong
-  // about that costs steps, so each run chooses how many it allows.
-  void ExcuseWork(Thread* thread) {
-    constexpr uint32_t kAllowances[] = {0, 0, 0, 256, 256, 2048, 2048, 16384};
-    const Nanoseconds deadline = thread->next.deadline;
-    if (deadline != kNever && deadline - time_.Now() >= kLongWait && thread->long_waits++ < kLongWaitsOfAWorker) {
-      thread->idle_steps = 0;
-    }
-    if (!IsConcurrent() || IdleSteps(thread) < kStepsToSpin || !std::exchange(thread->has_written, false)) return;
-    if (!allowance_) allowance_ = kAllowances[Choose(std::size(kAllowances))];
-    if (thread->excused_steps < *allowance_) thread->excused_steps += std::exchange(thread->idle_steps, 0);
-  }
 
   Survey TakeSurvey() const {
     Survey survey;
     for (Thread* thread : live_) {
-      const bool idle = IdleSteps(thread) >= kStepsToIdle;
+      const bool idle = polling_.IsIdle(thread);
       if (CanRun(thread)) {
         survey.enabled++;
         survey.all_idle = survey.all_idle && idle;
@@ -211,7 +166,7 @@ class Scheduler {
       time_.RestUntil(survey.deadlines.Earliest());
       return nullptr;
     }
-    if (survey.all_idle) {
+    if (survey.all_idle) {  // they take turns, and lockstep is not asked
       asking_ = false;
       time_.Idle(survey.deadlines);
       if (time_.IsHopeless(survey.deadlines)) FailStuck(Failure::kSpin);
@@ -221,32 +176,20 @@ class Scheduler {
     }
     time_.EndIdling();
     if (!IsConcurrent()) return running;
-    if (time_.BusySteps() >= window_end_) {
-      window_start_ = time_.BusySteps() + Random(2 * kStepsPerWindow);
-      window_end_ = window_start_ + kLaterDecisions;
-    }
-    asking_ = time_.BusySteps() >= window_start_;
+    asking_ = turns_.IsLockstepsTurn(time_.BusySteps());
     Thread* picked = asking_ ? AskForPick(survey) : PickAtRandom(survey);
     if (picked != nullptr) time_.Work(survey.deadlines);
     return picked;
   }
 
-  uint64_t Random(uint64_t count) {
-    random_ = random_ * 6364136223846793005 + 1442695040888963407;
-    return (random_ >> 32) % count;
-  }
-
   Thread* PickAtRandom(const Survey& survey) {
-    if (left_of_turn_ > 0 && !running->done && CanRun(running) && last_.kind != Kind::kYield) {
-      left_of_turn_--;
-      return running;
-    }
-    if (CanDelay(survey) && Random(kTurnsPerDelay) == 0) {
+    if (!running->done && CanRun(running) && last_.kind != Kind::kYield && turns_.GoOn()) return running;
+    if (CanDelay(survey) && turns_.Below(kTurnsPerDelay) == 0) {
       Delay(survey);
       return nullptr;
     }
-    left_of_turn_ = Random(uint64_t{1} << Random(kTurnScales));
-    uint64_t to_pass = Random(survey.enabled);
+    turns_.Begin();
+    uint64_t to_pass = turns_.Below(survey.enabled);
     return *std::find_if(live_.begin(), live_.end(),
                          [&](const Thread* each) { return CanRun(each) && to_pass-- == 0; });
   }
@@ -258,7 +201,7 @@ class Scheduler {
     }
     Announce();
     const bool can_delay = CanDelay(survey);
-    const bool spinning = last_.kind == Kind::kYield || IdleSteps(running) >= kStepsToSpin;
+    const bool spinning = last_.kind == Kind::kYield || polling_.IsSpinning(running);
     const uint64_t flags = (last_.read_only ? kReadOnly : 0) | (spinning ? kSpinning : 0) | (can_delay ? kCanDelay : 0);
     const bool is_question = survey.enabled > 1 || can_delay;
     Send(Event::kPick, {last_.thread, static_cast<uint64_t>(last_.kind), last_.object, flags,
@@ -266,7 +209,7 @@ class Scheduler {
     if (!is_question) return survey.in_turn;
     const int64_t picked = Ask();
     if (picked != kDelay) {
-      random_ = random_ * 31 + picked;
+      turns_.Stir(picked);
       return *std::find_if(live_.begin(), live_.end(), [picked](const Thread* each) { return each->id == picked; });
     }
     Send(Event::kDelayed, {static_cast<uint64_t>(Delay(survey))});
@@ -287,10 +230,8 @@ class Scheduler {
   void Take(Thread* thread) {
     const Operation& operation = thread->next;
     last_ = {thread->id, operation.kind, operation.object == nullptr ? 0 : operation.object->id, false};
-    thread->idle_steps =
-        std::min(IdleSteps(thread) + (operation.kind == Kind::kYield ? kStepsPerYield : 1), kStepsToIdle);
-    thread->changes_seen = changes_;
     thread->last_step = steps_;
+    polling_.NoteStep(thread);
     time_.Tick(operation.kind);
   }
 
@@ -321,14 +262,10 @@ class Scheduler {
   uint32_t objects_ = 0;
   uint64_t steps_ = 0;
   uint64_t unpicked_steps_ = 0;
-  uint64_t left_of_turn_ = 0;
-  uint64_t window_start_ = 0;
-  uint64_t window_end_ = kFirstDecisions;
-  std::optional<uint32_t> allowance_;
-  uint64_t random_ = 0;  // follows from what lockstep has picked
-  uint64_t changes_ = 0;
   bool asking_ = false;  // lockstep knows of the step in hand
   Taken last_{0, Kind::kStart, 0, false};
+  Polling polling_;
+  RandomTurns turns_;
   Timekeeper time_;
   Nanoseconds delayed_ = 0;
   Nanoseconds alarm_ = kNever;
@@ -338,6 +275,7 @@ class Scheduler {
 
 Thread* AddThread(Fiber* fiber) { return Global<Scheduler>().Add(fiber); }
 bool IsConcurrent() { return Global<Scheduler>().IsConcurrent(); }
+bool IsShown() { return Global<Scheduler>().IsShown(); }
 bool Step(const Operation& operation) { return Global<Scheduler>().Step(operation); }
 void EndThread() { Global<Scheduler>().EndThread(); }
 uint32_t Choose(uint32_t count) { return Global<Scheduler>().Choose(count); }
@@ -354,28 +292,5 @@ Nanoseconds ReadClock() {
   if (++running->clock_reads_since_step > 2) Step({Kind::kResume});
   return Global<Scheduler>().Time().Read();
 }
-
-void Describe(const char* format, ...) {
-  if (!Global<Scheduler>().IsShown()) return;
-  char text[256];
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(text, sizeof(text), format, arguments);
-  va_end(arguments);
-  Send(Event::kResult, {}, text);
-}
-
-void Fail(Failure failure, int number, const char* text) {
-  inside = true;
-  SendFailure(failure, number, false, text);
-  End(0);
-}
-
-void FailUnlessIgnored(Failure failure, int number) {
-  SendFailure(failure, number, true, nullptr);
-  if (Ask() == 0) End(0);
-}
-
-void GiveUp(const char* reason) { Fail(Failure::kEscape, 0, reason); }
 
 }  // namespace lockstep

@@ -23,8 +23,8 @@ uint32_t Choose(uint32_t count);
 void NoteReadOnly();
 // It has written something. If another thread may be watching that, nobody counts as idle any more.
 void NoteWrite(bool watched);
-// Describe adds to the step in hand what came of it, when the run is traced.
-__attribute__((format(printf, 1, 2))) void Describe(const char* format, ...);
+// IsShown reports whether the step in hand is in a trace.
+bool IsShown();
 
 Nanoseconds Now();
 // ReadClock is Now for the program, which takes time.
@@ -36,10 +36,5 @@ void SetAlarm(Nanoseconds deadline);
 uint64_t StepsTaken();
 // UnpickedSteps is how many of those have come since lockstep last picked one.
 uint64_t UnpickedSteps();
-
-// Fail ends the run. The number is an exit status or a signal, or for a race whether it may be none.
-[[noreturn]] void Fail(Failure failure, int number = 0, const char* text = nullptr);
-// FailUnlessIgnored returns if the user has asked to ignore failures at this place.
-void FailUnlessIgnored(Failure failure, int number = 0);
 
 }  // namespace lockstep

@@ -17,6 +17,7 @@
 #include <utility>
 
 #include "real.h"
+#include "report.h"
 #include "scheduler.h"
 
 namespace lockstep {

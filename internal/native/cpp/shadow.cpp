@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "report.h"
 #include "scheduler.h"
 
 namespace lockstep {
@@ -54,6 +55,7 @@ struct IgnoredRaces {
 // Report returns only if the user has asked to ignore the race.
 void Report(const PastUse& past, const PastUse& now, uintptr_t address) {
   const uint64_t places = HashCall(past.calls, past.return_address) + HashCall(now.calls, now.return_address);
+  running->sees_stores_until = Now();
   if (std::exchange(Global<IgnoredRaces>().by_places[places], true)) return;
   SendUse(past, address);
   SendUse(now, address);

@@ -13,6 +13,7 @@
 #include "locks.h"
 #include "memory_model.h"
 #include "real.h"
+#include "report.h"
 #include "scheduler.h"
 
 namespace lockstep {
