@@ -1,6 +1,7 @@
 package native
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -9,6 +10,9 @@ import (
 )
 
 var (
+	gcc   = flag.String("gcc", "g++", "the GCC to test with")
+	clang = flag.String("clang", "clang++", "the Clang to test with")
+
 	buildFolder string
 	built       = map[string]string{}
 )
@@ -36,7 +40,7 @@ func build(t testing.TB, compiler string, arguments ...string) string {
 		return built[key]
 	}
 	program := filepath.Join(buildFolder, fmt.Sprint("program", len(built)))
-	arguments = append([]string{compiler, "-std=c++20", "-o", program}, arguments...)
+	arguments = append([]string{compiler, "-std=c++20", "-Wall", "-Werror", "-o", program}, arguments...)
 	command, err := Compile(t.Context(), CXX, arguments, func(warning string) { t.Error(warning) })
 	if err != nil {
 		t.Fatal(err)

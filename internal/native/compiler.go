@@ -150,5 +150,8 @@ func (c compiler) instrumentation(include string) []string {
 	if runtime.GOARCH == "amd64" {
 		flags = append(flags, "-mcx16") // or atomics of 16 bytes go to a library, unseen
 	}
+	// Clang leaves out accesses to a local that it believes no other thread can reach, and is wrong about
+	// the members of a shared one. This makes it give up, and take every local for shared.
+	flags = append(flags, "-mllvm", "-capture-tracking-max-uses-to-explore=0")
 	return append(flags, "-mllvm", "-tsan-distinguish-volatile=1", "-fno-sanitize-link-runtime", "-Qunused-arguments")
 }

@@ -96,7 +96,7 @@ func outcomesOf(t *testing.T, program string, test litmus) map[string]bool {
 }
 
 func TestLitmusTestsShowNothingForbidden(t *testing.T) {
-	program := build(t, "g++", "-O1", "testdata/litmus.cpp")
+	program := build(t, *gcc, "-O1", "testdata/litmus.cpp")
 	tests, allowed, reached := 0, 0, 0
 	for name, shape := range shapes {
 		for variant := range *litmusVariants {
@@ -114,7 +114,7 @@ func TestLitmusTestsShowNothingForbidden(t *testing.T) {
 }
 
 func TestLitmusTestsShowWeakOutcomes(t *testing.T) {
-	program := build(t, "g++", "-O1", "testdata/litmus.cpp")
+	program := build(t, *gcc, "-O1", "testdata/litmus.cpp")
 	for test, outcome := range map[string]string{
 		"Wx0 Wy3 | Ry0 Rx0":             "2 0 1 2",
 		"Wx0 Wy0 | Ry2 Rx0":             "2 0 1 2",

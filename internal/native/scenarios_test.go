@@ -85,8 +85,8 @@ func buildScenarios(t testing.TB, compiler, optimization string) string {
 }
 
 func TestScenarios(t *testing.T) {
-	for compiler, optimization := range map[string]string{"g++": "-O0", "clang++": "-O2"} {
-		t.Run(compiler, func(t *testing.T) {
+	for compiler, optimization := range map[string]string{*gcc: "-O0", *clang: "-O2"} {
+		t.Run(filepath.Base(compiler), func(t *testing.T) {
 			program := buildScenarios(t, compiler, optimization)
 			listing, err := exec.CommandContext(t.Context(), program).Output()
 			if err != nil || len(listing) == 0 {
@@ -115,13 +115,15 @@ func TestTheHandOffExample(t *testing.T) {
 		"LOSE_WAKE_UP":    "lost wake-up.* at handoff.cpp",
 		"RELAXED_PUBLISH": "data race.* at handoff.cpp",
 	} {
-		t.Run(definition, func(t *testing.T) {
-			verdict := search.Violated
-			if pattern == "" {
-				verdict = search.Held
-			}
-			program := build(t, "g++", "-O1", "-D"+definition, "../../examples/cpp/handoff.cpp")
-			expect(t, explore(t, 2000, program)[0], verdict, pattern)
-		})
+		verdict := search.Violated
+		if pattern == "" {
+			verdict = search.Held
+		}
+		for _, compiler := range []string{*gcc, *clang} {
+			t.Run(definition+"/"+filepath.Base(compiler), func(t *testing.T) {
+				program := build(t, compiler, "-O1", "-D"+definition, "../../examples/cpp/handoff.cpp")
+				expect(t, explore(t, 1000, program)[0], verdict, pattern)
+			})
+		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 // BenchmarkSchedule compares a schedule of a small test with starting a process: under lockstep, and built as usual.
 func BenchmarkSchedule(b *testing.B) {
 	const source = "../../examples/cpp/handoff.cpp"
-	running := &target{input: Input{Program: build(b, "g++", "-O1", source)}}
+	running := &target{input: Input{Program: build(b, *gcc, "-O1", source)}}
 	defer running.Close()
 	for _, way := range []string{"forked", "process"} {
 		b.Run(way, func(b *testing.B) {
@@ -25,7 +25,7 @@ func BenchmarkSchedule(b *testing.B) {
 		})
 	}
 	plain := filepath.Join(b.TempDir(), "plain")
-	if output, err := exec.CommandContext(b.Context(), "g++", "-O1", "-o", plain, source).CombinedOutput(); err != nil {
+	if output, err := exec.CommandContext(b.Context(), *gcc, "-O1", "-o", plain, source).CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, output)
 	}
 	b.Run("plain", func(b *testing.B) {

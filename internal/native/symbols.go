@@ -86,7 +86,7 @@ func readObjectFile(path string) *objectFile {
 
 // toolchainFile matches the source of the standard libraries and of gtest, which say nothing of the user's program.
 var toolchainFile = regexp.MustCompile(
-	`/include/(.*/)?c\+\+/|/lib/(gcc|clang|llvm-\d+)/|/include/(.*/)?bits/|/gtest/|/googletest/`)
+	`/include/(.*/)?c\+\+/|/lib/(gcc|clang|llvm-\d+)/|/include/(.*/)?bits/|/libstdc\+\+-v3/|/gtest/|/googletest/`)
 
 // frames returns the user's, innermost first, given return addresses.
 func (s *symbols) frames(stack []uint64) (frames []search.Frame) {

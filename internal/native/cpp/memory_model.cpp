@@ -146,6 +146,7 @@ Value Load(Object* location, size_t size, int order, bool latest) {
   const uint32_t staleness = latest ? 0 : Staleness(history, order);
   Stored& store = history.stores[history.stores.size() - 1 - staleness];
   Observe(store, order);
+  running->read_stale = staleness > 0;
   running->glances.Add(location->address, size, &store.value);
   const Stored& newest = history.stores.back();
   if (staleness == 0) {

@@ -101,6 +101,7 @@ struct Thread {
   // For the memory model.
   VectorClock clock;
   VectorClock at_release_fence, for_acquire_fence;
+  bool read_stale;  // at its latest atomic load
   // Code with a race that is ignored counts on the order of stores, as on x86, so it gets no stale values after one.
   Nanoseconds sees_stores_until;
   int ignoring;  // the depth of annotations that turn the race detector off

@@ -1,4 +1,5 @@
 // Waiting to be woken: condition variables, futexes, semaphores and barriers.
+#include <dlfcn.h>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -8,6 +9,7 @@
 #include <algorithm>
 #include <climits>
 #include <cstdarg>
+#include <cstring>
 
 #include "clocks.h"
 #include "locks.h"
@@ -92,6 +94,11 @@ int FailWith(int error) {
   return -1;
 }
 
+bool IsInCxxLibrary(uintptr_t address) {
+  Dl_info module = {};
+  return dladdr(reinterpret_cast<void*>(address), &module) != 0 && strstr(module.dli_fname, "c++.so") != nullptr;
+}
+
 long ProgramFutex(uint32_t* word, int operation, uint32_t value, const timespec* timeout, uint32_t mask) {
   Object* futex = ObjectAt(word, "futex");
   const clockid_t clock = (operation & FUTEX_CLOCK_REALTIME) != 0 ? CLOCK_REALTIME : CLOCK_MONOTONIC;
@@ -103,8 +110,10 @@ long ProgramFutex(uint32_t* word, int operation, uint32_t value, const timespec*
   }
   if (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET)
     GiveUp("it uses a futex operation other than wait and wake");
+  // Some C++ libraries guard atomic::wait with atomics of their own. Those are unseen, and rule out a stale value.
+  const bool must_look_again = running->read_stale && IsInCxxLibrary(running->return_address);
   Step({Kind::kLoad, futex});
-  if (Load(futex, sizeof(*word), __ATOMIC_RELAXED, true) != value) return FailWith(EAGAIN);
+  if (Load(futex, sizeof(*word), __ATOMIC_RELAXED, true) != value || must_look_again) return FailWith(EAGAIN);
   const bool woken = command == FUTEX_WAIT ? Sleep(Kind::kPark, futex, DeadlineAfter(timeout))
                                            : Sleep(Kind::kPark, futex, DeadlineOf(clock, timeout), mask);
   return woken ? 0 : FailWith(ETIMEDOUT);

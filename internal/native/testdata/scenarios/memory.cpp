@@ -78,6 +78,15 @@ HOLDS(NeighbouringBytes) {
   CHECK(bytes[0] == bytes[1]);
 }
 
+FAILS(RaceOnAMemberOfALocal, "data race") {
+  struct {
+    int first, second;
+  } pair = {};
+  std::thread other([&pair] { pair.second = 1; });
+  pair.second = 2;
+  other.join();
+}
+
 FAILS(RaceInMemcpy, "data race.*memory.cpp") {
   std::string target(200, ' ');
   const std::string source(200, 'x');
