@@ -14,7 +14,6 @@ import (
 	"github.com/lockstep/lockstep/internal/driver"
 	"github.com/lockstep/lockstep/internal/gotest"
 	"github.com/lockstep/lockstep/internal/mutate"
-	"github.com/lockstep/lockstep/internal/native"
 	"github.com/lockstep/lockstep/internal/search"
 	"github.com/lockstep/lockstep/internal/search/casefile"
 	"github.com/lockstep/lockstep/internal/search/explain"
@@ -117,7 +116,7 @@ func (c *openCase) keep(ctx context.Context, out string) (file string, err error
 	defer showProgress("")
 	c.Fault, c.Subject = mutate.Current().ID, c.subject != ""
 	shrinker, folder := c.Handler, &driver.Folder{Path: out}
-	if local, ok := shrinker.(*driver.Driver); ok && c.Suite != native.Suite { // its runtime finds races itself
+	if local, ok := shrinker.(*driver.Driver); ok {
 		shrinker = worker.ShrinkerFor(c.Case, local, []string{workerCommand})
 	}
 	c.Case, err = driver.Keep(ctx, c.Case, shrinker, folder)
@@ -142,6 +141,11 @@ func (c *openCase) replayCommand(file string) string {
 
 func printFailure(out io.Writer, failed driver.Outcome, allSteps bool) {
 	text := failed.Explain(explain.Options{AllSteps: allSteps, Output: true, Sources: mutate.Current().Replace})
+	printExplanation(out, text, paint)
+}
+
+// printExplanation paints the first line, which has the violation.
+func printExplanation(out io.Writer, text string, paint func(search.Verdict, string) string) {
 	first, rest, _ := strings.Cut(text, "\n")
 	fmt.Fprintf(out, "%s\n%s", paint(search.Violated, first), rest)
 }

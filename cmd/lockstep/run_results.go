@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/lockstep/lockstep/internal/native"
 	"github.com/lockstep/lockstep/internal/search"
@@ -38,10 +37,9 @@ type testFailure struct {
 
 func (r *runResults) add(report native.Report) {
 	result := testResult{
-		Verdict: verdictOf(report.Outcome), Schedules: report.Schedules,
+		Name: report.Name(), Verdict: verdictOf(report.Outcome), Schedules: report.Schedules,
 		Seconds: report.Spent.Seconds(), Reason: report.Reason,
 	}
-	result.Name, _ = report.Names()
 	if failed := report.Failed; failed != nil {
 		result.Failure = &testFailure{
 			Violation: failed.Violation, Preemptions: failed.Schedule.Preemptions(), File: report.File,
@@ -57,8 +55,7 @@ func (r *runResults) add(report native.Report) {
 	fmt.Fprintf(r.out, "%s %s%s\n", paint(report.Verdict, fmt.Sprintf("%-12s", result.Verdict)),
 		explain.Printable(result.Name), detailOf(report))
 	if result.Failure != nil {
-		first, rest, _ := strings.Cut(report.Explain(explain.Options{}), "\n")
-		fmt.Fprintf(r.out, "%s\n%s", paint(search.Violated, first), rest)
+		printExplanation(r.out, report.Explain(explain.Options{}), paint)
 	}
 	if report.File != "" {
 		fmt.Fprintf(r.out, "replay: %s\n\n", result.Failure.Replay)

@@ -83,8 +83,7 @@ func (r *results) describe(report gotest.Report, paint func(search.Verdict, stri
 		}
 		return text.String()
 	}
-	first, rest, _ := strings.Cut(report.Explain(explain.Options{Output: r.flags.Verbose}), "\n")
-	fmt.Fprintf(&text, "%s\n%s", paint(search.Violated, first), rest)
+	printExplanation(&text, report.Explain(explain.Options{Output: r.flags.Verbose}), paint)
 	if report.File != "" {
 		fmt.Fprintf(&text, "replay: %s test --replay %s\n\n", invocation(), explain.ShellWord(report.File))
 	}

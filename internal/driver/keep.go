@@ -27,6 +27,12 @@ type reshaper interface {
 // An ownDetector is a target that finds data races without Go's race detector.
 type ownDetector interface{ DetectsRacesItself() }
 
+// NeedsGoDetector reports whether a failure is a data race that only Go's race detector can show.
+func (d *Driver) NeedsGoDetector(failed *casefile.Case) bool {
+	_, hasOwn := d.Target.(ownDetector)
+	return failed.Violation.IsRace() && !hasOwn
+}
+
 // Shrink returns a failure made as small as the usual budget of work allows, in at most so much time unless
 // that is 0. A race shrinks only where the detector reports it again and again; see package worker.
 func (d *Driver) Shrink(ctx context.Context, failed *casefile.Case, budget time.Duration) *casefile.Case {
@@ -34,7 +40,7 @@ func (d *Driver) Shrink(ctx context.Context, failed *casefile.Case, budget time.
 		return failed
 	}
 	work := shrink.DefaultWork
-	if _, isCheap := d.Target.(ownDetector); failed.Violation.IsRace() && !isCheap {
+	if d.NeedsGoDetector(failed) {
 		work /= 50 // steps are slow under the detector, and a report costs more than a run
 	}
 	ctx, cancel := context.WithTimeout(ctx, min(cmp.Or(budget, shrinkTimeLimit), shrinkTimeLimit))

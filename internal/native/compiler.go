@@ -2,7 +2,7 @@
 //
 // [Compile] builds a program with ThreadSanitizer's instrumentation, but links the runtime in cpp/ in place of
 // that sanitizer's. The runtime runs one thread at a time and asks which is next, through shared memory. So a
-// [Target] can put any strategy to it, and shrinking, case files and explanations are those of every other target.
+// [Search] can put any strategy to it, and shrinking, case files and explanations are those of every other target.
 package native
 
 import (

@@ -58,14 +58,13 @@ func (i *Input) Validate() error {
 // Operations implements search.Input.
 func (*Input) Operations() int { return 1 }
 
-// Names returns what the test is called, and where it is.
-func (i *Input) Names() (test, program string) {
-	program = filepath.Base(i.Program)
-	words := []string{program}
+// Name is that of the gtest test, or else the command line.
+func (i *Input) Name() string {
+	words := []string{filepath.Base(i.Program)}
 	for _, argument := range i.Arguments {
 		words = append(words, explain.ShellWord(argument))
 	}
-	return cmp.Or(i.Test, strings.Join(words, " ")), program
+	return cmp.Or(i.Test, strings.Join(words, " "))
 }
 
 // Command returns the command line that tells the test from those of the same name elsewhere. It is the same however
@@ -87,11 +86,10 @@ func (i *Input) Command() string {
 }
 
 func (i *Input) String() string {
-	test, program := i.Names()
 	if i.Test == "" {
-		return test
+		return i.Name()
 	}
-	return test + " in " + program
+	return i.Test + " in " + filepath.Base(i.Program)
 }
 
 func (i *Input) delay() time.Duration {

@@ -166,14 +166,14 @@ func (s *Search) sample(
 ) (shrinking time.Duration, err error) {
 	of := newDriver(report.Input)
 	defer of.Close()
+	running := of.Target.(*target)
 	began, earlier := time.Now(), report.Schedules
 	sampled := of.CaseOf(new(report.Input), splitmix.Mix(s.Seed)+uint64(earlier))
 	limits := driver.Limits{Schedules: max(schedules-earlier, 0), Until: began.Add(share)}
 	report.Outcome = of.Sample(ctx, sampled, limits)
 	// Runs may differ only because they share something that was made before the fork, such as a file.
-	if running := of.Target.(*target); strings.HasPrefix(report.Reason, driver.Differs) && !running.forkEarly {
-		running.forkEarly = true
-		running.Close()
+	if strings.HasPrefix(report.Reason, driver.Differs) && !running.forkEarly {
+		running.forkBeforeMain()
 		report.Outcome = of.Sample(ctx, sampled, limits)
 	}
 	report.Schedules += earlier
@@ -183,7 +183,7 @@ func (s *Search) sample(
 	}
 	began = time.Now()
 	s.keep(ctx, of, report)
-	return time.Since(began), of.Target.(*target).unbuilt
+	return time.Since(began), running.unbuilt
 }
 
 // Interrupted is the reason of a test that had no schedule.

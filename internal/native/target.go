@@ -125,9 +125,14 @@ func (t *target) runConfirmed(ctx context.Context, by search.Strategy, traced bo
 		t.confirmed = append(t.confirmed, result.Violation)
 		return result
 	}
+	t.forkBeforeMain()
+	return again
+}
+
+// forkBeforeMain gives up the process, so that no later run shares what the program makes before its first thread.
+func (t *target) forkBeforeMain() {
 	t.forkEarly = true
 	t.Close()
-	return again
 }
 
 func (t *target) runOnce(ctx context.Context, by search.Strategy, traced bool) search.Result {
@@ -146,8 +151,7 @@ func (t *target) runOnce(ctx context.Context, by search.Strategy, traced bool) s
 	r.nextPatience, r.nextShownFrom = t.pace.patienceFor(&t.input), cmp.Or(t.shownFrom, math.MaxUint64)
 	err := r.follow(ctx)
 	if errors.Is(err, errSharesState) {
-		t.forkEarly = true
-		t.Close()
+		t.forkBeforeMain()
 		return t.runOnce(ctx, by, traced)
 	}
 	t.schedule, t.unpicked = r.schedule, r.unpicked

@@ -187,11 +187,11 @@ func Linger(ctx context.Context) (context.Context, context.CancelFunc) {
 	}
 }
 
-// ShrinkerFor returns local, or for a data race, a worker in which the detector repeats itself.
+// ShrinkerFor returns local, or for a data race in Go, a worker in which the detector repeats itself.
 // The worker is this program again, with arguments and settings that lead it to Serve.
 func ShrinkerFor(failed *casefile.Case, local *driver.Driver, arguments []string, settings ...string) driver.Handler {
 	self, err := os.Executable()
-	if err != nil || !failed.Violation.IsRace() {
+	if err != nil || !local.NeedsGoDetector(failed) {
 		return local
 	}
 	return &Client{

@@ -57,7 +57,7 @@ struct Shared {
   // On a line of their own, since lockstep seldom looks.
   uint64_t heartbeat;
   int64_t process;
-  uint64_t unused_too[6];
+  uint64_t unused[6];
   uint64_t events[(1 << 17) - 16];
 };
 

@@ -132,7 +132,7 @@ struct Shown {
     constexpr long long kLeastAddress = 1LL << 40;
     const int unused = size == 1 || size >= 8 ? 0 : 64 - 8 * static_cast<int>(size);
     const long long number = static_cast<long long>(static_cast<uint64_t>(value) << unused) >> unused;
-    if (shared->tracing != 0) snprintf(text, sizeof(text), number < kLeastAddress ? "%lld" : "%#llx", number);
+    if (IsShown()) snprintf(text, sizeof(text), number < kLeastAddress ? "%lld" : "%#llx", number);
   }
 
   char text[24] = {};

@@ -27,9 +27,9 @@ struct Deadlines {
 class Timekeeper {
  public:
   Nanoseconds Now() const { return now_; }
-  uint64_t BusySteps() const { return busy_steps_; }
   // Rested is how much of that has passed with no thread running.
   Nanoseconds Rested() const { return rested_; }
+  uint64_t BusySteps() const { return busy_steps_; }
   void RestUntil(Nanoseconds time) { rested_ += time - std::exchange(now_, time); }
   void Tick(Kind kind) {
     steps_++;
